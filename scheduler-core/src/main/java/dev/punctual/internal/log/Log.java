@@ -1,0 +1,51 @@
+package dev.punctual.internal.log;
+
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code dev.punctual} logger. Appenders are foreign code: call this outside every lock. It never throws. */
+public final class Log {
+
+    private static final Logger LOGGER = System.getLogger("dev.punctual");
+    private static final Pattern LINE_BREAKING = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}]");
+
+    private Log() {}
+
+    public static void info(String message) {
+        log(Level.INFO, message, null);
+    }
+
+    public static void warn(String message) {
+        log(Level.WARNING, message, null);
+    }
+
+    public static void error(String message, Throwable cause) {
+        log(Level.ERROR, message, cause);
+    }
+
+    /** Replaces control characters, so that users' text cannot end a log line or forge another. */
+    public static String oneLine(String text) {
+        return LINE_BREAKING.matcher(text).replaceAll(" ");
+    }
+
+    /** Writes a duration for people: {@code 250ms}, {@code 2.5s}, {@code 1h 5m}. */
+    public static String brief(Duration duration) {
+        if (duration.abs().compareTo(Duration.ofSeconds(1)) < 0) {
+            return duration.toMillis() + "ms";
+        }
+        Duration tenths = duration.withNanos(duration.getNano() / 100_000_000 * 100_000_000);
+        return tenths.toString().substring(2).replaceAll("([HM])(?!$)", "$1 ").toLowerCase(Locale.ROOT);
+    }
+
+    private static void log(Level level, String message, @Nullable Throwable cause) {
+        try {
+            LOGGER.log(level, oneLine(message), cause);
+        } catch (Throwable ignored) {
+            // A broken log has nowhere to be reported, and must not stop a worker.
+        }
+    }
+}

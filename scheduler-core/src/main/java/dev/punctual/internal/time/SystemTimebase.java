@@ -1,0 +1,70 @@
+package dev.punctual.internal.time;
+
+import java.time.Clock;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/** Real time. */
+public final class SystemTimebase implements Timebase {
+
+    private final long origin = System.nanoTime();
+    private final Clock clock;
+
+    public SystemTimebase() {
+        this(Clock.systemDefaultZone());
+    }
+
+    public SystemTimebase(Clock clock) {
+        this.clock = clock;
+    }
+
+    @Override
+    public long nanoTime() {
+        return System.nanoTime() - origin;
+    }
+
+    @Override
+    public Clock clock() {
+        return clock;
+    }
+
+    @Override
+    public Thread start(ThreadFactory factory, Runnable body, Role role) {
+        Thread thread = factory.newThread(body);
+        if (thread == null) {
+            throw new IllegalStateException("The thread factory gave no thread");
+        }
+        thread.start();
+        return thread;
+    }
+
+    @Override
+    public void parkUntil(long deadline) {
+        if (deadline == Nanos.NEVER) {
+            LockSupport.park(this);
+        } else {
+            LockSupport.parkNanos(this, Nanos.minus(deadline, nanoTime()));
+        }
+    }
+
+    @Override
+    public void unpark(Thread thread) {
+        LockSupport.unpark(thread);
+    }
+
+    @Override
+    public void interrupt(Thread thread) {
+        thread.interrupt();
+    }
+
+    @Override
+    public boolean await(CountDownLatch latch, long nanos) throws InterruptedException {
+        if (nanos == Nanos.NEVER) {
+            latch.await();
+            return true;
+        }
+        return latch.await(nanos, TimeUnit.NANOSECONDS);
+    }
+}

@@ -1,0 +1,49 @@
+package dev.punctual.internal.time;
+
+import java.time.Clock;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadFactory;
+
+/**
+ * The clocks, and every way of waiting on them. Workers start, sleep and wake through this alone, which lets virtual
+ * time know when all is quiet.
+ */
+public interface Timebase {
+
+    /** What a thread is for. At one virtual instant, workers act before the watchdog. */
+    enum Role {
+        WORKER,
+        WATCHDOG
+    }
+
+    /** Returns the monotonic time: nanoseconds since this timebase was made, so never negative. */
+    long nanoTime();
+
+    /** Returns the wall clock. */
+    Clock clock();
+
+    /** Returns the wall clock's time, in nanoseconds since the epoch. */
+    default long wallTime() {
+        return Nanos.sinceEpoch(clock().instant());
+    }
+
+    /** Starts a thread. Throws whatever the factory does, and {@link IllegalStateException} if it gives none. */
+    Thread start(ThreadFactory factory, Runnable body, Role role);
+
+    /** Sleeps until the deadline ({@link Nanos#NEVER} for none), an unpark or an interrupt. May return sooner. */
+    void parkUntil(long deadline);
+
+    /** Ends the thread's present or next {@link #parkUntil}. */
+    void unpark(Thread thread);
+
+    /** Interrupts a thread that {@link #start} gave. */
+    void interrupt(Thread thread);
+
+    /** Waits for the latch for at most this long ({@link Nanos#NEVER} for no limit), and says whether it opened. */
+    boolean await(CountDownLatch latch, long nanos) throws InterruptedException;
+
+    /** Asks to be told of each step of the wall clock. Returns false if steps can be found only by looking. */
+    default boolean reportClockSteps(Runnable listener) {
+        return false;
+    }
+}
