@@ -13,6 +13,10 @@
   <name>Punctual core</name>
   <description>The delay queue, the executor and the rules of recurring tasks.</description>
 
+  <properties>
+    <module.name>dev.punctual</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.jspecify</groupId>

@@ -13,6 +13,10 @@
   <name>Punctual auto-configuration</name>
   <description>Punctual's TaskScheduler, with its properties, meters, endpoints, cluster scope and test support.</description>
 
+  <properties>
+    <module.name>dev.punctual.spring</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.punctual</groupId>

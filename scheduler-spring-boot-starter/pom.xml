@@ -13,6 +13,10 @@
   <name>Punctual starter</name>
   <description>The one dependency that runs @Scheduled methods on Punctual.</description>
 
+  <properties>
+    <module.name>dev.punctual.spring.starter</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.punctual</groupId>
