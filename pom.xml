@@ -22,6 +22,7 @@
     <module>scheduler-core</module>
     <module>scheduler-spring-boot-autoconfigure</module>
     <module>scheduler-spring-boot-starter</module>
+    <module>sample-app</module>
   </modules>
 
   <properties>

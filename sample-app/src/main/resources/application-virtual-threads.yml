@@ -1,0 +1,4 @@
+# Gives each run a virtual thread. Needs Java 21 or later.
+scheduling:
+  pool:
+    virtual-threads: true
