@@ -1,0 +1,84 @@
+package dev.punctual.spring.internal.cron;
+
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.Series;
+import dev.punctual.internal.rules.TaskSettings.Dst;
+import java.time.Clock;
+import java.time.ZoneId;
+import org.springframework.scheduling.support.CronTrigger;
+import org.springframework.util.ConcurrentLruCache;
+
+/** Turns cron expressions into schedules. Tasks with one expression share one series, and so what it remembers. */
+public final class Crons {
+
+    /** How many entries each cache in this package keeps. Expressions can come from users without end. */
+    static final int CACHE_SIZE = 1024;
+
+    private static final ConcurrentLruCache<Request, Schedule.Cron> SCHEDULES =
+            new ConcurrentLruCache<>(CACHE_SIZE, Crons::build);
+
+    private record Request(String expression, ZoneId zone, Dst dst) {}
+
+    private Crons() {}
+
+    /**
+     * Returns the expression's fires in a zone.
+     *
+     * @throws InvalidCronException if Spring refuses the expression
+     */
+    public static Schedule.Cron parse(String expression, ZoneId zone, Dst dst) {
+        return SCHEDULES.get(new Request(expression, zone, dst));
+    }
+
+    /**
+     * Returns the fires that Spring gives a trigger that was built in code.
+     *
+     * @param plainTrigger of exactly this class, since a subclass may hold state
+     * @param clock gives the zone if the trigger has none
+     */
+    public static Schedule.Cron of(CronTrigger plainTrigger, Clock clock) {
+        CronPattern pattern = CronPattern.of(plainTrigger.getExpression());
+        return new Schedule.Cron(pattern.expression(), null, new SpringSeries(plainTrigger, clock.getZone(), pattern));
+    }
+
+    /**
+     * Returns the zone with this id, in any letter case: a region, an offset or one of the JDK's abbreviations.
+     *
+     * @throws InvalidCronException if there is none
+     */
+    public static ZoneId zone(String id) {
+        return Zones.find(id);
+    }
+
+    /**
+     * Says whether the expression names any day that exists, as {@code 0 0 0 30 2 *} does not.
+     *
+     * @throws InvalidCronException if Spring refuses the expression
+     */
+    public static boolean everFires(String expression) {
+        return CronPattern.of(expression).everMatches();
+    }
+
+    /**
+     * Checks what an annotation gives Spring, which is stricter about zones than {@link #zone} is.
+     *
+     * @param zone blank for none
+     * @throws InvalidCronException if Spring would refuse either
+     */
+    public static void checkAsSpringDoes(String expression, String zone) {
+        CronPattern.of(expression);
+        if (!zone.isBlank()) {
+            Zones.checkAsSpringDoes(zone);
+        }
+    }
+
+    private static Schedule.Cron build(Request request) {
+        CronPattern pattern = CronPattern.of(request.expression());
+        ZoneId zone = request.zone();
+        Series fires = switch (request.dst()) {
+            case ONCE -> new OnceSeries(pattern, zone.getRules());
+            case SPRING -> new SpringSeries(new CronTrigger(pattern.expression(), zone), zone, pattern);
+        };
+        return new Schedule.Cron(pattern.expression(), zone, fires);
+    }
+}
