@@ -58,10 +58,15 @@ public record TaskSnapshot(
     }
 
     /** What a failed attempt threw. */
-    public record Failure(Instant time, String type, @Nullable String message) {}
+    public record Failure(
+            Instant time, String type, @Nullable String message) {}
 
     /** The run in progress. Only a cluster task names a replica. */
-    public record Running(Instant due, Instant start, int attempt, @Nullable String replica) {}
+    public record Running(
+            Instant due,
+            Instant start,
+            int attempt,
+            @Nullable String replica) {}
 
     /** A run that has ended, its retries included. Only a cluster task names a replica. */
     public record Run(
