@@ -1,0 +1,80 @@
+package dev.punctual.internal.rules;
+
+import dev.punctual.internal.time.Nanos;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Who holds the threads of one pool, and who held them lately. Long holds are remembered apart from short ones, so that
+ * the crowd of quick runs behind a blocker does not push the blocker out of memory. Times are monotonic. Not
+ * thread-safe.
+ */
+public final class Blame {
+
+    private static final int REMEMBERED = 64;
+    private static final long LONG_HOLD = Nanos.SECOND / 10;
+    private static final int MOST_CULPRITS = 5;
+
+    /** A task shares the blame if it held a thread for at least this fraction of the time that the worst did. */
+    private static final int SMALLEST_SHARE_INVERSE = 4;
+
+    /** One stay of a task on a thread. */
+    public static final class Hold {
+        private final String name;
+        private final long start;
+        private long end = Nanos.NEVER;
+
+        private Hold(String name, long start) {
+            this.name = name;
+            this.start = start;
+        }
+    }
+
+    private final Set<Hold> current = new LinkedHashSet<>();
+    private final Deque<Hold> longHolds = new ArrayDeque<>();
+    private final Deque<Hold> shortHolds = new ArrayDeque<>();
+
+    public Hold take(String name, long now) {
+        Hold hold = new Hold(name, now);
+        current.add(hold);
+        return hold;
+    }
+
+    public void release(Hold hold, long now) {
+        hold.end = now;
+        current.remove(hold);
+        Deque<Hold> history = now - hold.start >= LONG_HOLD ? longHolds : shortHolds;
+        if (history.size() == REMEMBERED) {
+            history.removeFirst();
+        }
+        history.addLast(hold);
+    }
+
+    /** Returns the tasks that held threads for the most of a time in which the victim waited, the worst first. */
+    public List<String> culprits(String victim, long from, long to) {
+        Map<String, Long> held = new HashMap<>();
+        Stream.of(current, longHolds, shortHolds).forEach(holds -> {
+            for (Hold hold : holds) {
+                long overlap = Math.min(hold.end, to) - Math.max(hold.start, from);
+                if (overlap > 0 && !hold.name.equals(victim)) {
+                    held.merge(hold.name, overlap, Nanos::plus);
+                }
+            }
+        });
+        long worst = held.values().stream().mapToLong(Long::longValue).max().orElse(0);
+        return held.entrySet().stream()
+                .filter(entry -> entry.getValue() >= worst / SMALLEST_SHARE_INVERSE)
+                .sorted(Map.Entry.<String, Long>comparingByValue(Comparator.reverseOrder())
+                        .thenComparing(Map.Entry.comparingByKey()))
+                .limit(MOST_CULPRITS)
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+}
