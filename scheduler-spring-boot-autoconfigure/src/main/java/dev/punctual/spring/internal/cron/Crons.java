@@ -50,13 +50,15 @@ public final class Crons {
         return Zones.find(id);
     }
 
-    /**
-     * Says whether the expression names any day that exists, as {@code 0 0 0 30 2 *} does not.
-     *
-     * @throws InvalidCronException if Spring refuses the expression
-     */
-    public static boolean everFires(String expression) {
-        return CronPattern.of(expression).everMatches();
+    /** Returns the schedule's expression under this zone and rule: the schedule itself, if it has them already. */
+    public static Schedule.Cron under(Schedule.Cron cron, ZoneId zone, Dst dst) {
+        Dst present = cron.fires() instanceof OnceSeries ? Dst.ONCE : Dst.SPRING;
+        return zone.equals(cron.zone()) && dst == present ? cron : parse(cron.expression(), zone, dst);
+    }
+
+    /** Says whether the schedule names no day that exists, as with {@code 0 0 0 30 2 *}. */
+    public static boolean neverFires(Schedule.Cron cron) {
+        return cron.fires() instanceof CronSeries series && !series.pattern.everMatches();
     }
 
     /**

@@ -108,13 +108,13 @@ public final class TaskSettingsSource {
     /** A trigger that was built in code hides its zone, so only a zone set for that very task replaces it. */
     private static Schedule remake(Schedule declared, ZoneId zone, boolean isOwnZone, Dst dst) {
         if (declared instanceof Schedule.Cron cron && (cron.zone() != null || isOwnZone)) {
-            return Crons.parse(cron.expression(), zone, dst);
+            return Crons.under(cron, zone, dst);
         }
         return declared;
     }
 
     private static void warnIfNeverFires(String name, Schedule schedule) {
-        if (schedule instanceof Schedule.Cron cron && !Crons.everFires(cron.expression())) {
+        if (schedule instanceof Schedule.Cron cron && Crons.neverFires(cron)) {
             Log.warn("Task '" + name + "' will never run: its cron expression '" + cron.expression()
                     + "' names a day that does not exist. Write L for the last day of a month, or \"-\" to disable"
                     + " the task.");

@@ -3,7 +3,9 @@ package dev.punctual.spring.internal.settings;
 import dev.punctual.spring.internal.spelling.Spelling;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.Stream;
@@ -18,10 +20,10 @@ final class UnusedKeys {
     private static final List<String> GLOBAL_KEYS =
             Arrays.stream(GlobalSetting.values()).map(GlobalSetting::key).toList();
 
-    private final Collection<String> tasks;
+    private final Map<String, String> tasksByUniformName = new LinkedHashMap<>();
 
     UnusedKeys(Collection<String> tasks) {
-        this.tasks = tasks;
+        tasks.forEach(task -> tasksByUniformName.putIfAbsent(Spelling.uniform(task), task));
     }
 
     /** Returns the warnings for these keys, which no task has claimed and no annotation reads. */
@@ -53,13 +55,23 @@ final class UnusedKeys {
     private Optional<String> forTask(Key key) {
         OptionalInt settingStart = TaskKeys.settingStart(key);
         if (settingStart.isEmpty()) {
-            return Optional.empty();
+            return underExistingTask(key);
         }
         String name = key.between(1, settingStart.getAsInt());
         return Optional.of(" so far: there is no task '" + name + "'."
-                + Spelling.nearest(name, tasks)
+                + Spelling.nearest(name, tasksByUniformName.values())
                         .map(nearest -> " The nearest name is '" + nearest + "'.")
                         .orElse(""));
+    }
+
+    private Optional<String> underExistingTask(Key key) {
+        for (int word = key.words().size() - 1; word > 1; word--) {
+            String task = tasksByUniformName.get(Spelling.uniform(key.between(1, word)));
+            if (task != null && key.spells(1, word, task)) {
+                return Optional.of(": task '" + task + "' has no setting '" + key.from(word) + "'.");
+            }
+        }
+        return Optional.empty();
     }
 
     private static Optional<String> forDefault(String words) {
