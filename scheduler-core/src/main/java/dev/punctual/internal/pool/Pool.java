@@ -1,0 +1,228 @@
+package dev.punctual.internal.pool;
+
+import dev.punctual.internal.log.Log;
+import dev.punctual.internal.time.Nanos;
+import dev.punctual.internal.time.SystemTimebase;
+import dev.punctual.internal.time.Timebase;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs work at deadlines on a {@link Timebase}: never early, in order of deadline, then of arrival. A deadline may be in
+ * the past, and keeps its place in that order.
+ *
+ * <p>{@link Dispatcher} makes the decisions, under one lock. This class does what must happen outside it: starting
+ * threads, logging and waiting. No thread exists before the first task, and none wakes while nothing is due.
+ */
+public final class Pool {
+
+    private final PoolSettings settings;
+    private final Timebase timebase;
+    private final Timebase.Role role;
+    private final @Nullable Pool watchdog;
+    private final boolean ownsWatchdog;
+    private final Dispatcher dispatcher;
+    private final CountDownLatch terminated = new CountDownLatch(1);
+
+    /**
+     * Makes a pool.
+     *
+     * @param watchdog a pool that runs no long task, which the caller shuts down. Without one this pool neither grows
+     *     nor warns, and after a failure it tries to start a thread again only at the next {@link #ensureWorkers}.
+     */
+    public Pool(PoolSettings settings, Timebase timebase, Timebase.Role role, @Nullable Pool watchdog) {
+        this(settings, timebase, role, watchdog, false);
+    }
+
+    private Pool(
+            PoolSettings settings,
+            Timebase timebase,
+            Timebase.Role role,
+            @Nullable Pool watchdog,
+            boolean ownsWatchdog) {
+        this.settings = settings;
+        this.timebase = timebase;
+        this.role = role;
+        this.watchdog = watchdog;
+        this.ownsWatchdog = ownsWatchdog;
+        this.dispatcher = new Dispatcher(settings, timebase, watchdog, this::answerAlarm, this::terminate);
+    }
+
+    /** Makes a pool with a watchdog of its own, which starts only if it is needed and ends with the pool. */
+    public static Pool withOwnWatchdog(PoolSettings settings, Timebase timebase, ThreadFactory watchdogThreads) {
+        Pool watchdog = new Pool(PoolSettings.fixed(1, watchdogThreads), timebase, Timebase.Role.WATCHDOG, null);
+        return new Pool(settings, timebase, Timebase.Role.WORKER, watchdog, true);
+    }
+
+    /**
+     * Runs the work at the deadline, and logs what it throws.
+     *
+     * @throws RejectedExecutionException after shutdown
+     */
+    public ScheduledFuture<?> at(long deadline, Runnable work) {
+        return start(new Job.Unobserved(dispatcher, work), deadline);
+    }
+
+    /**
+     * Is {@link #at} for a caller that holds a lock: it calls no foreign code. Call {@link #ensureWorkers} afterwards,
+     * outside the lock.
+     */
+    public ScheduledFuture<?> enqueue(long deadline, Runnable work) {
+        Job<?> job = new Job.Unobserved(dispatcher, work);
+        dispatcher.add(job, deadline);
+        return job;
+    }
+
+    /** Runs the work at the deadline. What it throws goes to the future alone. */
+    public ScheduledFuture<?> run(long deadline, Runnable work) {
+        return start(new Job.OfRunnable(dispatcher, work), deadline);
+    }
+
+    /** Calls the work at the deadline. What it returns or throws goes to the future alone. */
+    public <V extends @Nullable Object> ScheduledFuture<V> call(long deadline, Callable<V> work) {
+        return start(new Job.OfCallable<>(dispatcher, work), deadline);
+    }
+
+    /** Runs the work a period after each deadline, until it throws, is cancelled or the pool shuts down. */
+    public ScheduledFuture<?> atFixedRate(long firstDeadline, long period, Runnable work) {
+        return start(new Job.Periodic(dispatcher, work, period, true), firstDeadline);
+    }
+
+    /** Runs the work a delay after the end of each run, until it throws, is cancelled or the pool shuts down. */
+    public ScheduledFuture<?> withFixedDelay(long firstDeadline, long delay, Runnable work) {
+        return start(new Job.Periodic(dispatcher, work, delay, false), firstDeadline);
+    }
+
+    /** Starts any thread that this pool or its watchdog is short of. It does not throw. */
+    public void ensureWorkers() {
+        boolean started = true;
+        while (started && dispatcher.owesThread()) {
+            started = startWorker();
+        }
+        if (watchdog != null) {
+            watchdog.ensureWorkers();
+        }
+    }
+
+    /** Returns the configured size. */
+    public int size() {
+        return settings.size();
+    }
+
+    public PoolStats stats() {
+        return dispatcher.stats();
+    }
+
+    /**
+     * Returns the latest time at which the pool had a thread to spare, which is now if it has one. A thread that it was
+     * still free to start within its size counts. One added by growth does not, nor does a worker that goes straight
+     * from one due task to the next. Takes no lock.
+     */
+    public long lastIdle() {
+        return dispatcher.lastIdle();
+    }
+
+    /** Returns the total time so far in which some due task was waiting while every thread was busy. */
+    public long waitedNanos() {
+        return dispatcher.waitedNanos();
+    }
+
+    /**
+     * Runs the alarm on the watchdog once the oldest due task has waited this long with every thread busy, and again at
+     * that interval while it lasts.
+     */
+    public void onStarvation(Duration threshold, Runnable alarm) {
+        if (threshold.isNegative() || threshold.isZero()) {
+            throw new IllegalArgumentException("The starvation threshold must be positive, but is " + threshold);
+        }
+        dispatcher.onStarvation(Nanos.of(threshold), alarm);
+        ensureWorkers();
+    }
+
+    /** Returns the work of the oldest tasks that are due and waiting, oldest first. */
+    public List<Runnable> overdue(int max) {
+        return dispatcher.overdue(max);
+    }
+
+    /** Rejects new work and cancels periodic work. The rest runs at its deadline. */
+    public void shutdown() {
+        dispatcher.shutdown();
+        ensureWorkers();
+    }
+
+    /** Rejects new work, interrupts what runs, and returns the futures of what was queued, in order, not cancelled. */
+    public List<Runnable> shutdownNow() {
+        return dispatcher.shutdownNow();
+    }
+
+    public boolean isShutdown() {
+        return dispatcher.isShutdown();
+    }
+
+    public boolean isTerminated() {
+        return terminated.getCount() == 0;
+    }
+
+    /** Waits for the last run to end after a shutdown, and then for the threads themselves. */
+    public boolean awaitTermination(long nanos) throws InterruptedException {
+        if (!isTerminated() && !timebase.await(terminated, nanos)) {
+            return false;
+        }
+        // A dismissed worker has only to return, but a thread factory may have wrapped it in anything.
+        long patience = Math.max(0, Math.min(nanos, Nanos.SECOND));
+        long began = System.nanoTime();
+        for (Thread thread : dispatcher.leavingThreads()) {
+            TimeUnit.NANOSECONDS.timedJoin(thread, patience - (System.nanoTime() - began));
+        }
+        if (ownsWatchdog && watchdog != null) {
+            watchdog.awaitTermination(patience);
+        }
+        return true;
+    }
+
+    private <V extends @Nullable Object> Job<V> start(Job<V> job, long deadline) {
+        dispatcher.add(job, deadline);
+        ensureWorkers();
+        return job;
+    }
+
+    private boolean startWorker() {
+        Worker worker = null;
+        try {
+            long spin = timebase instanceof SystemTimebase ? Nanos.of(settings.spin()) : 0;
+            worker = new Worker(this, dispatcher, timebase, spin);
+            if (dispatcher.hire(worker)) {
+                timebase.start(settings.threads(), worker, role);
+            }
+            return true;
+        } catch (Throwable failure) {
+            if (dispatcher.startFailed(worker)) {
+                Log.error("Could not start a thread. Tasks stay queued, and it will be tried again", failure);
+            }
+            return false;
+        }
+    }
+
+    private void answerAlarm() {
+        Runnable warning = dispatcher.ring();
+        ensureWorkers();
+        if (warning != null) {
+            warning.run();
+        }
+    }
+
+    /** Runs under the dispatcher's lock, perhaps more than once. */
+    private void terminate() {
+        if (ownsWatchdog && watchdog != null) {
+            watchdog.shutdownNow();
+        }
+        terminated.countDown();
+    }
+}

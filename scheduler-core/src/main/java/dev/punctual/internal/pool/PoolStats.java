@@ -1,0 +1,15 @@
+package dev.punctual.internal.pool;
+
+import java.time.Duration;
+
+/**
+ * A pool at one instant.
+ *
+ * @param size live threads
+ * @param active threads that are running a task
+ * @param depth queued tasks, due or not
+ * @param overdue queued tasks that are due
+ * @param lag how long ago the oldest of those was due
+ * @param completed runs that have ended, in any way
+ */
+public record PoolStats(int size, int active, int depth, int overdue, Duration lag, long completed) {}

@@ -1,0 +1,86 @@
+package dev.punctual.internal.pool;
+
+import dev.punctual.internal.log.Log;
+import dev.punctual.internal.time.Nanos;
+import dev.punctual.internal.time.Timebase;
+import org.jspecify.annotations.Nullable;
+
+/** The body of a pool's thread: it asks the dispatcher what to do, and does that outside the lock. */
+final class Worker implements Runnable {
+
+    /** A {@link #wakeTime} that has always passed. */
+    static final long AT_ONCE = Long.MIN_VALUE;
+
+    private static final long PAUSE_AFTER_FAULT = Nanos.SECOND / 100;
+
+    /** This worker's thread alone touches it. */
+    final Run run = new Run();
+
+    /** When to ask again. Written under the dispatcher's lock; this worker reads it outside. */
+    volatile long wakeTime = AT_ONCE;
+
+    /** Null until the thread first asks. Guarded by the dispatcher, as are the fields below. */
+    @Nullable
+    Thread thread;
+
+    @Nullable
+    Worker nextFollower;
+
+    boolean following;
+    boolean hasRun;
+    boolean dismissed;
+
+    private final Pool pool;
+    private final Dispatcher dispatcher;
+    private final Timebase timebase;
+    private final long spin;
+
+    Worker(Pool pool, Dispatcher dispatcher, Timebase timebase, long spin) {
+        this.pool = pool;
+        this.dispatcher = dispatcher;
+        this.timebase = timebase;
+        this.spin = spin;
+    }
+
+    @Override
+    public void run() {
+        boolean employed = true;
+        while (employed) {
+            try {
+                employed = step();
+            } catch (Throwable fault) {
+                // A task's failure never gets here. This is the pool's own work running out of memory, and it can be
+                // tried again from where it stopped.
+                Log.error("A worker met an error, and carries on", fault);
+                timebase.parkUntil(Nanos.plus(timebase.nanoTime(), PAUSE_AFTER_FAULT));
+            }
+        }
+    }
+
+    private boolean step() {
+        boolean employed = run.isPending() || dispatcher.direct(this);
+        pool.ensureWorkers();
+        if (run.isPending()) {
+            run.perform();
+        } else if (employed) {
+            sleep();
+        }
+        return employed;
+    }
+
+    private void sleep() {
+        long until = wakeTime;
+        if (until == AT_ONCE) {
+            return;
+        }
+        if (spin == 0 || until == Nanos.NEVER) {
+            timebase.parkUntil(until);
+        } else if (timebase.nanoTime() < until - spin) {
+            timebase.parkUntil(until - spin);
+        } else {
+            while (timebase.nanoTime() < wakeTime) {
+                Thread.onSpinWait();
+            }
+        }
+    }
+}
