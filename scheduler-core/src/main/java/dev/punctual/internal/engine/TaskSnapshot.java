@@ -59,7 +59,17 @@ public record TaskSnapshot(
 
     /** What a failed attempt threw. */
     public record Failure(
-            Instant time, String type, @Nullable String message) {}
+            Instant time, String type, @Nullable String message) {
+        private static final int LONGEST_MESSAGE = 2_000;
+
+        /** Keeps the start of a long message, so that a task's record stays small. */
+        public static Failure of(Instant time, Class<?> type, @Nullable String message) {
+            String kept = message != null && message.length() > LONGEST_MESSAGE
+                    ? message.substring(0, LONGEST_MESSAGE) + "…"
+                    : message;
+            return new Failure(time, type.getName(), kept);
+        }
+    }
 
     /** The run in progress. Only a cluster task names a replica. */
     public record Running(

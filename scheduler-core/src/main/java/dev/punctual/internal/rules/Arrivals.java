@@ -10,8 +10,9 @@ import org.jspecify.annotations.Nullable;
  * sees what will happen, and is less than the gap to the next fire, so fires arrive in order.
  *
  * @param series null if the schedule has one fire at a time
+ * @param toWall turns a fire into an instant, so that jitter does not depend on where the monotonic clock began
  */
-record Arrivals(@Nullable Series series, long jitter, long seed) {
+record Arrivals(@Nullable Series series, long jitter, long seed, long toWall) {
 
     /** Returns the fire that follows, if the schedule names it in advance. */
     long after(long time) {
@@ -23,7 +24,7 @@ record Arrivals(@Nullable Series series, long jitter, long seed) {
             return fire;
         }
         long room = Math.min(jitter, Nanos.minus(after(fire), fire));
-        return Nanos.plus(fire, new SplittableRandom(seed ^ fire).nextLong(room));
+        return Nanos.plus(fire, new SplittableRandom(seed ^ (fire + toWall)).nextLong(room));
     }
 
     /** Returns the fires from {@code first} on that have arrived by the time, at most {@code max}; null for none. */

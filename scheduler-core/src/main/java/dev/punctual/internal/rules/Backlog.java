@@ -76,7 +76,7 @@ final class Backlog {
             keepOne(time, reason, inFireRun, toWall);
         } else {
             if (admit(time) && (misfire == Misfire.DROP || limit != Long.MAX_VALUE)) {
-                loseOldest(waiting - 1, reason, toWall);
+                loseOldest(waiting, reason, toWall);
                 giveUpCounting(time);
             }
             loseOldest(misfire == Misfire.DROP ? expiredBy(time) : waiting - limit, reason, toWall);

@@ -10,13 +10,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Who holds the threads of one pool, and who held them lately. Long holds are remembered apart from short ones, so that
  * the crowd of quick runs behind a blocker does not push the blocker out of memory. Times are monotonic. Not
  * thread-safe.
+ *
+ * @param <T> what the caller knows a running task by
  */
-public final class Blame {
+public final class Blame<T> {
 
     private static final int REMEMBERED = 64;
     private static final long LONG_HOLD = Nanos.SECOND / 10;
@@ -26,42 +29,50 @@ public final class Blame {
     private static final int SMALLEST_SHARE_INVERSE = 4;
 
     /** One stay of a task on a thread. */
-    public static final class Hold {
+    public static final class Hold<T> {
         private final String name;
         private final long start;
         private long end = Nanos.NEVER;
+        private @Nullable T holder;
 
-        private Hold(String name, long start) {
+        private Hold(String name, T holder, long start) {
+            this.holder = holder;
             this.name = name;
             this.start = start;
         }
     }
 
-    private final Set<Hold> current = new LinkedHashSet<>();
-    private final Deque<Hold> longHolds = new ArrayDeque<>();
-    private final Deque<Hold> shortHolds = new ArrayDeque<>();
+    private final Set<Hold<T>> current = new LinkedHashSet<>();
+    private final Deque<Hold<T>> longHolds = new ArrayDeque<>();
+    private final Deque<Hold<T>> shortHolds = new ArrayDeque<>();
 
-    public Hold take(String name, long now) {
-        Hold hold = new Hold(name, now);
+    public Hold<T> take(String name, T holder, long now) {
+        Hold<T> hold = new Hold<>(name, holder, now);
         current.add(hold);
         return hold;
     }
 
-    public void release(Hold hold, long now) {
+    public void release(Hold<T> hold, long now) {
         hold.end = now;
+        hold.holder = null;
         current.remove(hold);
-        Deque<Hold> history = now - hold.start >= LONG_HOLD ? longHolds : shortHolds;
+        Deque<Hold<T>> history = now - hold.start >= LONG_HOLD ? longHolds : shortHolds;
         if (history.size() == REMEMBERED) {
             history.removeFirst();
         }
         history.addLast(hold);
     }
 
+    /** Returns whoever has held a thread for longest, of those that hold one now. */
+    public @Nullable T longestHolder() {
+        return current.isEmpty() ? null : current.iterator().next().holder;
+    }
+
     /** Returns the tasks that held threads for the most of a time in which the victim waited, the worst first. */
     public List<String> culprits(String victim, long from, long to) {
         Map<String, Long> held = new HashMap<>();
         Stream.of(current, longHolds, shortHolds).forEach(holds -> {
-            for (Hold hold : holds) {
+            for (Hold<T> hold : holds) {
                 long overlap = Math.min(hold.end, to) - Math.max(hold.start, from);
                 if (overlap > 0 && !hold.name.equals(victim)) {
                     held.merge(hold.name, overlap, Nanos::plus);

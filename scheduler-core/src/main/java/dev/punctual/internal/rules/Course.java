@@ -49,6 +49,9 @@ public final class Course {
     /** The clocks' offset at the last settling, by which a step back is noticed. */
     private long offset;
 
+    /** The clocks' offset when the course began. */
+    private long firstOffset;
+
     /** The fire of a one-time task that has yet to run, kept for a return from another schedule. */
     private long onlyFire = Nanos.NEVER;
 
@@ -78,6 +81,7 @@ public final class Course {
     /** Returns a course that goes on from here by itself, writing to an empty ledger of its own. */
     public Course fork(Ledger emptyLedger, Moment now) {
         Course fork = new Course(schedule, settings, emptyLedger, seed);
+        fork.firstOffset = firstOffset;
         fork.restore(state(), now);
         emptyLedger.arrive(backlog.waiting());
         return fork;
@@ -87,6 +91,7 @@ public final class Course {
     public void begin(Moment now, Duration initialDelay) {
         begun = true;
         offset = now.offset();
+        firstOffset = offset;
         backlog = backlogFrom(firstFire(now, Math.max(0, Nanos.of(initialDelay))));
         onlyFire = schedule instanceof Schedule.Once ? backlog.next() : Nanos.NEVER;
     }
@@ -276,7 +281,7 @@ public final class Course {
             series = new Periodic(first, interval());
         }
         Duration jitter = settings.jitter();
-        Arrivals arrivals = new Arrivals(series, jitter == null ? 0 : Nanos.of(jitter), seed);
+        Arrivals arrivals = new Arrivals(series, jitter == null ? 0 : Nanos.of(jitter), seed, onWallClock() ? 0 : firstOffset);
         return new Backlog(ledger, arrivals, settings.misfireFor(schedule), settings, first);
     }
 

@@ -3,6 +3,7 @@ package dev.punctual.internal.time;
 import java.time.Clock;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
@@ -10,6 +11,7 @@ import java.util.concurrent.locks.LockSupport;
 public final class SystemTimebase implements Timebase {
 
     private final long origin = System.nanoTime();
+    private final long seed = ThreadLocalRandom.current().nextLong();
     private final Clock clock;
 
     public SystemTimebase() {
@@ -28,6 +30,11 @@ public final class SystemTimebase implements Timebase {
     @Override
     public Clock clock() {
         return clock;
+    }
+
+    @Override
+    public long seed() {
+        return seed;
     }
 
     @Override

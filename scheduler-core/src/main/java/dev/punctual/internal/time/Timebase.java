@@ -42,6 +42,9 @@ public interface Timebase {
     /** Waits for the latch for at most this long ({@link Nanos#NEVER} for no limit), and says whether it opened. */
     boolean await(CountDownLatch latch, long nanos) throws InterruptedException;
 
+    /** Returns the seed of all jitter: different in each process in real time, and constant in virtual time. */
+    long seed();
+
     /** Asks to be told of each step of the wall clock. Returns false if steps can be found only by looking. */
     default boolean reportClockSteps(Runnable listener) {
         return false;

@@ -1,0 +1,99 @@
+package dev.punctual.internal.engine;
+
+import dev.punctual.internal.rules.Moment;
+import dev.punctual.internal.rules.Moment.Stall;
+import dev.punctual.internal.time.Nanos;
+import dev.punctual.internal.time.Timebase;
+
+/**
+ * Reads both clocks, and notices when the wall clock has stepped or the process has stood still.
+ *
+ * <p>Every reading looks, since after a freeze a worker may well wake before the watchdog. The offset between the clocks
+ * is kept, and not measured anew each time, so that cron tasks due at one instant get one deadline. The lock is a leaf.
+ */
+final class Clocks {
+
+    /** Above the coarsest tick of a wall clock (16 ms on Windows), so that a tick is not taken for a step. */
+    private static final long SMALLEST_STEP = 20_000_000;
+
+    private static final long SHORTEST_FREEZE = Nanos.SECOND;
+    private static final int SAMPLES = 3;
+
+    private record Anchor(long offset, Stall stall) {}
+
+    private final Timebase timebase;
+
+    /** Written under this object's lock. */
+    private volatile Anchor anchor;
+
+    /** When the watchdog is to look next; if it is well past, nothing can have run. Written under the lock. */
+    private volatile long expectedCheck = Nanos.NEVER;
+
+    Clocks(Timebase timebase) {
+        this.timebase = timebase;
+        this.anchor = new Anchor(measureOffset(), Stall.NONE);
+    }
+
+    Moment now() {
+        Anchor known = anchor;
+        long nanos = timebase.nanoTime();
+        long wall = timebase.wallTime();
+        if (isStep(wall - nanos, known) || isFreeze(nanos)) {
+            known = lookCloser();
+            nanos = timebase.nanoTime();
+            wall = timebase.wallTime();
+        } else {
+            known = anchor;
+        }
+        return new Moment(nanos, wall, known.offset(), known.stall());
+    }
+
+    synchronized void expectCheckAt(long nanos) {
+        expectedCheck = nanos;
+    }
+
+    /** Takes the clocks as they are now, as if nothing had come before. */
+    synchronized void forget() {
+        anchor = new Anchor(measureOffset(), Stall.NONE);
+    }
+
+    private synchronized Anchor lookCloser() {
+        Anchor known = anchor;
+        long measured = measureOffset();
+        long nanos = timebase.nanoTime();
+        long offset = isStep(measured, known) ? measured : known.offset();
+        boolean froze = isFreeze(nanos);
+        Stall stall = known.stall();
+        if (froze || offset > known.offset()) {
+            long from = froze ? expectedCheck : nanos;
+            stall = new Stall(from, nanos, from + known.offset(), nanos + offset);
+        } else if (offset < known.offset()) {
+            stall = Stall.NONE; // Its wall times will come again, and be lived through.
+        }
+        Anchor found = new Anchor(offset, stall);
+        anchor = found;
+        if (froze) {
+            expectedCheck = Nanos.NEVER;
+        }
+        return found;
+    }
+
+    /** Errs low, by the time between two readings, so that a deadline errs late and never early. */
+    private long measureOffset() {
+        long best = Long.MIN_VALUE;
+        for (int sample = 0; sample < SAMPLES; sample++) {
+            long wall = timebase.wallTime();
+            best = Math.max(best, wall - timebase.nanoTime());
+        }
+        return best;
+    }
+
+    private static boolean isStep(long offset, Anchor known) {
+        long change = Nanos.minus(offset, known.offset());
+        return change > SMALLEST_STEP || change < -SMALLEST_STEP;
+    }
+
+    private boolean isFreeze(long nanos) {
+        return nanos - SHORTEST_FREEZE > expectedCheck;
+    }
+}

@@ -1,0 +1,50 @@
+package dev.punctual.internal.engine;
+
+import dev.punctual.internal.engine.TaskSnapshot.Miss;
+import dev.punctual.internal.rules.Loss;
+import dev.punctual.internal.time.Nanos;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
+/** The latest stretches of missed fires. Losses for one reason with no run between them are one. Not thread-safe. */
+public final class Misses {
+
+    /** How many stretches are kept. */
+    public static final int KEPT = 20;
+
+    private final Deque<Miss> stretches = new ArrayDeque<>(0);
+    private long startedAtLatest = -1;
+
+    /**
+     * Adds a loss.
+     *
+     * @param started how many of the task's fires had started by then
+     */
+    public void add(Loss loss, long started, List<String> culprits) {
+        Miss latest = stretches.peekLast();
+        boolean continues = latest != null && latest.reason() == loss.reason() && started == startedAtLatest;
+        if (continues) {
+            stretches.removeLast();
+        } else if (stretches.size() == KEPT) {
+            stretches.removeFirst();
+        }
+        Miss earlier = continues ? latest : null;
+        stretches.addLast(new Miss(
+                earlier == null ? Nanos.toInstant(loss.first()) : earlier.first(),
+                Nanos.toInstant(loss.last()),
+                earlier == null ? loss.count() : earlier.count() + loss.count(),
+                loss.reason(),
+                culprits));
+        startedAtLatest = started;
+    }
+
+    public int size() {
+        return stretches.size();
+    }
+
+    /** Returns the stretches, oldest first. */
+    public List<Miss> list() {
+        return List.copyOf(stretches);
+    }
+}

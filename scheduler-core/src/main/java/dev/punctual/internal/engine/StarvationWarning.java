@@ -1,0 +1,75 @@
+package dev.punctual.internal.engine;
+
+import dev.punctual.internal.log.Log;
+import dev.punctual.internal.pool.PoolStats;
+import dev.punctual.internal.time.Nanos;
+import dev.punctual.internal.time.Timebase;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Names the blocker while it still blocks. One line stands for all who wait, a blocker is named once in ten minutes,
+ * and at most ten blockers are.
+ */
+final class StarvationWarning implements Runnable {
+
+    private static final long QUIET_PERIOD = Nanos.of(Duration.ofMinutes(10));
+    private static final int MOST_IN_QUIET_PERIOD = 10;
+
+    private final Lane lane;
+    private final Timebase timebase;
+
+    /** When each blocker was last named. Guarded by itself. */
+    private final Map<String, Long> named = new HashMap<>();
+
+    StarvationWarning(Lane lane, Timebase timebase) {
+        this.lane = lane;
+        this.timebase = timebase;
+    }
+
+    @Override
+    public void run() {
+        Attempt blocker = lane.longestHolder();
+        List<Runnable> waiting = lane.pool().overdue(1);
+        if (blocker == null || waiting.isEmpty()) {
+            return;
+        }
+        long now = timebase.nanoTime();
+        String whereabouts = blocker.whereabouts();
+        if (whereabouts == null || !mayName(blocker.taskName(), now)) {
+            return;
+        }
+        PoolStats stats = lane.pool().stats();
+        Log.warn("Task '%s'%s has waited %s for a thread: '%s' has been running for %s, and %s. %s"
+                .formatted(
+                        waiting.get(0) instanceof TaskWork work ? work.taskName() : TaskSpec.ANONYMOUS,
+                        stats.overdue() > 1 ? " (and " + (stats.overdue() - 1) + " more)" : "",
+                        Log.brief(stats.lag()),
+                        blocker.taskName(),
+                        Log.brief(Duration.ofNanos(now - blocker.start())),
+                        whereabouts,
+                        cure(blocker.taskName(), stats)));
+    }
+
+    void forget() {
+        synchronized (named) {
+            named.clear();
+        }
+    }
+
+    private boolean mayName(String blocker, long now) {
+        synchronized (named) {
+            named.values().removeIf(time -> now - time >= QUIET_PERIOD);
+            return named.size() < MOST_IN_QUIET_PERIOD && named.putIfAbsent(blocker, now) == null;
+        }
+    }
+
+    private static String cure(String blocker, PoolStats stats) {
+        String morePool = "scheduling.pool.size=" + (stats.size() + 1);
+        return blocker.equals(TaskSpec.ANONYMOUS)
+                ? "To cure it, set " + morePool + "."
+                : "To cure it, set " + morePool + ", or scheduling.tasks." + blocker + ".dedicated-thread=true.";
+    }
+}

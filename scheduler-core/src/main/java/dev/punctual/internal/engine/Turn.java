@@ -1,0 +1,110 @@
+package dev.punctual.internal.engine;
+
+import dev.punctual.internal.engine.Attempt.Result;
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.time.Nanos;
+import java.time.Instant;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task's place in the queue, and what a worker does on reaching it: all the steps of an attempt that call foreign code,
+ * and so hold no lock. A turn that its task has replaced does nothing.
+ */
+final class Turn implements TaskWork {
+
+    private static final long WAIT_FOR_MEMORY = Nanos.SECOND / 10;
+
+    /** An attempt that the turn has won, with the run it belongs to and the schedule that was in force. */
+    record Claim(Run run, Attempt attempt, Schedule schedule) {}
+
+    /** What a custom trigger said after a run: the next fire, nothing, or a failure. */
+    record Answer(
+            Schedule askedOf, @Nullable Instant next, @Nullable Throwable failure) {}
+
+    private final LiveTask task;
+    private final Shared shared;
+    final long deadline;
+    final long order;
+
+    /** Guarded by the task's record. */
+    @Nullable
+    Future<?> timer;
+
+    /** Whether this turn has entered the gate. Touched only by the worker. */
+    boolean entered;
+
+    Turn(LiveTask task, Shared shared, long deadline) {
+        this.task = task;
+        this.shared = shared;
+        this.deadline = deadline;
+        this.order = shared.queueings().incrementAndGet();
+    }
+
+    @Override
+    public String taskName() {
+        return task.name();
+    }
+
+    @Override
+    public void run() {
+        try {
+            Claim claim = task.claim(this);
+            if (claim != null) {
+                make(claim);
+            }
+        } catch (OutOfMemoryError shortage) {
+            recover();
+        } finally {
+            if (entered) {
+                shared.gate().exit();
+            }
+        }
+    }
+
+    private void make(Claim claim) {
+        Attempt attempt = claim.attempt();
+        if (attempt.number() == 1 && !claim.run().isManual()) {
+            shared.listeners().started(task.name(), claim.run().lateness);
+        }
+        Result result = attempt.make();
+        Throwable failure = result.failure();
+        boolean retries = failure != null && !attempt.isLast();
+        task.conclude(result, failure == null ? null : describe(failure), retries, retries ? null : ask(claim));
+    }
+
+    private @Nullable Answer ask(Claim claim) {
+        Run run = claim.run();
+        if (run.isManual() || task.future().isDone() || !(claim.schedule() instanceof Schedule.Custom custom)) {
+            return null;
+        }
+        try {
+            Instant end = shared.timebase().clock().instant();
+            return new Answer(custom, custom.trigger().next(run.due, run.start, end), null);
+        } catch (Throwable failure) {
+            return new Answer(custom, null, failure);
+        }
+    }
+
+    private TaskSnapshot.Failure describe(Throwable failure) {
+        String message;
+        try {
+            message = failure.getMessage();
+        } catch (RuntimeException unreadable) {
+            message = null;
+        }
+        return TaskSnapshot.Failure.of(shared.timebase().clock().instant(), failure.getClass(), message);
+    }
+
+    /** Our own bookkeeping ran out of memory. Waits for some, so that the task is not left running or unplanned. */
+    private void recover() {
+        while (true) {
+            try {
+                task.recover(entered);
+                return;
+            } catch (OutOfMemoryError stillShort) {
+                shared.timebase().parkUntil(shared.timebase().nanoTime() + WAIT_FOR_MEMORY);
+            }
+        }
+    }
+}
