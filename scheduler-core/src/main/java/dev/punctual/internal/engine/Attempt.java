@@ -83,7 +83,9 @@ public final class Attempt implements Work.Attempt {
             leave();
             home.lane.release(hold, home.timebase.nanoTime());
         }
-        return resultOf(thrown);
+        Result result = resultOf(thrown);
+        home.timebase.attemptEnded(taskName, result.failure());
+        return result;
     }
 
     /** Interrupts the work if it is running, or as it starts if it has yet to. */
@@ -137,6 +139,7 @@ public final class Attempt implements Work.Attempt {
 
     private void enter() {
         CURRENT.set(this);
+        home.timebase.attemptStarts(taskName);
         synchronized (this) {
             thread = Thread.currentThread();
             if (interrupted) {

@@ -96,11 +96,11 @@ final class Directory {
         }
     }
 
-    /** Drops the record of every name with no live task. */
-    void forgetIdle() {
-        List<TaskRecord> dropped;
+    /** Drops every record, even one whose cancelled task is still in a run. */
+    void forgetRecords() {
+        List<NamedTask> dropped;
         synchronized (this) {
-            dropped = List.copyOf(idle);
+            dropped = all().stream().filter(TaskRecord.class::isInstance).toList();
             idle.clear();
             dropped.forEach(record -> byName.remove(record.name()));
         }

@@ -7,6 +7,7 @@ import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledFuture;
@@ -53,17 +54,7 @@ public final class Engine {
      * @throws RejectedExecutionException after shutdown
      */
     public ScheduledFuture<?> schedule(TaskSpec spec) {
-        LiveTask task = directory.add(
-                spec, spec.settings().dedicatedThread() ? lanes.dedicatedTo(spec.name()) : lanes.shared());
-        if (spec.awaitsReady() && !ready) {
-            task.refresh();
-        } else {
-            task.begin();
-        }
-        if (spec.settings().enabled() && !(spec.schedule() instanceof Schedule.None)) {
-            keepProcessAlive();
-        }
-        return task.future();
+        return admit(spec).future();
     }
 
     /** Begins the tasks that wait for the application to be ready. */
@@ -107,10 +98,7 @@ public final class Engine {
     public void shutdownNow() {
         directory.close();
         shared.gate().setOpen(false);
-        for (LiveTask task : directory.liveTasks()) {
-            task.cancel(false);
-            task.interruptRun();
-        }
+        directory.liveTasks().forEach(LiveTask::abort);
         shared.clockWatch().close();
         lanes.closeNow();
     }
@@ -183,6 +171,32 @@ public final class Engine {
     /** Returns all listeners as one, for an adopted task to report to. */
     public TaskListener listeners() {
         return listeners;
+    }
+
+    LiveTask admit(TaskSpec spec) {
+        LiveTask task = directory.add(
+                spec, spec.settings().dedicatedThread() ? lanes.dedicatedTo(spec.name()) : lanes.shared());
+        if (spec.awaitsReady() && !ready) {
+            task.refresh();
+        } else {
+            task.begin();
+        }
+        if (spec.settings().enabled() && !(spec.schedule() instanceof Schedule.None)) {
+            keepProcessAlive();
+        }
+        return task;
+    }
+
+    List<LiveTask> liveTasks() {
+        return directory.liveTasks();
+    }
+
+    void forgetThePast() {
+        directory.forgetRecords();
+        shared.clocks().forget();
+        shared.cronMissed().reset();
+        starvationWarning.forget();
+        shared.gate().setOpen(true);
     }
 
     private void refreshAll() {

@@ -31,6 +31,7 @@ final class LiveTask {
     private final Attempts attempts;
     private final Shared shared;
     private final TaskFuture future;
+    private final Ending ending = new Ending();
 
     private Course course;
     private boolean begun;
@@ -68,6 +69,10 @@ final class LiveTask {
         return future;
     }
 
+    Ending ending() {
+        return ending;
+    }
+
     Lane lane() {
         return attempts.lane;
     }
@@ -75,7 +80,7 @@ final class LiveTask {
     /** Plans the first fire, unless that is done. */
     void begin() {
         change(now -> {
-            if (!begun && !future.isDone()) {
+            if (!begun && !ending.isReached()) {
                 begun = true;
                 course.begin(now, spec.initialDelay());
             }
@@ -90,7 +95,7 @@ final class LiveTask {
     /** Follows the name's schedule in force, which is {@code declared} unless it has been rescheduled. */
     void follow(Schedule declared) {
         change(now -> {
-            if (!future.isDone()) {
+            if (!ending.isReached()) {
                 course.follow(record.scheduleOver(declared), now);
             }
         });
@@ -104,7 +109,7 @@ final class LiveTask {
         boolean cancelled;
         synchronized (record) {
             settle();
-            cancelled = future.end(true, null);
+            cancelled = ending.reach(true, null);
             course.end();
             if (cancelled && interrupt) {
                 interruptRun();
@@ -114,12 +119,10 @@ final class LiveTask {
         return cancelled;
     }
 
-    void interruptRun() {
-        synchronized (record) {
-            if (run != null && run.attempt != null) {
-                run.attempt.interrupt();
-            }
-        }
+    /** Cancels the task, and interrupts its run even if it was cancelled before. */
+    void abort() {
+        cancel(false);
+        interruptRun();
     }
 
     /** Says whether the task will go on if it is left alone. */
@@ -134,7 +137,7 @@ final class LiveTask {
         synchronized (record) {
             Moment now = settle();
             long fire = Math.min(course.waitingSince(now), course.nextFire(now));
-            boolean hasNoneToCome = fire == Nanos.NEVER && (future.isDone() || run != null);
+            boolean hasNoneToCome = fire == Nanos.NEVER && (ending.isReached() || run != null);
             return hasNoneToCome ? 0 : Nanos.minus(fire, now.wall());
         }
     }
@@ -174,7 +177,7 @@ final class LiveTask {
             current.result = result;
             long backoff = Retries.backoffAfter(spec.settings(), current.attempts);
             current.retryAt = retries ? Math.min(Nanos.plus(now.nanos(), backoff), Nanos.NEVER - 1) : Nanos.NEVER;
-            if (answer != null && answer.askedOf().equals(course.schedule()) && !future.isDone()) {
+            if (answer != null && answer.askedOf().equals(course.schedule()) && !ending.isReached()) {
                 heed(answer, now);
             }
         });
@@ -228,7 +231,7 @@ final class LiveTask {
 
     /** Says whether the task is meant to be running on its schedule. */
     boolean isExpectedToRun() {
-        return begun && !held && !future.isDone() && !(course.schedule() instanceof Schedule.None);
+        return begun && !held && !ending.isReached() && !(course.schedule() instanceof Schedule.None);
     }
 
     private void change(Consumer<Moment> step) {
@@ -241,7 +244,7 @@ final class LiveTask {
             ended = endRunIfOver(now);
             placeTurn(now);
             watchClock();
-            leaves = !left && future.isDone() && run == null;
+            leaves = !left && ending.isReached() && run == null;
             left |= leaves;
             record.changed(this, leaves, now);
         }
@@ -256,7 +259,7 @@ final class LiveTask {
     }
 
     private @Nullable Run dueRun(Moment now) {
-        if (!shared.gate().isOpen() || future.isDone()) {
+        if (!shared.gate().isOpen() || ending.isReached()) {
             return null;
         }
         if (run != null) {
@@ -287,25 +290,33 @@ final class LiveTask {
         return new Claim(due, attempt, course.schedule());
     }
 
+    private void interruptRun() {
+        synchronized (record) {
+            if (run != null && run.attempt != null) {
+                run.attempt.interrupt();
+            }
+        }
+    }
+
     private void heed(Answer answer, Moment now) {
         if (answer.failure() != null) {
-            future.end(false, answer.failure());
+            ending.reach(false, answer.failure());
         } else if (answer.next() != null) {
             course.plan(answer.next(), now);
         }
     }
 
     private @Nullable Run endRunIfOver(Moment now) {
-        Run ended = run != null && run.attempt == null && (run.retryAt == Nanos.NEVER || future.isDone()) ? run : null;
+        Run ended = run != null && run.attempt == null && (run.retryAt == Nanos.NEVER || ending.isReached()) ? run : null;
         if (ended != null) {
             run = null;
             course.finish(now);
             record.history().runEnded(ended.ended(now), now.nanos());
         }
         if (course.isExhausted()) {
-            future.end(false, ended != null && course.schedule() instanceof Schedule.Once ? ended.escaped() : null);
+            ending.reach(false, ended != null && course.schedule() instanceof Schedule.Once ? ended.escaped() : null);
         }
-        if (future.isDone()) {
+        if (ending.isReached()) {
             course.end();
         }
         return ended;
@@ -313,7 +324,7 @@ final class LiveTask {
 
     private void placeTurn(Moment now) {
         long deadline = Nanos.NEVER;
-        if (shared.gate().isOpen() && !future.isDone()) {
+        if (shared.gate().isOpen() && !ending.isReached()) {
             deadline = run != null ? run.retryAt : Math.min(course.deadline(now), manualRunAskedAt);
         }
         if (turn != null && turn.deadline == deadline) {

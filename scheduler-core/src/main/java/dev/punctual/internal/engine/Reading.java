@@ -61,7 +61,7 @@ record Reading(
         if (course.isRunning()) {
             return State.RUNNING;
         }
-        if (task.future().isDone()) {
+        if (task.ending().isReached()) {
             return State.FINISHED;
         }
         if (!course.settings().enabled() || course.schedule() instanceof Schedule.None) {

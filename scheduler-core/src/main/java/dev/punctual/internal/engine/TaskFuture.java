@@ -3,7 +3,6 @@ package dev.punctual.internal.engine;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ScheduledFuture;
@@ -14,35 +13,22 @@ import org.jspecify.annotations.Nullable;
 /** The one future of a task's whole life. Its delay follows the next fire. */
 final class TaskFuture implements ScheduledFuture<@Nullable Void> {
 
-    private final LiveTask task;
     private final Timebase timebase;
 
-    // Written under the task's lock; the latch publishes the other two.
-    private volatile CountDownLatch done = new CountDownLatch(1);
-    private boolean cancelled;
-    private @Nullable Throwable failure;
+    /** Replaced only by a {@link Checkpoint}. */
+    private volatile LiveTask task;
 
     TaskFuture(LiveTask task, Timebase timebase) {
         this.task = task;
         this.timebase = timebase;
     }
 
-    /** Ends the future unless it has ended, and says whether it did. */
-    boolean end(boolean asCancelled, @Nullable Throwable cause) {
-        if (isDone()) {
-            return false;
-        }
-        cancelled = asCancelled;
-        failure = cause;
-        done.countDown();
-        return true;
+    LiveTask task() {
+        return task;
     }
 
-    /** For virtual time, which takes a task back to its beginning between tests. */
-    void reopen() {
-        if (isDone()) {
-            done = new CountDownLatch(1);
-        }
+    void standFor(LiveTask successor) {
+        task = successor;
     }
 
     @Override
@@ -52,29 +38,31 @@ final class TaskFuture implements ScheduledFuture<@Nullable Void> {
 
     @Override
     public boolean isCancelled() {
-        return isDone() && cancelled;
+        return task.ending().isCancelled();
     }
 
     @Override
     public boolean isDone() {
-        return done.getCount() == 0;
+        return task.ending().isReached();
     }
 
     @Override
     public @Nullable Void get() throws InterruptedException, ExecutionException {
-        if (!isDone()) {
-            timebase.await(done, Nanos.NEVER);
+        Ending ending = task.ending();
+        if (!ending.isReached()) {
+            timebase.await(ending.latch, Nanos.NEVER);
         }
-        return outcome();
+        return outcomeOf(ending);
     }
 
     @Override
     public @Nullable Void get(long timeout, TimeUnit unit)
             throws InterruptedException, ExecutionException, TimeoutException {
-        if (!isDone() && !timebase.await(done, unit.toNanos(timeout))) {
-            throw new TimeoutException("Task '" + task.name() + "' has not ended");
+        Ending ending = task.ending();
+        if (!ending.isReached() && !timebase.await(ending.latch, unit.toNanos(timeout))) {
+            throw new TimeoutException(this + " has not ended");
         }
-        return outcome();
+        return outcomeOf(ending);
     }
 
     @Override
@@ -92,10 +80,11 @@ final class TaskFuture implements ScheduledFuture<@Nullable Void> {
         return "Task '" + task.name() + "'";
     }
 
-    private @Nullable Void outcome() throws ExecutionException {
-        if (cancelled) {
-            throw new CancellationException("Task '" + task.name() + "' was cancelled");
+    private @Nullable Void outcomeOf(Ending ending) throws ExecutionException {
+        if (ending.isCancelled()) {
+            throw new CancellationException(this + " was cancelled");
         }
+        Throwable failure = ending.failure();
         if (failure != null) {
             throw new ExecutionException(failure);
         }

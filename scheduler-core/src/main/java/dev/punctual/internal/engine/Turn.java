@@ -75,7 +75,7 @@ final class Turn implements TaskWork {
 
     private @Nullable Answer ask(Claim claim) {
         Run run = claim.run();
-        if (run.isManual() || task.future().isDone() || !(claim.schedule() instanceof Schedule.Custom custom)) {
+        if (run.isManual() || task.ending().isReached() || !(claim.schedule() instanceof Schedule.Custom custom)) {
             return null;
         }
         try {

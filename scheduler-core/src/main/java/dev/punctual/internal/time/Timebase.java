@@ -3,6 +3,7 @@ package dev.punctual.internal.time;
 import java.time.Clock;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The clocks, and every way of waiting on them. Workers start, sleep and wake through this alone, which lets virtual
@@ -44,6 +45,12 @@ public interface Timebase {
 
     /** Returns the seed of all jitter: different in each process in real time, and constant in virtual time. */
     long seed();
+
+    /** Hears that the calling thread starts an attempt, so that virtual time can name a task that is stuck. */
+    default void attemptStarts(String taskName) {}
+
+    /** Hears how the calling thread's attempt ended, so that virtual time can show a test its failure. */
+    default void attemptEnded(String taskName, @Nullable Throwable failure) {}
 
     /** Asks to be told of each step of the wall clock. Returns false if steps can be found only by looking. */
     default boolean reportClockSteps(Runnable listener) {
