@@ -35,8 +35,8 @@ public final class CurrentFire {
      * @throws IllegalStateException if the thread is not running a scheduled task
      */
     public static CurrentFire get() {
-        return find().orElseThrow(() -> new IllegalStateException(
-                "Thread " + Thread.currentThread().getName()
+        return find().orElseThrow(() ->
+                new IllegalStateException("Thread " + Thread.currentThread().getName()
                         + " is not running a scheduled task. An @Async or reactive method does its work on another"
                         + " thread; for code that is also called directly, use CurrentFire.find()."));
     }

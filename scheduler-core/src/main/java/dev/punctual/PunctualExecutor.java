@@ -234,6 +234,16 @@ public final class PunctualExecutor implements ScheduledExecutorService {
             return this;
         }
 
+        /**
+         * Runs the executor on a clock that a test advances. Its threads are then daemons.
+         *
+         * @param time the virtual time
+         * @return this builder
+         */
+        public Builder virtualTime(VirtualTime time) {
+            return timebase(time.timebase());
+        }
+
         Builder timebase(Timebase timebase) {
             this.timebase = timebase;
             return this;

@@ -86,8 +86,8 @@ public final class VirtualTime {
      */
     public void advanceTo(Instant instant) {
         if (instant.isBefore(now())) {
-            throw new IllegalArgumentException(
-                    "Cannot advance to " + instant + ": it is " + now() + ". To set the clock back, use stepWallClock.");
+            throw new IllegalArgumentException("Cannot advance to " + instant + ": it is " + now()
+                    + ". To set the clock back, use stepWallClock.");
         }
         advance(Duration.between(now(), instant));
     }

@@ -17,7 +17,6 @@ final class Clocks {
     private static final long SMALLEST_STEP = 20_000_000;
 
     private static final long SHORTEST_FREEZE = Nanos.SECOND;
-    private static final int SAMPLES = 3;
 
     private record Anchor(long offset, Stall stall) {}
 
@@ -31,7 +30,7 @@ final class Clocks {
 
     Clocks(Timebase timebase) {
         this.timebase = timebase;
-        this.anchor = new Anchor(measureOffset(), Stall.NONE);
+        this.anchor = new Anchor(timebase.wallOffset(), Stall.NONE);
     }
 
     Moment now() {
@@ -54,12 +53,12 @@ final class Clocks {
 
     /** Takes the clocks as they are now, as if nothing had come before. */
     synchronized void forget() {
-        anchor = new Anchor(measureOffset(), Stall.NONE);
+        anchor = new Anchor(timebase.wallOffset(), Stall.NONE);
     }
 
     private synchronized Anchor lookCloser() {
         Anchor known = anchor;
-        long measured = measureOffset();
+        long measured = timebase.wallOffset();
         long nanos = timebase.nanoTime();
         long offset = isStep(measured, known) ? measured : known.offset();
         boolean froze = isFreeze(nanos);
@@ -76,16 +75,6 @@ final class Clocks {
             expectedCheck = Nanos.NEVER;
         }
         return found;
-    }
-
-    /** Errs low, by the time between two readings, so that a deadline errs late and never early. */
-    private long measureOffset() {
-        long best = Long.MIN_VALUE;
-        for (int sample = 0; sample < SAMPLES; sample++) {
-            long wall = timebase.wallTime();
-            best = Math.max(best, wall - timebase.nanoTime());
-        }
-        return best;
     }
 
     private static boolean isStep(long offset, Anchor known) {

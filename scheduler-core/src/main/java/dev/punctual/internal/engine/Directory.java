@@ -36,7 +36,8 @@ final class Directory {
         boolean isNewName;
         synchronized (this) {
             if (closed) {
-                throw new RejectedExecutionException("Task '" + spec.name() + "' is refused: the scheduler is shut down");
+                throw new RejectedExecutionException(
+                        "Task '" + spec.name() + "' is refused: the scheduler is shut down");
             }
             NamedTask known = byName.get(spec.name());
             isNewName = known == null;

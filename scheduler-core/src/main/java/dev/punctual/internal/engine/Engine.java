@@ -146,6 +146,11 @@ public final class Engine {
         return adopted + shared.cronMissed().sum();
     }
 
+    /** Returns copies of the live tasks, to be played forward. */
+    public Outlook outlook() {
+        return Outlook.of(directory, shared.clocks());
+    }
+
     public Timebase timebase() {
         return shared.timebase();
     }

@@ -8,7 +8,6 @@ import dev.punctual.internal.log.Log;
 import dev.punctual.internal.pool.Pool;
 import dev.punctual.internal.rules.Course;
 import dev.punctual.internal.rules.Moment;
-import dev.punctual.internal.rules.Retries;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.time.Nanos;
 import java.util.Objects;
@@ -32,15 +31,14 @@ final class LiveTask {
     private final Shared shared;
     private final TaskFuture future;
     private final Ending ending = new Ending();
+    private final Course course;
+    private final Runs runs;
 
-    private Course course;
     private boolean begun;
     private boolean held;
     private boolean watchesClock;
     private boolean left;
     private @Nullable Turn turn;
-    private @Nullable Run run;
-    private long manualRunAskedAt = Nanos.NEVER;
     private long waitedAtLastSettle;
 
     /** Call under the record's lock. */
@@ -50,7 +48,9 @@ final class LiveTask {
         this.attempts = attempts;
         this.shared = shared;
         this.future = new TaskFuture(this, shared.timebase());
-        this.course = newCourse();
+        long seed = shared.timebase().seed() + spec.name().hashCode() * SEED_SPREAD;
+        this.course = new Course(record.scheduleOver(spec.schedule()), spec.settings(), record.ledger(), seed);
+        this.runs = new Runs(spec, course, attempts, record.history());
     }
 
     String name() {
@@ -102,7 +102,7 @@ final class LiveTask {
     }
 
     void askForManualRun() {
-        change(now -> manualRunAskedAt = Math.min(manualRunAskedAt, now.nanos()));
+        change(runs::askForManual);
     }
 
     boolean cancel(boolean interrupt) {
@@ -129,7 +129,7 @@ final class LiveTask {
     boolean isOnCourse() {
         synchronized (record) {
             settle();
-            return isExpectedToRun() || (run != null && run.attempt != null && spec.schedule() instanceof Schedule.Once);
+            return isExpectedToRun() || (runs.attempt() != null && spec.schedule() instanceof Schedule.Once);
         }
     }
 
@@ -137,7 +137,7 @@ final class LiveTask {
         synchronized (record) {
             Moment now = settle();
             long fire = Math.min(course.waitingSince(now), course.nextFire(now));
-            boolean hasNoneToCome = fire == Nanos.NEVER && (ending.isReached() || run != null);
+            boolean hasNoneToCome = fire == Nanos.NEVER && (ending.isReached() || course.isRunning());
             return hasNoneToCome ? 0 : Nanos.minus(fire, now.wall());
         }
     }
@@ -145,38 +145,31 @@ final class LiveTask {
     /** Starts an attempt if the turn is still the task's and one is due; else puts the task back in the queue. */
     @Nullable
     Claim claim(Turn reached) {
-        while (true) {
-            long wallClockLag;
+        long wallClockLag;
+        do {
             synchronized (record) {
                 if (!reached.equals(turn)) {
                     return null;
                 }
                 Moment now = settle();
-                Run due = dueRun(now);
-                wallClockLag = now.wallAt(course.deadline(now)) - now.wall();
-                if (due != null || course.deadline(now) > now.nanos()) {
+                Run run = mayStart() ? runs.startAttempt(now) : null;
+                if (run != null) {
                     turn = null;
-                    if (due == null) {
-                        break;
-                    }
-                    return startAttempt(due, reached);
+                    reached.enterGate();
+                    return new Claim(run, Objects.requireNonNull(run.attempt), course.schedule());
                 }
+                long deadline = course.deadline(now);
+                wallClockLag = deadline > now.nanos() ? 0 : now.wallAt(deadline) - now.wall();
+                turn = wallClockLag > 0 ? turn : null;
             }
-            // The clocks have drifted by less than a step. Waiting here keeps the task's place before its peers.
-            shared.timebase().parkUntil(shared.timebase().nanoTime() + wallClockLag);
-        }
+        } while (reached.waitOut(wallClockLag));
         refresh();
         return null;
     }
 
     void conclude(Result result, @Nullable Failure failure, boolean retries, @Nullable Answer answer) {
         change(now -> {
-            Run current = Objects.requireNonNull(run);
-            record.history().attemptEnded(failure, Objects.requireNonNull(current.attempt).blockingNanos());
-            current.attempt = null;
-            current.result = result;
-            long backoff = Retries.backoffAfter(spec.settings(), current.attempts);
-            current.retryAt = retries ? Math.min(Nanos.plus(now.nanos(), backoff), Nanos.NEVER - 1) : Nanos.NEVER;
+            runs.endAttempt(result, failure, retries, now);
             if (answer != null && answer.askedOf().equals(course.schedule()) && !ending.isReached()) {
                 heed(answer, now);
             }
@@ -189,9 +182,8 @@ final class LiveTask {
     /** Puts the task back on its course after a turn was cut short. */
     void recover(boolean hadRun) {
         change(now -> {
-            if (hadRun || run == null) {
-                run = null;
-                course.finish(now);
+            if (hadRun || runs.current() == null) {
+                runs.drop(now);
             }
             dropTurn();
         });
@@ -205,8 +197,9 @@ final class LiveTask {
         long busySince = Math.min(pool().lastIdle(), now.nanos() - (waited - waitedAtLastSettle));
         waitedAtLastSettle = waited;
         record.settle(this, now, busySince);
-        boolean shouldHold =
-                !spec.settings().enabled() || record.isPaused() || !shared.gate().isOpen();
+        boolean shouldHold = !spec.settings().enabled()
+                || record.isPaused()
+                || !shared.gate().isOpen();
         if (shouldHold != held) {
             held = shouldHold;
             course.hold(held, now);
@@ -221,7 +214,7 @@ final class LiveTask {
 
     @Nullable
     Run run() {
-        return run;
+        return runs.current();
     }
 
     @Nullable
@@ -244,12 +237,11 @@ final class LiveTask {
             ended = endRunIfOver(now);
             placeTurn(now);
             watchClock();
-            leaves = !left && ending.isReached() && run == null;
+            leaves = !left && ending.isReached() && runs.current() == null;
             left |= leaves;
             record.changed(this, leaves, now);
         }
         pool().ensureWorkers();
-        attempts.watchdog.ensureWorkers();
         if (ended != null) {
             ended.report(name(), leaves && spec.schedule() instanceof Schedule.Once, now, shared.listeners());
         }
@@ -258,42 +250,15 @@ final class LiveTask {
         }
     }
 
-    private @Nullable Run dueRun(Moment now) {
-        if (!shared.gate().isOpen() || ending.isReached()) {
-            return null;
-        }
-        if (run != null) {
-            return run.retryAt <= now.nanos() ? run : null;
-        }
-        Course.Fire fire = manualRunAskedAt < course.deadline(now) ? null : course.start(now);
-        if (fire != null) {
-            return new Run(Nanos.toInstant(fire.due()), fire.lateness(), now);
-        }
-        if (manualRunAskedAt == Nanos.NEVER || !course.startManual()) {
-            return null;
-        }
-        manualRunAskedAt = Nanos.NEVER;
-        record.history().startedManually();
-        return new Run(Nanos.toInstant(now.wall()), Run.MANUAL, now);
-    }
-
-    private Claim startAttempt(Run due, Turn reached) {
-        shared.gate().enter();
-        reached.entered = true;
-        run = due;
-        due.retryAt = Nanos.NEVER;
-        if (++due.attempts > 1) {
-            record.history().retried();
-        }
-        Attempt attempt = attempts.prepare(name(), spec.settings(), due.due, due.attempts, spec.work());
-        due.attempt = attempt;
-        return new Claim(due, attempt, course.schedule());
+    private boolean mayStart() {
+        return shared.gate().isOpen() && !ending.isReached();
     }
 
     private void interruptRun() {
         synchronized (record) {
-            if (run != null && run.attempt != null) {
-                run.attempt.interrupt();
+            Attempt attempt = runs.attempt();
+            if (attempt != null) {
+                attempt.interrupt();
             }
         }
     }
@@ -307,12 +272,7 @@ final class LiveTask {
     }
 
     private @Nullable Run endRunIfOver(Moment now) {
-        Run ended = run != null && run.attempt == null && (run.retryAt == Nanos.NEVER || ending.isReached()) ? run : null;
-        if (ended != null) {
-            run = null;
-            course.finish(now);
-            record.history().runEnded(ended.ended(now), now.nanos());
-        }
+        Run ended = runs.endIfOver(ending.isReached(), now);
         if (course.isExhausted()) {
             ending.reach(false, ended != null && course.schedule() instanceof Schedule.Once ? ended.escaped() : null);
         }
@@ -323,10 +283,7 @@ final class LiveTask {
     }
 
     private void placeTurn(Moment now) {
-        long deadline = Nanos.NEVER;
-        if (shared.gate().isOpen() && !ending.isReached()) {
-            deadline = run != null ? run.retryAt : Math.min(course.deadline(now), manualRunAskedAt);
-        }
+        long deadline = mayStart() ? runs.deadline(now) : Nanos.NEVER;
         if (turn != null && turn.deadline == deadline) {
             return;
         }
@@ -351,11 +308,6 @@ final class LiveTask {
             watchesClock = shouldWatch;
             shared.clockWatch().count(shouldWatch ? 1 : -1);
         }
-    }
-
-    private Course newCourse() {
-        long seed = shared.timebase().seed() + spec.name().hashCode() * SEED_SPREAD;
-        return new Course(record.scheduleOver(spec.schedule()), spec.settings(), record.ledger(), seed);
     }
 
     private Pool pool() {

@@ -255,7 +255,9 @@ final class TaskRecord implements NamedTask {
         Instant now = shared.timebase().clock().instant();
         try {
             Instant next = custom.trigger().next(now, now, now);
-            return next == null ? new Schedule.Once() : new Schedule.Custom(custom.description(), next, custom.trigger());
+            return next == null
+                    ? new Schedule.Once()
+                    : new Schedule.Custom(custom.description(), next, custom.trigger());
         } catch (RuntimeException failure) {
             Log.error("The trigger of task '" + name + "' failed, so the task has ended.", failure);
             return new Schedule.Once();

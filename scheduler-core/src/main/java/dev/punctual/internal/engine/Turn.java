@@ -20,7 +20,9 @@ final class Turn implements TaskWork {
 
     /** What a custom trigger said after a run: the next fire, nothing, or a failure. */
     record Answer(
-            Schedule askedOf, @Nullable Instant next, @Nullable Throwable failure) {}
+            Schedule askedOf,
+            @Nullable Instant next,
+            @Nullable Throwable failure) {}
 
     private final LiveTask task;
     private final Shared shared;
@@ -32,7 +34,7 @@ final class Turn implements TaskWork {
     Future<?> timer;
 
     /** Whether this turn has entered the gate. Touched only by the worker. */
-    boolean entered;
+    private boolean entered;
 
     Turn(LiveTask task, Shared shared, long deadline) {
         this.task = task;
@@ -60,6 +62,23 @@ final class Turn implements TaskWork {
                 shared.gate().exit();
             }
         }
+    }
+
+    /** Call under the task's lock. */
+    void enterGate() {
+        shared.gate().enter();
+        entered = true;
+    }
+
+    /**
+     * Waits for a wall clock that has drifted behind by less than a step, and says whether it had to. Queueing again
+     * would cost the task its place before others that are due at the same instant.
+     */
+    boolean waitOut(long wallClockLag) {
+        if (wallClockLag > 0) {
+            shared.timebase().parkUntil(shared.timebase().nanoTime() + wallClockLag);
+        }
+        return wallClockLag > 0;
     }
 
     private void make(Claim claim) {

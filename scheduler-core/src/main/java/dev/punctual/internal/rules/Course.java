@@ -281,7 +281,8 @@ public final class Course {
             series = new Periodic(first, interval());
         }
         Duration jitter = settings.jitter();
-        Arrivals arrivals = new Arrivals(series, jitter == null ? 0 : Nanos.of(jitter), seed, onWallClock() ? 0 : firstOffset);
+        Arrivals arrivals =
+                new Arrivals(series, jitter == null ? 0 : Nanos.of(jitter), seed, onWallClock() ? 0 : firstOffset);
         return new Backlog(ledger, arrivals, settings.misfireFor(schedule), settings, first);
     }
 

@@ -10,6 +10,8 @@ import java.util.concurrent.locks.LockSupport;
 /** Real time. */
 public final class SystemTimebase implements Timebase {
 
+    private static final int OFFSET_SAMPLES = 3;
+
     private final long origin = System.nanoTime();
     private final long seed = ThreadLocalRandom.current().nextLong();
     private final Clock clock;
@@ -30,6 +32,17 @@ public final class SystemTimebase implements Timebase {
     @Override
     public Clock clock() {
         return clock;
+    }
+
+    /** Takes the best of a few samples, since the thread may lose its core between the two readings of one. */
+    @Override
+    public long wallOffset() {
+        long best = Long.MIN_VALUE;
+        for (int sample = 0; sample < OFFSET_SAMPLES; sample++) {
+            long wall = wallTime();
+            best = Math.max(best, wall - nanoTime());
+        }
+        return best;
     }
 
     @Override

@@ -28,6 +28,9 @@ public interface Timebase {
         return Nanos.sinceEpoch(clock().instant());
     }
 
+    /** Returns wall less monotonic time. It errs low, so that a deadline made with it errs late and never early. */
+    long wallOffset();
+
     /** Starts a thread. Throws whatever the factory does, and {@link IllegalStateException} if it gives none. */
     Thread start(ThreadFactory factory, Runnable body, Role role);
 

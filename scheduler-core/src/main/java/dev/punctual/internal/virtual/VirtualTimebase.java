@@ -99,6 +99,11 @@ public final class VirtualTimebase implements Timebase {
     }
 
     @Override
+    public long wallOffset() {
+        return wallOffset.get();
+    }
+
+    @Override
     public Clock clock() {
         return clock;
     }
