@@ -95,6 +95,11 @@ public final class TaskSettingsSource {
         return new ResolvedTask(schedule, initialDelay, settings);
     }
 
+    /** Returns the settings of a task that has none of its own. */
+    public TaskSettings defaults() {
+        return configuration.obtain().defaults().settings();
+    }
+
     /**
      * Warns of keys that look meant for us and have no effect. Call it once, when start-up has resolved its tasks.
      *
