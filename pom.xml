@@ -185,12 +185,20 @@
       <id>lint</id>
       <properties>
         <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+        <!-- Off: checks that assume Google's libraries or taste, or that object to what a scheduler is for. -->
         <errorprone.options>
+          -Xep:EnumOrdinal:OFF
           -Xep:FutureReturnValueIgnored:OFF
           -Xep:JavaDurationGetSecondsGetNano:OFF
           -Xep:JavaDurationWithNanos:OFF
           -Xep:JavaTimeDefaultTimeZone:OFF
           -Xep:MissingSummary:OFF
+          -Xep:StringSplitter:OFF
+          -Xep:ThreadLocalUsage:OFF
+          -Xep:ThreadPriorityCheck:OFF
+          -Xep:UnnecessaryLambda:OFF
+          -Xep:UnnecessaryMethodReference:OFF
+          -XepOpt:UnusedMethod:ExemptingMethodAnnotations=org.springframework.scheduling.annotation.Scheduled
         </errorprone.options>
       </properties>
       <build>
@@ -271,6 +279,47 @@
                     <arg>-Xplugin:ErrorProne ${errorprone.options} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</arg>
                   </compilerArgs>
                 </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- .ci/compat builds the earlier jars and names their directory. -->
+    <profile>
+      <id>compat</id>
+      <activation>
+        <property>
+          <name>compat.baseline</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${compat.baseline}/${project.artifactId}.jar</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <excludes>
+                  <exclude>*.internal</exclude>
+                </excludes>
+                <onlyModified>true</onlyModified>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
               </execution>
             </executions>
           </plugin>

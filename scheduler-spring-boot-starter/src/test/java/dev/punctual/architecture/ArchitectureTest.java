@@ -1,0 +1,186 @@
+package dev.punctual.architecture;
+
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaAccess;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaMember;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.domain.JavaType;
+import com.tngtech.archunit.core.domain.properties.HasModifiers;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.lang.ArchCondition;
+import com.tngtech.archunit.lang.ConditionEvents;
+import com.tngtech.archunit.lang.SimpleConditionEvent;
+import java.time.InstantSource;
+import java.util.Set;
+import java.util.Timer;
+import java.util.concurrent.DelayQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The layers of both libraries, checked here because the starter is where they meet. */
+class ArchitectureTest {
+
+    private static final String QUEUE = "dev.punctual.internal.queue..";
+    private static final String POOL = "dev.punctual.internal.pool..";
+    private static final String RULES = "dev.punctual.internal.rules..";
+    private static final String ENGINE = "dev.punctual.internal.engine..";
+    private static final String FORECAST = "dev.punctual.internal.forecast..";
+    private static final String SPRING = "dev.punctual.spring..";
+    private static final String INTERNAL = "dev.punctual..internal..";
+    private static final String[] VIEWS = {
+        "dev.punctual.spring.internal.meters..",
+        "dev.punctual.spring.internal.endpoint..",
+        "dev.punctual.spring.internal.health..",
+        "dev.punctual.spring.internal.ui.."
+    };
+
+    private static final JavaClasses MAIN = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("dev.punctual");
+
+    @ParameterizedTest
+    @ValueSource(strings = {QUEUE, RULES})
+    void aPureLayerKnowsNoThread(String layer) {
+        noClasses()
+                .that()
+                .resideInAPackage(layer)
+                .should()
+                .dependOnClassesThat(assignableTo(Thread.class)
+                        .or(assignableTo(ThreadFactory.class))
+                        .or(assignableTo(Executor.class))
+                        .or(resideInAnyPackage("java.util.concurrent.locks", POOL)))
+                .check(MAIN);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {QUEUE, RULES})
+    void aPureLayerKnowsNoClock(String layer) {
+        noClasses()
+                .that()
+                .resideInAPackage(layer)
+                .should()
+                .dependOnClassesThat()
+                .areAssignableTo(InstantSource.class)
+                .orShould()
+                .dependOnClassesThat()
+                .haveSimpleNameEndingWith("Timebase")
+                .orShould()
+                .accessTargetWhere(DescribedPredicate.describe("it reads the time", ArchitectureTest::readsTheTime))
+                .check(MAIN);
+    }
+
+    @Test
+    void theQueueThePoolAndTheRulesKnowNoLayerBuiltOnThem() {
+        forbid(QUEUE, POOL, RULES, ENGINE, FORECAST);
+        forbid(POOL, RULES, ENGINE, FORECAST);
+        forbid(RULES, ENGINE, FORECAST);
+    }
+
+    @Test
+    void theCoreNeedsOnlyTheJdk() {
+        classes()
+                .that()
+                .resideOutsideOfPackage(SPRING)
+                .should()
+                .onlyDependOnClassesThat(
+                        resideInAnyPackage("java..", "org.jspecify..", "dev.punctual", "dev.punctual.internal.."))
+                .check(MAIN);
+    }
+
+    @Test
+    void theEngineAndItsAdapterKnowNoView() {
+        forbid(ENGINE, FORECAST, SPRING);
+        forbid("dev.punctual.spring.internal.adapter..", VIEWS);
+        forbid("dev.punctual.spring.internal.naming..", VIEWS);
+        forbid("dev.punctual.spring.internal.settings..", VIEWS);
+        forbid("dev.punctual.spring.internal.cron..", VIEWS);
+    }
+
+    @Test
+    void noTimerOfTheJdkDoesOurWork() {
+        noClasses()
+                .should()
+                .dependOnClassesThat(belongToAnyOf(ScheduledThreadPoolExecutor.class, DelayQueue.class, Timer.class))
+                .orShould()
+                .accessTargetWhere(DescribedPredicate.describe(
+                        "it makes a scheduled executor",
+                        access -> access.getTargetOwner().isEquivalentTo(Executors.class)
+                                && access.getName().contains("Scheduled")))
+                .check(MAIN);
+    }
+
+    @Test
+    void noJacksonTypeTiesTheJarToOneBootLine() {
+        forbid("dev.punctual..", "com.fasterxml.jackson..", "tools.jackson..");
+    }
+
+    @Test
+    void thePublicApiShowsNoInternalType() {
+        classes()
+                .that()
+                .resideOutsideOfPackage(INTERNAL)
+                .and(DescribedPredicate.describe("users can see", ArchitectureTest::isVisible))
+                .should(new ArchCondition<>("name no internal type in a signature") {
+                    @Override
+                    public void check(JavaClass type, ConditionEvents events) {
+                        typesInSignaturesOf(type)
+                                .filter(resideInAPackage(INTERNAL))
+                                .map(internal -> type.getName() + " shows " + internal.getName())
+                                .forEach(message -> events.add(SimpleConditionEvent.violated(type, message)));
+                    }
+                })
+                .check(MAIN);
+    }
+
+    private static void forbid(String layer, String... others) {
+        noClasses()
+                .that()
+                .resideInAPackage(layer)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(others)
+                .check(MAIN);
+    }
+
+    private static boolean readsTheTime(JavaAccess<?> access) {
+        return access.getTargetOwner().getPackageName().startsWith("java.")
+                && Set.of("now", "nanoTime", "currentTimeMillis").contains(access.getName());
+    }
+
+    private static Stream<JavaClass> typesInSignaturesOf(JavaClass type) {
+        Stream<JavaClass> ofSupertypes = Stream.concat(type.getSuperclass().stream(), type.getInterfaces().stream())
+                .map(JavaType::getAllInvolvedRawTypes)
+                .flatMap(Set::stream);
+        Stream<JavaClass> ofMembers = type.getMembers().stream()
+                .filter(ArchitectureTest::isPublished)
+                .map(JavaMember::getAllInvolvedRawTypes)
+                .flatMap(Set::stream);
+        return Stream.concat(ofSupertypes, ofMembers);
+    }
+
+    private static boolean isVisible(JavaClass type) {
+        return isPublished(type)
+                && type.getEnclosingClass().map(ArchitectureTest::isVisible).orElse(true);
+    }
+
+    private static boolean isPublished(HasModifiers element) {
+        Set<JavaModifier> modifiers = element.getModifiers();
+        return modifiers.contains(JavaModifier.PUBLIC) || modifiers.contains(JavaModifier.PROTECTED);
+    }
+}
