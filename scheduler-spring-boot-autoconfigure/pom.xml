@@ -89,6 +89,30 @@
       <scope>test</scope>
     </dependency>
 
+    <!-- Tests beside other libraries -->
+    <dependency>
+      <groupId>net.javacrumbs.shedlock</groupId>
+      <artifactId>shedlock-spring</artifactId>
+      <version>6.10.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-websocket</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.integration</groupId>
+      <artifactId>spring-integration-core</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-context</artifactId>
+      <version>4.3.3</version>
+      <scope>test</scope>
+    </dependency>
+
     <!-- Tests of the endpoints and the page -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -122,9 +146,29 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- Its auto-configurations are Boot 4's, and these tests run on Boot 3.5. -->
-          <classpathDependencyExcludes>org.springframework.boot:spring-boot-health</classpathDependencyExcludes>
+          <classpathDependencyExcludes>
+            <!-- Its auto-configurations are Boot 4's, and these tests run on Boot 3.5. -->
+            <exclude>org.springframework.boot:spring-boot-health</exclude>
+            <!-- These configure themselves into any context, so only the *IT classes get to see them. -->
+            <exclude>org.springframework.integration:spring-integration-core</exclude>
+            <exclude>org.springframework.cloud:spring-cloud-context</exclude>
+          </classpathDependencyExcludes>
         </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <version>3.5.4</version>
+        <configuration>
+          <argLine>-XX:TieredStopAtLevel=1</argLine>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

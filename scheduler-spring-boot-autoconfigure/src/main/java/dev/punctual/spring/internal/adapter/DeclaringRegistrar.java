@@ -2,9 +2,11 @@ package dev.punctual.spring.internal.adapter;
 
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.spring.internal.adapter.Declaration.Source;
+import dev.punctual.spring.internal.settings.TaskSettingsSource;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -67,6 +69,18 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
     /** Says whether the task stands in for a method with {@code cron = "-"}, for which Spring would have none. */
     boolean isStandIn(ScheduledTask scheduled) {
         return dormant.contains(scheduled.getTask());
+    }
+
+    /** A bad setting must stop start-up before the first task runs, as a bad annotation does. */
+    @Override
+    protected void scheduleTasks() {
+        TaskSettingsSource settings = bean(TaskSettingsSource.class);
+        for (Declaration declared : List.copyOf(parked.values())) {
+            if (!declared.isAnonymous()) {
+                settings.check(declared.name());
+            }
+        }
+        super.scheduleTasks();
     }
 
     @Override

@@ -35,9 +35,7 @@ final class GlobalSettings {
                 ours(GlobalSetting.START_ON)
                         .map(value -> value.asEnum(StartOn.class))
                         .orElse(StartOn.REFRESH),
-                ours(GlobalSetting.STARVATION_WARNING)
-                        .map(Value::asPositiveDuration)
-                        .orElse(Duration.ofSeconds(2)),
+                duration(GlobalSetting.STARVATION_WARNING, Duration.ofSeconds(2)),
                 duration(GlobalSetting.CLOCK_CHECK_INTERVAL, Duration.ofSeconds(1)),
                 cluster());
     }

@@ -9,6 +9,7 @@ import dev.punctual.spring.internal.cron.Crons;
 import dev.punctual.spring.internal.cron.InvalidCronException;
 import java.time.Duration;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -80,19 +81,18 @@ public final class TaskSettingsSource {
             return new ResolvedTask(
                     declared, Objects.requireNonNullElse(declaredInitialDelay, Duration.ZERO), TaskSettings.DEFAULTS);
         }
-        TaskDefaults defaults = configuration.obtain().defaults();
-        TaskValues own = configuration.obtain().claim(name);
-        TaskSettings settings = own.over(defaults.settings());
-        Optional<ZoneId> ownZone = own.zone();
-        ZoneId zone = ownZone.or(() -> Optional.ofNullable(declaredZone))
-                .or(() -> Optional.ofNullable(defaults.zone()))
-                .orElseGet(clockZone);
-        Schedule schedule = own.schedule(name, zone, settings.dst())
-                .orElseGet(() -> remake(declared, zone, ownZone.isPresent(), settings.dst()));
-        Duration initialDelay =
-                own.initialDelay().orElse(Objects.requireNonNullElse(declaredInitialDelay, defaults.initialDelay()));
-        warnIfNeverFires(name, schedule);
-        return new ResolvedTask(schedule, initialDelay, settings);
+        ResolvedTask task = layOver(name, declared, declaredZone, declaredInitialDelay);
+        warnIfNeverFires(name, task.schedule());
+        return task;
+    }
+
+    /**
+     * Checks a task's settings ahead of time, so that a start-up that is bound to fail runs no task first.
+     *
+     * @throws InvalidSettingException if a setting of this task, or a default, is bad
+     */
+    public void check(String name) {
+        layOver(name, new Schedule.None(), ZoneOffset.UTC, null);
     }
 
     /** Returns the settings of a task that has none of its own. */
@@ -108,6 +108,22 @@ public final class TaskSettingsSource {
     public void reportUnused() {
         configuration.obtain().defaults();
         configuration.obtain().finishStartUp().forEach(Log::warn);
+    }
+
+    private ResolvedTask layOver(
+            String name, Schedule declared, @Nullable ZoneId declaredZone, @Nullable Duration declaredInitialDelay) {
+        TaskDefaults defaults = configuration.obtain().defaults();
+        TaskValues own = configuration.obtain().claim(name);
+        TaskSettings settings = own.over(defaults.settings());
+        Optional<ZoneId> ownZone = own.zone();
+        ZoneId zone = ownZone.or(() -> Optional.ofNullable(declaredZone))
+                .or(() -> Optional.ofNullable(defaults.zone()))
+                .orElseGet(clockZone);
+        Schedule schedule = own.schedule(name, zone, settings.dst())
+                .orElseGet(() -> remake(declared, zone, ownZone.isPresent(), settings.dst()));
+        Duration initialDelay =
+                own.initialDelay().orElse(Objects.requireNonNullElse(declaredInitialDelay, defaults.initialDelay()));
+        return new ResolvedTask(schedule, initialDelay, settings);
     }
 
     /** A trigger that was built in code hides its zone, so only a zone set for that very task replaces it. */

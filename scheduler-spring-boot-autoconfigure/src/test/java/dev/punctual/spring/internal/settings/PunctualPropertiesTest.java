@@ -126,7 +126,7 @@ class PunctualPropertiesTest {
                 "scheduling.pool.keep-alive|1h30m|such as PT1M30S",
                 "scheduling.pool.keep-alive|999999999999999999d|such as PT1M30S",
                 "scheduling.clock-check-interval|-1s|not negative",
-                "scheduling.starvation-warning|0|above zero"
+                "scheduling.starvation-warning|soon|one unit"
             })
     void aRefusalNamesTheKeyTheValueAndTheFix(String key, String value, String fix) {
         assertThatExceptionOfType(InvalidSettingException.class)

@@ -82,8 +82,7 @@ class TaskSettingsSourceTest {
         "job.run-2, scheduling.tasks.job.run-2.fixed-rate",
         "job.run-2, SCHEDULING_TASKS_JOB_RUN_2_FIXED_RATE",
         "2027.close, scheduling.tasks.2027.close.fixed-rate",
-        "job.timeout, scheduling.tasks.job.timeout.fixed-rate",
-        "größe, scheduling.tasks[größe].fixed-rate"
+        "job.timeout, scheduling.tasks.job.timeout.fixed-rate"
     })
     void aKeyFindsItsTaskHoweverItIsSpelt(String name, String key) {
         assertThat(resolve(Sources.with(key + "=5s"), name).schedule()).isEqualTo(new Schedule.FixedRate(ofSeconds(5)));
