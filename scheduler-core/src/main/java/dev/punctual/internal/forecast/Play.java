@@ -99,9 +99,8 @@ final class Play {
         moveTo(end);
         for (Player player : players) {
             settle(player);
-            if (waitingSince < end) {
-                player.tally.late(end - waitingSince);
-            }
+            waitingSince = player.course.deadline(now);
+            player.tally.late(end - waitingSince);
         }
     }
 

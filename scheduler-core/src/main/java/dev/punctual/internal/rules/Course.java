@@ -11,8 +11,9 @@ import org.jspecify.annotations.Nullable;
  * and the cluster all drive this class.
  *
  * <p>Nothing happens between calls. {@code settle} accounts for all that the passing of time has done since the last
- * one, so how often it is called changes no count; <b>call it before every other step</b>, with the same moment. A cron
- * keeps its fires on the wall clock and every other schedule on the monotonic one. Not thread-safe.
+ * one; <b>call it before every other step</b>, with the same moment. How often it is called changes no count, except
+ * that a fire not yet settled when the wall clock is set back gets its chance again. A cron keeps its fires on the wall
+ * clock, and every other schedule on the monotonic one. Not thread-safe.
  */
 public final class Course {
 

@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Baton {
 
+    static final Duration DEFAULT_PATIENCE = Duration.ofSeconds(10);
+
     private static final int SPINS_BEFORE_PARKING = 50;
     private static final long LOOK_INTERVAL = TimeUnit.MILLISECONDS.toNanos(50);
 
@@ -38,6 +40,9 @@ final class Baton {
 
     /** Set by any sign that the holder is getting on with things, and cleared by the driver. */
     private volatile boolean progressed;
+
+    /** How long, in real time, the holder may show no progress. */
+    volatile Duration patience = DEFAULT_PATIENCE;
 
     /** Returns the time to a task, which may read its clock all day and still be stuck. */
     long peek() {
@@ -118,10 +123,9 @@ final class Baton {
     /**
      * Lets the actors run until none can go on before the time, or until the latch is open and none can go on now.
      *
-     * @param patience how long, in real time, the holder may show no progress
-     * @throws BlockedForRealError if it shows none
+     * @throws BlockedForRealError if the holder shows no progress within the patience
      */
-    void drive(long until, @Nullable CountDownLatch latch, Duration patience) {
+    void drive(long until, @Nullable CountDownLatch latch) {
         synchronized (drivers) {
             synchronized (this) {
                 target = Math.max(until, now);
@@ -129,11 +133,11 @@ final class Baton {
                 driver = Thread.currentThread();
                 passOn();
             }
-            watchHolders(patience);
+            watchHolders();
         }
     }
 
-    private void watchHolders(Duration patience) {
+    private void watchHolders() {
         boolean interrupted = false;
         long lastProgress = System.nanoTime();
         try {
@@ -144,7 +148,7 @@ final class Baton {
                     progressed = false;
                     lastProgress = System.nanoTime();
                 } else if (System.nanoTime() - lastProgress > Nanos.of(patience)) {
-                    leaveHolderBehind(patience);
+                    leaveHolderBehind();
                 }
             }
         } finally {
@@ -155,7 +159,7 @@ final class Baton {
     }
 
     /** Takes the baton from a thread that is stuck. Should it come free, it rejoins at its next wait. */
-    private synchronized void leaveHolderBehind(Duration patience) {
+    private synchronized void leaveHolderBehind() {
         Actor stuck = holder;
         if (stuck != null && stuck.thread != null && stuck.wait == Wait.NONE) {
             BlockedForRealError error = new BlockedForRealError(stuck.taskName, stuck.thread, patience);

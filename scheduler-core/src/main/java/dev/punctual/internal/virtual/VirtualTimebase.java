@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 /** Time that moves only when a test moves it. Its threads are daemons, and take turns by a {@link Baton}. */
 public final class VirtualTimebase implements Timebase {
 
-    private static final Duration DEFAULT_PATIENCE = Duration.ofSeconds(10);
     private static final int FAILURES_KEPT = 1_000;
     private static final ThreadLocal<@Nullable Actor> SELF = new ThreadLocal<>();
 
@@ -31,7 +30,6 @@ public final class VirtualTimebase implements Timebase {
     private final AtomicLong wallOffset;
     private final List<Runnable> stepListeners = new CopyOnWriteArrayList<>();
     private final List<Failure> failures = new CopyOnWriteArrayList<>();
-    private volatile Duration patience = DEFAULT_PATIENCE;
 
     public VirtualTimebase(Instant start, ZoneId zone) {
         this.start = Nanos.sinceEpoch(start);
@@ -62,7 +60,7 @@ public final class VirtualTimebase implements Timebase {
         if (self() != null) {
             throw new IllegalStateException("A task cannot advance virtual time. To spend it, call VirtualTime.sleep.");
         }
-        baton.drive(Nanos.plus(nanoTime(), nanos), null, patience);
+        baton.drive(Nanos.plus(nanoTime(), nanos), null);
     }
 
     public void stepWallClock(long nanos) {
@@ -77,7 +75,7 @@ public final class VirtualTimebase implements Timebase {
     public void rewind() {
         wallOffset.set(start - nanoTime());
         failures.clear();
-        patience = DEFAULT_PATIENCE;
+        baton.patience = Baton.DEFAULT_PATIENCE;
     }
 
     public List<Failure> failures() {
@@ -85,7 +83,7 @@ public final class VirtualTimebase implements Timebase {
     }
 
     public void setPatience(Duration patience) {
-        this.patience = patience;
+        baton.patience = patience;
     }
 
     @Override
@@ -156,8 +154,8 @@ public final class VirtualTimebase implements Timebase {
             throwIfInterrupted();
             return latch.getCount() == 0;
         }
-        baton.drive(deadline, latch, patience);
-        if (deadline == Nanos.NEVER && !latch.await(Nanos.of(patience), TimeUnit.NANOSECONDS)) {
+        baton.drive(deadline, latch);
+        if (deadline == Nanos.NEVER && !latch.await(Nanos.of(baton.patience), TimeUnit.NANOSECONDS)) {
             throw new AssertionError("This wait would never end: nothing is left to happen in virtual time");
         }
         return latch.getCount() == 0;

@@ -1,0 +1,171 @@
+package dev.punctual.internal.engine;
+
+import static dev.punctual.internal.engine.Rig.START;
+import static dev.punctual.internal.engine.Rig.rate;
+import static dev.punctual.internal.engine.Rig.seconds;
+import static dev.punctual.internal.engine.Rig.taking;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.punctual.internal.engine.TaskSnapshot.State;
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.virtual.VirtualTimebase;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+
+class EngineLifecycleTest extends OnRig {
+
+    @Test
+    void stopWaitsForTheRunAndStartBringsNoBurstAndLosesNoOneTimeTask() {
+        AtomicBoolean stopped = new AtomicBoolean();
+        rig.add("repeating", rate(10), taking(3));
+        rig.add("once", new Schedule.Once(), 20, new Tuning(), taking(0));
+        rig.advance(1);
+
+        rig.engine.stop(() -> stopped.set(true));
+        assertThat(stopped).isFalse();
+        rig.advance(44);
+        assertThat(stopped).isTrue();
+
+        rig.engine.start();
+        rig.advance(5);
+        assertThat(rig.starts("repeating")).containsExactly(0L, 50L);
+        assertThat(rig.starts("once")).containsExactly(45L);
+    }
+
+    @Test
+    void aTaskThatAwaitsReadinessCountsItsDelayFromThen() {
+        AtomicInteger runs = new AtomicInteger();
+        rig.engine.schedule(
+                new TaskSpec("task", rate(5), seconds(2), TaskSettings.DEFAULTS, true, attempt -> runs.addAndGet(1)));
+        rig.advance(60);
+        rig.engine.ready();
+        rig.advance(1);
+        assertThat(rig.snapshot("task").fires().due()).isZero();
+
+        rig.advance(1);
+        assertThat(runs).hasValue(1);
+    }
+
+    @Test
+    void shutdownLetsTheRunFinishAndWaitsForNoFire() throws Exception {
+        rig.add("running", rate(100), taking(5));
+        Future<?> far = rig.add("far", new Schedule.Once(), 36_000, new Tuning(), taking(0));
+        rig.advance(1);
+        rig.engine.shutdown(false, false);
+
+        assertThat(rig.engine.awaitTermination(seconds(60))).isTrue();
+        assertThat(rig.time.now()).isEqualTo(START.plusSeconds(5));
+        assertThat(far).isCancelled();
+        assertThat(rig.time.failures()).isEmpty();
+        assertThatThrownBy(() -> rig.add("late", rate(1), taking(0))).isInstanceOf(RejectedExecutionException.class);
+    }
+
+    @Test
+    void shutdownCanLetDelayedAndRepeatingTasksGoOn() throws Exception {
+        rig.add("once", new Schedule.Once(), 30, new Tuning(), taking(0));
+        Future<?> repeating = rig.add("repeating", rate(20), taking(0));
+        rig.engine.shutdown(true, true);
+
+        assertThat(rig.engine.awaitTermination(seconds(50))).isFalse();
+        assertThat(rig.starts("once")).containsExactly(30L);
+        assertThat(rig.starts("repeating")).containsExactly(0L, 20L, 40L);
+        repeating.cancel(false);
+        assertThat(rig.engine.awaitTermination(seconds(1))).isTrue();
+    }
+
+    @Test
+    void shutdownNowInterruptsEvenARunWhoseTaskWasCancelled() throws Exception {
+        Future<?> future = rig.add("task", rate(100), new Tuning().dedicated(), taking(50));
+        rig.advance(1);
+        future.cancel(false);
+        rig.engine.shutdownNow();
+
+        assertThat(rig.engine.awaitTermination(seconds(1))).isTrue();
+        assertThat(rig.time.failures("task")).singleElement().isInstanceOf(InterruptedException.class);
+    }
+
+    @Test
+    void aRepeatingTaskSurvivesAnErrorAndAOneTimeTaskFailsItsFuture() {
+        Work failing = attempt -> {
+            throw new OutOfMemoryError("passing");
+        };
+        rig.add("repeating", rate(5), failing);
+        Future<?> once = rig.add("once", new Schedule.Once(), failing);
+        rig.advance(10);
+
+        assertThat(rig.starts("repeating")).hasSize(3);
+        assertThat(log).hasSize(3).containsOnly("Task 'repeating' failed.");
+        assertThatThrownBy(once::get).isInstanceOf(ExecutionException.class).hasRootCauseMessage("passing");
+    }
+
+    @Test
+    void anInterruptFlagThatATaskLeavesReachesNoOther() {
+        rig.add("careless", rate(5), attempt -> Thread.currentThread().interrupt());
+        rig.add("next", rate(5), taking(1));
+        rig.advance(20);
+
+        assertThat(rig.starts("next")).hasSize(5);
+        assertThat(rig.time.failures()).isEmpty();
+    }
+
+    @Test
+    void aTriggerThatThrowsEndsItsOwnTaskAlone() {
+        Schedule.Trigger broken = (due, start, end) -> {
+            throw new IllegalStateException("broken");
+        };
+        Future<?> future = rig.add("task", new Schedule.Custom("x", START, broken), taking(0));
+        rig.add("other", rate(5), taking(0));
+        rig.advance(5);
+
+        assertThatThrownBy(future::get).hasRootCauseMessage("broken");
+        assertThat(rig.snapshot("task").state()).isEqualTo(State.FINISHED);
+        assertThat(rig.starts("other")).hasSize(2);
+    }
+
+    @Test
+    void aListenerThatThrowsStopsNothingAndIsLoggedOnce() {
+        rig.engine.addListener(new TaskListener() {
+            @Override
+            public void started(String name, long latenessNanos) {
+                throw new AssertionError("broken meter");
+            }
+        });
+        rig.add("task", rate(5), taking(0));
+        rig.advance(20);
+
+        assertThat(rig.starts("task")).hasSize(5);
+        assertThat(log).hasSize(1);
+    }
+
+    @Test
+    void aCheckpointTakesTasksLedgersAndFuturesBackToTheStart() {
+        VirtualTimebase timebase = VirtualTimebase.behind(rig.time.clock());
+        Future<?> once = rig.add("once", new Schedule.Once(), 5, new Tuning(), taking(0));
+        rig.add("jittery", rate(10), new Tuning().jitter(9), taking(3));
+        Checkpoint checkpoint = new Checkpoint(rig.engine);
+        rig.add("extra", rate(1_000), 100, new Tuning(), taking(0));
+        rig.advance(47);
+        List<Long> firstTime = List.copyOf(rig.starts("jittery"));
+        rig.starts("jittery").clear();
+        rig.task("jittery").pause();
+
+        checkpoint.restore(() -> {
+            timebase.advance(0);
+            timebase.rewind();
+        });
+        assertThat(rig.engine.tasks()).extracting(NamedTask::name).containsExactly("jittery", "once");
+        assertThat(rig.snapshot("jittery").fires().due()).isZero();
+        assertThat(once).isNotDone();
+
+        rig.advance(47);
+        assertThat(rig.starts("jittery")).isEqualTo(firstTime);
+        assertThat(once).isDone();
+    }
+}

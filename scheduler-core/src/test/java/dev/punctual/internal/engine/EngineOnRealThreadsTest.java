@@ -1,0 +1,81 @@
+package dev.punctual.internal.engine;
+
+import static dev.punctual.internal.engine.Rig.seconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.punctual.Waits;
+import dev.punctual.internal.engine.TaskSnapshot.State;
+import dev.punctual.internal.pool.PoolSettings;
+import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSettings.Misfire;
+import dev.punctual.internal.time.SystemTimebase;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+
+class EngineOnRealThreadsTest {
+
+    private static final int TASKS = 8;
+    private static final int RUNS = 3_000;
+
+    @Test
+    void underRandomSteeringNoTaskOverlapsItselfAndEverySnapshotBalances() throws Exception {
+        Engine engine =
+                new Engine(Rig.settingsOf(PoolSettings.fixed(4, Thread::new), seconds(1)), new SystemTimebase());
+        AtomicInteger overlaps = new AtomicInteger();
+        CountDownLatch enoughRuns = new CountDownLatch(RUNS);
+        AtomicInteger calls = new AtomicInteger();
+        for (int index = 0; index < TASKS; index++) {
+            AtomicBoolean running = new AtomicBoolean();
+            Tuning tuning = new Tuning().misfire(Misfire.values()[index % 3]).catchUpLimit(3);
+            Schedule schedule = new Schedule.FixedRate(Duration.ofNanos(200_000));
+            engine.schedule(new TaskSpec("task" + index, schedule, Duration.ZERO, tuning.build(), false, attempt -> {
+                overlaps.addAndGet(running.getAndSet(true) ? 1 : 0);
+                calls.incrementAndGet();
+                Thread.yield();
+                running.set(false);
+                enoughRuns.countDown();
+            }));
+        }
+
+        Random random = new Random(7);
+        Waits.until("enough runs", () -> {
+            NamedTask task = engine.task("task" + random.nextInt(TASKS)).orElseThrow();
+            steer(engine, task, random);
+            Fires fires = task.snapshot().fires();
+            assertThat(fires.due()).isEqualTo(fires.started() + fires.missed() + fires.skipped() + fires.waiting());
+            return enoughRuns.getCount() == 0;
+        });
+        engine.shutdown(false, false);
+
+        assertThat(engine.awaitTermination(seconds(Waits.PATIENCE_SECONDS))).isTrue();
+        assertThat(overlaps).hasValue(0);
+        List<TaskSnapshot> ends =
+                engine.tasks().stream().map(NamedTask::snapshot).toList();
+        assertThat(ends)
+                .allMatch(end -> end.state() == State.FINISHED && end.fires().waiting() == 0);
+        assertThat(ends.stream()
+                        .mapToLong(end -> end.fires().started() + end.manualRuns())
+                        .sum())
+                .isEqualTo(calls.get());
+    }
+
+    private static void steer(Engine engine, NamedTask task, Random random) {
+        switch (random.nextInt(7)) {
+            case 0 -> task.pause();
+            case 1 -> task.run();
+            case 2 -> task.reschedule(new Schedule.FixedDelay(Duration.ofNanos(50_000)));
+            case 3 -> task.reset();
+            case 4 -> {
+                engine.stop(() -> {});
+                engine.start();
+            }
+            default -> task.resume();
+        }
+    }
+}

@@ -1,0 +1,131 @@
+package dev.punctual.internal.engine;
+
+import dev.punctual.CurrentFire;
+import dev.punctual.VirtualTime;
+import dev.punctual.internal.pool.PoolSettings;
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.Series;
+import dev.punctual.internal.time.Nanos;
+import dev.punctual.internal.virtual.VirtualTimebase;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ScheduledFuture;
+
+/** An engine on virtual time that starts at a midnight, with times in whole seconds. */
+public final class Rig implements AutoCloseable {
+
+    public static final Instant START = Instant.parse("2027-01-01T00:00:00Z");
+
+    public final VirtualTime time = VirtualTime.startingAt(START, ZoneOffset.UTC);
+    public final Engine engine;
+    private final Map<String, List<Long>> starts = new HashMap<>();
+    private final Map<String, List<Long>> dues = new HashMap<>();
+
+    public Rig(int threads) {
+        this(PoolSettings.fixed(threads, Thread::new), Duration.ofSeconds(1));
+    }
+
+    public Rig(PoolSettings pool, Duration clockCheckInterval) {
+        engine = new Engine(settingsOf(pool, clockCheckInterval), VirtualTimebase.behind(time.clock()));
+    }
+
+    public static EngineSettings settingsOf(PoolSettings pool, Duration clockCheckInterval) {
+        return new EngineSettings(
+                pool, Thread::new, name -> body -> new Thread(body, "own-" + name), seconds(2), clockCheckInterval);
+    }
+
+    public static Duration seconds(long seconds) {
+        return Duration.ofSeconds(seconds);
+    }
+
+    public static Schedule cron(long period) {
+        return cron(period, 0);
+    }
+
+    /** Fires whenever the seconds since the epoch leave this remainder, and is a poller up to an hour. */
+    public static Schedule cron(long period, long phase) {
+        Series series = new Series() {
+            @Override
+            public long after(long time) {
+                return time + period * Nanos.SECOND - Math.floorMod(time - phase * Nanos.SECOND, period * Nanos.SECOND);
+            }
+
+            @Override
+            public boolean isPoller() {
+                return period <= 3600;
+            }
+        };
+        return new Schedule.Cron("every " + period + "s", ZoneOffset.UTC, series);
+    }
+
+    public static Schedule rate(long period) {
+        return new Schedule.FixedRate(seconds(period));
+    }
+
+    public static Schedule delay(long delay) {
+        return new Schedule.FixedDelay(seconds(delay));
+    }
+
+    /** Returns work whose attempts take these seconds in turn, the last for ever after. */
+    public static Work taking(long... durations) {
+        int[] attempts = {0};
+        return attempt -> VirtualTime.sleep(seconds(durations[Math.min(attempts[0]++, durations.length - 1)]));
+    }
+
+    public ScheduledFuture<?> add(String name, Schedule schedule, Work work) {
+        return add(name, schedule, 0, new Tuning(), work);
+    }
+
+    public ScheduledFuture<?> add(String name, Schedule schedule, Tuning tuning, Work work) {
+        return add(name, schedule, 0, tuning, work);
+    }
+
+    public ScheduledFuture<?> add(String name, Schedule schedule, long initialDelay, Tuning tuning, Work work) {
+        return engine.schedule(new TaskSpec(name, schedule, seconds(initialDelay), tuning.build(), false, attempt -> {
+            starts(name).add(secondsAt(time.now()));
+            dues(name).add(secondsAt(CurrentFire.get().due()));
+            work.run(attempt);
+        }));
+    }
+
+    /** Adds a task that holds a thread once. */
+    public ScheduledFuture<?> block(long from, long duration) {
+        return add("blocker", new Schedule.Once(), from, new Tuning(), taking(duration));
+    }
+
+    public void advance(long seconds) {
+        time.advance(seconds(seconds));
+    }
+
+    /** Returns the wall-clock seconds at which the task's attempts started. */
+    public List<Long> starts(String name) {
+        return starts.computeIfAbsent(name, unused -> new ArrayList<>());
+    }
+
+    public List<Long> dues(String name) {
+        return dues.computeIfAbsent(name, unused -> new ArrayList<>());
+    }
+
+    public NamedTask task(String name) {
+        return engine.task(name).orElseThrow();
+    }
+
+    public TaskSnapshot snapshot(String name) {
+        return task(name).snapshot();
+    }
+
+    @Override
+    public void close() {
+        engine.shutdownNow();
+        time.advance(Duration.ZERO);
+    }
+
+    private static long secondsAt(Instant instant) {
+        return Duration.between(START, instant).toSeconds();
+    }
+}

@@ -1,0 +1,85 @@
+package dev.punctual.internal.engine;
+
+import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSettings.Misfire;
+import java.time.Duration;
+
+/** Builds task settings, with times in whole seconds. */
+public final class Tuning {
+
+    boolean enabled = true;
+    Misfire misfire;
+    long grace = 1;
+    Integer catchUpLimit;
+    private Duration timeout;
+    private Duration jitter;
+    private int maxAttempts = 1;
+    private long backoff = 1;
+    private boolean dedicated;
+    private Duration expected;
+
+    public Tuning disabled() {
+        enabled = false;
+        return this;
+    }
+
+    public Tuning misfire(Misfire policy) {
+        misfire = policy;
+        return this;
+    }
+
+    public Tuning grace(long seconds) {
+        grace = seconds;
+        return this;
+    }
+
+    public Tuning catchUpLimit(Integer limit) {
+        catchUpLimit = limit;
+        return this;
+    }
+
+    public Tuning timeout(long seconds) {
+        timeout = Rig.seconds(seconds);
+        return this;
+    }
+
+    public Tuning jitter(long seconds) {
+        jitter = Rig.seconds(seconds);
+        return this;
+    }
+
+    public Tuning retry(int attempts, long backoffSeconds) {
+        maxAttempts = attempts;
+        backoff = backoffSeconds;
+        return this;
+    }
+
+    public Tuning dedicated() {
+        dedicated = true;
+        return this;
+    }
+
+    public Tuning expected(long seconds) {
+        expected = Rig.seconds(seconds);
+        return this;
+    }
+
+    public TaskSettings build() {
+        TaskSettings defaults = TaskSettings.DEFAULTS;
+        return new TaskSettings(
+                enabled,
+                misfire,
+                Rig.seconds(grace),
+                catchUpLimit,
+                defaults.dst(),
+                timeout,
+                jitter,
+                maxAttempts,
+                Rig.seconds(backoff),
+                dedicated,
+                expected,
+                null,
+                defaults.scope(),
+                defaults.onCrash());
+    }
+}

@@ -1,0 +1,122 @@
+package dev.punctual.internal.forecast;
+
+import static dev.punctual.internal.engine.Rig.cron;
+import static dev.punctual.internal.engine.Rig.delay;
+import static dev.punctual.internal.engine.Rig.rate;
+import static dev.punctual.internal.engine.Rig.seconds;
+import static dev.punctual.internal.engine.Rig.taking;
+import static dev.punctual.internal.rules.MissReason.STARVED;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.punctual.internal.engine.OnRig;
+import dev.punctual.internal.engine.Rig;
+import dev.punctual.internal.engine.TaskListener;
+import dev.punctual.internal.engine.Tuning;
+import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSettings.Misfire;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+class ForecastPropertyTest extends OnRig {
+
+    private static final int SEEDS = 250;
+    private static final long HORIZON = 300;
+
+    @Test
+    void theForecastEqualsWhatThenHappens() {
+        long starved = 0;
+        for (int seed = 0; seed < SEEDS; seed++) {
+            Random random = new Random(seed);
+            startRandomTasks(1 + random.nextInt(3), random);
+            rig.advance(random.nextInt(60));
+
+            Forecast forecast = Forecaster.forecast(rig.engine, seconds(HORIZON), null);
+            Map<String, Fires> before = new HashMap<>();
+            rig.engine
+                    .tasks()
+                    .forEach(task -> before.put(task.name(), task.snapshot().fires()));
+            Map<String, Long> worstLateness = watchLateness();
+            rig.advance(HORIZON);
+
+            for (Forecast.Task task : forecast.tasks()) {
+                Fires happened =
+                        since(before.get(task.name()), rig.snapshot(task.name()).fires());
+                assertThat(task.fires()).as("%s, seed %d", task.name(), seed).isEqualTo(happened);
+                if (happened.waiting() == 0) {
+                    assertThat(task.worstLateness()).hasNanos(worstLateness.getOrDefault(task.name(), 0L));
+                }
+                starved += happened.missed(STARVED);
+            }
+        }
+        assertThat(starved).isGreaterThan(1_000);
+    }
+
+    @Test
+    void theRecommendedPoolIsTheSmallestThatStarvesNoFire() {
+        for (int seed = 0; seed < SEEDS / 5; seed++) {
+            startRandomTasks(1, new Random(seed));
+            int recommended =
+                    Forecaster.forecast(rig.engine, seconds(HORIZON), null).recommendedPoolSize();
+
+            for (int threads = 1; threads <= recommended; threads++) {
+                startRandomTasks(threads, new Random(seed));
+                rig.advance(HORIZON);
+                boolean starves = rig.engine.tasks().stream()
+                        .anyMatch(task -> task.snapshot().fires().missed(STARVED) > 0);
+                assertThat(starves).as("seed %d on %d threads", seed, threads).isEqualTo(threads < recommended);
+            }
+        }
+    }
+
+    private void startRandomTasks(int threads, Random random) {
+        rig.close();
+        rig = new Rig(threads);
+        for (int index = 2 + random.nextInt(6); index > 0; index--) {
+            long period = 1 + random.nextInt(30);
+            long duration = random.nextInt(random.nextBoolean() ? 3 : 20);
+            Tuning tuning = new Tuning()
+                    .expected(duration)
+                    .misfire(Misfire.values()[random.nextInt(3)])
+                    .grace(random.nextInt(5))
+                    .catchUpLimit(random.nextBoolean() ? null : 1 + random.nextInt(3));
+            switch (random.nextInt(8)) {
+                case 0 -> tuning.jitter(1 + random.nextInt(10));
+                case 1 -> tuning.dedicated();
+                case 2 -> tuning.timeout(1 + random.nextInt(8)).retry(1 + random.nextInt(3), 2);
+                default -> {}
+            }
+            List<Schedule> schedules =
+                    List.of(cron(period), cron(period), rate(period), delay(period), new Schedule.Once());
+            rig.add("task" + index, schedules.get(random.nextInt(5)), random.nextInt(10), tuning, taking(duration));
+        }
+    }
+
+    private Map<String, Long> watchLateness() {
+        Map<String, Long> worst = new HashMap<>();
+        rig.engine.addListener(new TaskListener() {
+            @Override
+            public void started(String name, long latenessNanos) {
+                worst.merge(name, latenessNanos, Math::max);
+            }
+        });
+        return worst;
+    }
+
+    private static Fires since(Fires before, Fires after) {
+        Map<MissReason, Long> missed = new EnumMap<>(MissReason.class);
+        after.missedByReason().forEach((reason, count) -> missed.put(reason, count - before.missed(reason)));
+        return new Fires(
+                after.due() - before.due() + before.waiting(),
+                after.started() - before.started(),
+                missed,
+                after.skipped() - before.skipped(),
+                after.waiting(),
+                false);
+    }
+}
