@@ -2,7 +2,7 @@ package dev.punctual.spring.internal.adapter;
 
 import dev.punctual.internal.log.Log;
 import java.util.EnumMap;
-import java.util.HashSet;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,14 +18,14 @@ public final class StartupNotes {
 
     private static final int MOST_LISTED = 100;
 
-    /** How many tasks one note remembers. A configurer can add tasks without end, and those past this go unsaid. */
-    private static final int MOST_REMEMBERED = 10_000;
+    /** A configurer can keep its registrar and add tasks without end, so lines after start-up stop at this many. */
+    private static final int MOST_LATE_LINES = 20;
 
     /** A matter, with the sentence that its tasks are put into. */
     enum Note {
         WOKEN(
                 false,
-                "The application has no @EnableScheduling, so Punctual has switched scheduling on. These methods now"
+                "The application has no @EnableScheduling, so Punctual has switched scheduling on. These tasks now"
                         + " run: %s. Set scheduling.tasks.<name>.enabled=false to keep one dormant, or"
                         + " scheduling.enabled=false for all."),
         BYPASSED(false, "These tasks run on a scheduler of the application's own, and Punctual does not see them: %s."),
@@ -64,8 +64,9 @@ public final class StartupNotes {
     }
 
     private final Map<Note, SortedSet<String>> tasks = new EnumMap<>(Note.class);
-    private final Set<Note> muted = new HashSet<>();
+    private final Set<Note> muted = EnumSet.noneOf(Note.class);
     private boolean startUpIsOver;
+    private int lateLines;
 
     void add(Note note, String task) {
         if (remember(note, task)) {
@@ -85,11 +86,15 @@ public final class StartupNotes {
 
     /** Returns whether the task needs a line now. */
     private synchronized boolean remember(Note note, String task) {
-        if (muted.contains(note)) {
+        if (muted.contains(note) || lateLines == MOST_LATE_LINES) {
             return false;
         }
-        Set<String> known = tasks.computeIfAbsent(note, first -> new TreeSet<>());
-        return known.size() < MOST_REMEMBERED && known.add(task) && startUpIsOver;
+        boolean isNew = tasks.computeIfAbsent(note, first -> new TreeSet<>()).add(task);
+        if (isNew && startUpIsOver) {
+            lateLines++;
+            return true;
+        }
+        return false;
     }
 
     private synchronized Map<Note, List<String>> endStartUp() {

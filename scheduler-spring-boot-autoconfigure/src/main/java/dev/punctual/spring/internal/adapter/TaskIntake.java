@@ -114,6 +114,7 @@ public final class TaskIntake {
 
     /** A configurer's task has been scheduled, here or elsewhere. */
     void registeredUnnamed(String description) {
+        notes.add(Note.WOKEN, description);
         if (settings.defaults().scope() == Scope.CLUSTER) {
             notes.add(Note.UNNAMED_IN_CLUSTER, description);
         }
