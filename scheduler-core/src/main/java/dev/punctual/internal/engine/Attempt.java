@@ -9,6 +9,7 @@ import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -35,6 +36,20 @@ public final class Attempt implements Work.Attempt {
      */
     public record Result(Outcome outcome, @Nullable Throwable failure, boolean escaped) {
         private static final Result SUCCESS = new Result(Outcome.SUCCESS, null, false);
+
+        /** Returns the failure as views show it, if there is one. It calls foreign code. */
+        public TaskSnapshot.@Nullable Failure describe(InstantSource clock) {
+            if (failure == null) {
+                return null;
+            }
+            String message;
+            try {
+                message = failure.getMessage();
+            } catch (RuntimeException unreadable) {
+                message = null;
+            }
+            return TaskSnapshot.Failure.of(clock.instant(), failure.getClass(), message);
+        }
     }
 
     private final Attempts home;

@@ -29,6 +29,7 @@ public final class Engine {
     private final Listeners listeners = new Listeners();
     private final Shared shared;
     private final Directory directory;
+    private final Berths berths;
     private final StarvationWarning starvationWarning;
     private final AtomicBoolean keepsProcessAlive = new AtomicBoolean();
     private volatile boolean ready;
@@ -42,6 +43,7 @@ public final class Engine {
         this.shared = new Shared(
                 timebase, clocks, clockWatch, new Gate(), listeners, new LongAdder(), new AtomicLong(), this::taskLeft);
         this.directory = new Directory(shared);
+        this.berths = new Berths(shared, lanes, this::closeIfDone);
         this.starvationWarning = new StarvationWarning(lanes.shared().lane, timebase);
         if (!settings.starvationWarning().isZero()) {
             pool().onStarvation(settings.starvationWarning(), starvationWarning);
@@ -60,6 +62,7 @@ public final class Engine {
     /** Begins the tasks that wait for the application to be ready. */
     public void ready() {
         ready = true;
+        berths.ready();
         directory.liveTasks().forEach(LiveTask::begin);
     }
 
@@ -72,6 +75,7 @@ public final class Engine {
 
     public void start() {
         if (!shared.gate().isOpen()) {
+            berths.started();
             shared.gate().setOpen(true);
             refreshAll();
         }
@@ -83,6 +87,7 @@ public final class Engine {
      */
     public void shutdown(boolean runDelayed, boolean continuePeriodic) {
         directory.close();
+        berths.close();
         for (LiveTask task : directory.liveTasks()) {
             boolean goesOn = task.spec().schedule() instanceof Schedule.Once
                     ? runDelayed || task.nanosToNextFire() <= 0
@@ -97,10 +102,16 @@ public final class Engine {
     /** Refuses new tasks, cancels all, and interrupts their runs. */
     public void shutdownNow() {
         directory.close();
+        berths.close();
         shared.gate().setOpen(false);
         directory.liveTasks().forEach(LiveTask::abort);
         shared.clockWatch().close();
         lanes.closeNow();
+    }
+
+    /** Says whether the engine is neither stopped nor shut down. */
+    public boolean isRunning() {
+        return berths.isOpen();
     }
 
     public boolean isShutdown() {
@@ -168,9 +179,9 @@ public final class Engine {
         return lanes.watchdog();
     }
 
-    /** Returns the source of attempts that are made on the shared pool. */
-    public Attempts attempts() {
-        return lanes.shared();
+    /** Lends threads to an adopted task. */
+    public Berth berth(TaskSpec spec) {
+        return new Berth(berths, spec);
     }
 
     /** Returns all listeners as one, for an adopted task to report to. */
@@ -222,7 +233,7 @@ public final class Engine {
     }
 
     private void closeIfDone() {
-        if (directory.isClosedAndEmpty()) {
+        if (directory.isClosedAndEmpty() && !berths.areInUse()) {
             shared.clockWatch().close();
             lanes.close();
         }

@@ -16,6 +16,14 @@ public final class Misses {
     private final Deque<Miss> stretches = new ArrayDeque<>(0);
     private long startedAtLatest = -1;
 
+    public Misses() {}
+
+    /** Goes on from what {@link #list()} and {@link #startedAtLatest()} once gave. */
+    public Misses(List<Miss> earlier, long startedAtLatest) {
+        this.stretches.addAll(earlier);
+        this.startedAtLatest = startedAtLatest;
+    }
+
     /**
      * Adds a loss.
      *
@@ -37,6 +45,11 @@ public final class Misses {
                 loss.reason(),
                 culprits));
         startedAtLatest = started;
+    }
+
+    /** Returns how many fires had started by the latest loss. */
+    public long startedAtLatest() {
+        return startedAtLatest;
     }
 
     public int size() {

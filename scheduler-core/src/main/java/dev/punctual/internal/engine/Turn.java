@@ -89,7 +89,8 @@ final class Turn implements TaskWork {
         Result result = attempt.make();
         Throwable failure = result.failure();
         boolean retries = failure != null && !attempt.isLast();
-        task.conclude(result, failure == null ? null : describe(failure), retries, retries ? null : ask(claim));
+        TaskSnapshot.Failure described = result.describe(shared.timebase().clock());
+        task.conclude(result, described, retries, retries ? null : ask(claim));
     }
 
     private @Nullable Answer ask(Claim claim) {
@@ -103,16 +104,6 @@ final class Turn implements TaskWork {
         } catch (Throwable failure) {
             return new Answer(custom, null, failure);
         }
-    }
-
-    private TaskSnapshot.Failure describe(Throwable failure) {
-        String message;
-        try {
-            message = failure.getMessage();
-        } catch (RuntimeException unreadable) {
-            message = null;
-        }
-        return TaskSnapshot.Failure.of(shared.timebase().clock().instant(), failure.getClass(), message);
     }
 
     /** Our own bookkeeping ran out of memory. Waits for some, so that the task is not left running or unplanned. */
