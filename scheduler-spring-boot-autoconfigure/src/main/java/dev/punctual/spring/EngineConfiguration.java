@@ -2,14 +2,17 @@ package dev.punctual.spring;
 
 import dev.punctual.spring.internal.adapter.EngineAccess;
 import dev.punctual.spring.internal.adapter.SchedulerBeans;
+import dev.punctual.spring.internal.cluster.ClusterConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.SearchStrategy;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 
 /** What stands on the engine. It is there for any {@link PunctualTaskScheduler} bean, the application's own too. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnBean(value = PunctualTaskScheduler.class, search = SearchStrategy.CURRENT)
+@Import(ClusterConfiguration.class)
 class EngineConfiguration {
 
     @Bean

@@ -1,0 +1,16 @@
+package dev.punctual.spring.internal.cluster;
+
+import java.util.concurrent.ThreadFactory;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+
+/** The cluster's own threads, none of which runs a task. */
+final class Threads {
+
+    private Threads() {}
+
+    static ThreadFactory named(String role, boolean daemon) {
+        CustomizableThreadFactory factory = new CustomizableThreadFactory("punctual-cluster-" + role + "-");
+        factory.setDaemon(daemon);
+        return factory;
+    }
+}
