@@ -138,7 +138,7 @@ class BadTaskSettingsTest {
 
     private static List<String> warningsOfStartUp(String... pairs) {
         TaskSettingsSource source = Sources.with(pairs);
-        return Warnings.during(() -> {
+        return Logged.warningsDuring(() -> {
             resolve(source, "heartbeat.send");
             resolve(source, "job.run");
             source.reportUnused();

@@ -101,7 +101,7 @@ class PunctualPropertiesTest {
 
     @Test
     void askingForVirtualThreadsOnJava17IsWarnedOf() {
-        assertThat(Warnings.during(() -> bindOn(17, "scheduling.pool.virtual-threads=true")))
+        assertThat(Logged.warningsDuring(() -> bindOn(17, "scheduling.pool.virtual-threads=true")))
                 .singleElement()
                 .asString()
                 .contains("scheduling.pool.virtual-threads", "needs Java 21");

@@ -183,7 +183,7 @@ class TaskSettingsSourceTest {
         source.notePlaceholders(Sources.annotation(attribute, text));
 
         assertThat(resolve(source, "job")).isEqualTo(UNTOUCHED);
-        assertThat(Warnings.during(source::reportUnused)).isEmpty();
+        assertThat(Logged.warningsDuring(source::reportUnused)).isEmpty();
     }
 
     @ParameterizedTest

@@ -1,0 +1,76 @@
+package dev.punctual.spring.views;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.InstanceOfAssertFactories.MAP;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
+
+import dev.punctual.spring.internal.settings.Logged;
+import java.util.List;
+import javax.management.JMException;
+import javax.management.MBeanException;
+import javax.management.MBeanServer;
+import javax.management.MBeanServerFactory;
+import javax.management.ObjectName;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.actuate.autoconfigure.endpoint.EndpointAutoConfiguration;
+import org.springframework.boot.actuate.autoconfigure.endpoint.jmx.JmxEndpointAutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.autoconfigure.jmx.JmxAutoConfiguration;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+
+/** The context has no object mapper of its own, so JMX converts with one that knows nothing of {@code java.time}. */
+class JmxEndpointTest {
+
+    private final MBeanServer server = MBeanServerFactory.newMBeanServer();
+    private final ApplicationContextRunner runner = App.runner()
+            .withBean(Shop.class)
+            .withBean("mbeanServer", MBeanServer.class, () -> server)
+            .withConfiguration(AutoConfigurations.of(
+                    JmxAutoConfiguration.class, EndpointAutoConfiguration.class, JmxEndpointAutoConfiguration.class))
+            .withPropertyValues("spring.jmx.enabled=true", "management.endpoints.jmx.exposure.include=scheduling");
+
+    @Test
+    void tasksAreReadAsPlainMaps() {
+        runner.run(context -> {
+            new App(context).time().advanceTo(Shop.AFTER_THE_REPORT);
+
+            assertThat(invoke("tasks", null, "", "", null)).asInstanceOf(MAP).containsEntry("total", 3);
+            assertThat(invoke("task", Shop.HEARTBEAT, ""))
+                    .asInstanceOf(MAP)
+                    .containsEntry("blockedBy", List.of(Shop.REPORT))
+                    .containsEntry("silence", "PT1S");
+        });
+    }
+
+    @Test
+    void aWriteTakesEmptyFieldsAsLeftOutAndIsLogged() {
+        runner.withPropertyValues(App.WRITES_OPEN).run(context -> {
+            List<String> log = Logged.infoDuring(() -> assertThat(assertDoesNotThrow(() -> pause(Shop.REPORT)))
+                    .asInstanceOf(MAP)
+                    .containsEntry("state", "paused"));
+
+            assertThat(log).containsExactly("Task 'report.build' was paused, as asked over JMX");
+            assertThatExceptionOfType(MBeanException.class)
+                    .isThrownBy(() -> pause("nobody"))
+                    .withMessage("No task is named 'nobody'");
+        });
+    }
+
+    @Test
+    void aGlobalDefaultOpensNoWrite() {
+        runner.withPropertyValues("management.endpoints.access.default=unrestricted")
+                .run(context -> assertThatExceptionOfType(MBeanException.class)
+                        .isThrownBy(() -> pause(Shop.REPORT))
+                        .withMessageContaining(App.WRITES_OPEN));
+    }
+
+    private Object pause(String task) throws JMException {
+        return invoke("steer", task, "pause", "", "", null, null);
+    }
+
+    private Object invoke(String operation, Object... arguments) throws JMException {
+        ObjectName name = new ObjectName("org.springframework.boot:type=Endpoint,name=Scheduling");
+        return server.invoke(name, operation, arguments, new String[0]);
+    }
+}
