@@ -1,0 +1,86 @@
+# promtool test rules alerts-test.yml
+rule_files:
+  - alerts.yml
+
+tests:
+  - name: one burst of misses alerts, and the alert ends ten minutes later
+    interval: 1m
+    input_series:
+      - series: scheduling_task_missed_total{job="shop", instance="a", task="heartbeat.send", reason="starved"}
+        values: 0x14 60x20
+      - series: scheduling_task_missed_total{job="shop", instance="a", task="report.build", reason="starved"}
+        values: 0x35
+    alert_rule_test:
+      - { eval_time: 14m, alertname: PunctualFiresMissed, exp_alerts: [] }
+      - eval_time: 15m
+        alertname: PunctualFiresMissed
+        exp_alerts:
+          - exp_labels: { job: shop, task: heartbeat.send, reason: starved, severity: warning }
+            exp_annotations:
+              summary: heartbeat.send is missing fires (starved)
+              description: It lost at least one in the last 10 minutes. The schedulingui endpoint shows the cause.
+      - { eval_time: 26m, alertname: PunctualFiresMissed, exp_alerts: [] }
+
+  - name: a restart that resets the counter is no miss
+    interval: 1m
+    input_series:
+      - series: scheduling_task_missed_total{job="shop", instance="a", task="heartbeat.send", reason="starved"}
+        values: 60x14 0x10
+    alert_rule_test:
+      - { eval_time: 17m, alertname: PunctualFiresMissed, exp_alerts: [] }
+
+  - name: a task that is silent on any replica alerts once
+    interval: 1m
+    input_series:
+      - series: scheduling_task_silence_exceeded{job="shop", instance="a", task="backup.run"}
+        values: 0x4 1x10
+      - series: scheduling_task_silence_exceeded{job="shop", instance="b", task="backup.run"}
+        values: 0x15
+    alert_rule_test:
+      - { eval_time: 5m, alertname: PunctualTaskSilent, exp_alerts: [] }
+      - eval_time: 6m
+        alertname: PunctualTaskSilent
+        exp_alerts:
+          - exp_labels: { job: shop, task: backup.run, severity: critical }
+            exp_annotations:
+              summary: backup.run has had no success within its max-silence
+
+  - name: a lasting wait for a thread alerts, and a passing one does not
+    interval: 1m
+    input_series:
+      - series: scheduling_queue_lag_seconds{job="shop", instance="a"}
+        values: 0 0 30 90 150 0
+      - series: scheduling_queue_lag_seconds{job="shop", instance="b"}
+        values: 0 0 0 30 0 0
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: PunctualPoolStarved
+        exp_alerts:
+          - exp_labels: { job: shop, instance: a, severity: warning }
+            exp_annotations:
+              summary: Due tasks are waiting for a thread on a
+              description: The oldest has waited 1m 30s.
+      - { eval_time: 5m, alertname: PunctualPoolStarved, exp_alerts: [] }
+
+  - name: a nightly task's one timeout alerts, and neither a busy task's one failure nor an idle task does
+    interval: 1m
+    input_series:
+      - series: scheduling_task_runs_seconds_count{job="shop", instance="a", task="backup.run", outcome="success"}
+        values: 7x30
+      - series: scheduling_task_runs_seconds_count{job="shop", instance="a", task="backup.run", outcome="timeout"}
+        values: 0x19 1x10
+      - series: scheduling_task_runs_seconds_count{job="shop", instance="a", task="heartbeat.send", outcome="success"}
+        values: 0+60x30
+      - series: scheduling_task_runs_seconds_count{job="shop", instance="a", task="heartbeat.send", outcome="failure"}
+        values: 0x19 1x10
+      - series: scheduling_task_runs_seconds_count{job="shop", instance="a", task="yearly.close", outcome="failure"}
+        values: 0x30
+    alert_rule_test:
+      - { eval_time: 19m, alertname: PunctualTaskFailing, exp_alerts: [] }
+      - eval_time: 22m
+        alertname: PunctualTaskFailing
+        exp_alerts:
+          - exp_labels: { job: shop, task: backup.run, severity: critical }
+            exp_annotations:
+              summary: backup.run is failing
+              description: 100% of its runs in the last 15 minutes did not succeed.

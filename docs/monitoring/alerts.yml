@@ -1,0 +1,42 @@
+# Prometheus alert rules for Punctual. Load them with rule_files, and tune the windows to your schedules.
+groups:
+  - name: punctual
+    rules:
+      - alert: PunctualFiresMissed
+        # Each miss is counted on one replica, so the sum is right for node and cluster tasks alike.
+        expr: sum by (job, task, reason) (increase(scheduling_task_missed_total[10m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.task }} is missing fires ({{ $labels.reason }})"
+          description: "It lost at least one in the last 10 minutes. The schedulingui endpoint shows the cause."
+
+      - alert: PunctualTaskSilent
+        # The limit is the task's own max-silence. A task without one never raises this alert.
+        expr: max by (job, task) (scheduling_task_silence_exceeded) > 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.task }} has had no success within its max-silence"
+
+      - alert: PunctualPoolStarved
+        expr: max by (job, instance) (scheduling_queue_lag_seconds) > 10
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Due tasks are waiting for a thread on {{ $labels.instance }}"
+          description: "The oldest has waited {{ $value | humanizeDuration }}."
+
+      - alert: PunctualTaskFailing
+        # More than half, so that one failure of a nightly task counts and one of a per-second task does not.
+        expr: >-
+          sum by (job, task) (increase(scheduling_task_runs_seconds_count{outcome!="success"}[15m]))
+          / sum by (job, task) (increase(scheduling_task_runs_seconds_count[15m])) > 0.5
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.task }} is failing"
+          description: "{{ $value | humanizePercentage }} of its runs in the last 15 minutes did not succeed."
