@@ -25,6 +25,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.SchedulingConfigurer;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
+import org.springframework.scheduling.config.CronTask;
 import org.springframework.scheduling.config.ScheduledTaskHolder;
 import org.springframework.scheduling.config.TaskExecutionOutcome;
 import org.springframework.scheduling.support.PeriodicTrigger;
@@ -57,6 +58,19 @@ class AnnotationsContractTest {
             assertThat(context.getBean(ScheduledTaskHolder.class).getScheduledTasks())
                     .hasSize(4);
         });
+    }
+
+    @BothSchedulers
+    void aConfigurerThatRewrapsTheCronTasksDoesNotWakeADormantMethod(Contexts kind) {
+        SchedulingConfigurer rewrapping = registrar -> registrar.setCronTasksList(registrar.getCronTaskList().stream()
+                .map(task -> new CronTask(task.getRunnable(), task.getExpression()))
+                .toList());
+        kind.runner()
+                .withBean(Dormant.class)
+                .withBean(SchedulingConfigurer.class, () -> rewrapping)
+                .run(context -> assertThat(
+                                context.getBean(ScheduledTaskHolder.class).getScheduledTasks())
+                        .allMatch(task -> task.nextExecution() == null));
     }
 
     @BothSchedulers

@@ -4,17 +4,22 @@ import static dev.punctual.spring.wiring.Contexts.customizing;
 import static dev.punctual.spring.wiring.Contexts.engine;
 import static dev.punctual.spring.wiring.Contexts.punctual;
 import static dev.punctual.spring.wiring.Contexts.scheduler;
+import static dev.punctual.spring.wiring.Contexts.snapshot;
+import static dev.punctual.spring.wiring.Waits.HOUR;
 import static dev.punctual.spring.wiring.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import dev.punctual.CurrentFire;
 import dev.punctual.internal.engine.EngineSettings;
+import dev.punctual.internal.engine.TaskSnapshot.State;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.PunctualTaskSchedulerBuilder;
 import dev.punctual.spring.PunctualTaskSchedulerCustomizer;
+import dev.punctual.spring.TaskControl;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -36,6 +41,7 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.aot.ApplicationContextAotGenerator;
 import org.springframework.javapoet.ClassName;
 import org.springframework.scheduling.TaskScheduler;
@@ -98,6 +104,16 @@ class BuilderTest {
                 .run(context -> assertThat(engine(context).settings().pool())
                         .extracting(PoolSettings::size, PoolSettings::maxSize)
                         .containsExactly(3, 3));
+    }
+
+    @Test
+    void anErrorHandlerCanSteerTasksThroughTaskControl() {
+        punctual().withUserConfiguration(PausesOnFailure.class).run(context -> {
+            context.getBean(PunctualTaskScheduler.class)
+                    .named("flaky")
+                    .scheduleAtFixedRate(Runs.throwing(new IllegalStateException()), HOUR);
+            eventually(() -> assertThat(snapshot(context, "flaky").state()).isEqualTo(State.PAUSED));
+        });
     }
 
     @Test
@@ -242,5 +258,13 @@ class BuilderTest {
                 .anyMatch(path -> path.endsWith("NamingProcessor__BeanDefinitions.java"));
         assertThat(RuntimeHintsPredicates.proxies().forInterfaces(Scheduled.class))
                 .accepts(generation.getRuntimeHints());
+    }
+
+    static class PausesOnFailure {
+        @Bean
+        PunctualTaskSchedulerCustomizer pausing(TaskControl control) {
+            return scheduler -> scheduler.setErrorHandler(
+                    failure -> control.pause(CurrentFire.get().taskName()));
+        }
     }
 }

@@ -22,8 +22,8 @@ import org.springframework.util.StringValueResolver;
  */
 public final class NamingProcessor extends ScheduledAnnotationBeanPostProcessor {
 
-    /** Any valid expression: it only makes Spring build the task of a dormant method, and is never scheduled. */
-    private static final String STAND_IN_CRON = "@yearly";
+    /** Makes Spring build the task of a dormant method. A configurer can get hold of that, so the day does not exist. */
+    private static final String STAND_IN_CRON = "0 0 0 30 2 *";
 
     private final DeclaringRegistrar registrar;
     private final DeclaringRegistrar.Router router = new DeclaringRegistrar.Router();

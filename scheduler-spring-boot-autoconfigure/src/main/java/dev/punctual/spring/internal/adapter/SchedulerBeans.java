@@ -2,6 +2,7 @@ package dev.punctual.spring.internal.adapter;
 
 import dev.punctual.spring.PunctualTaskScheduler;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -27,10 +28,20 @@ public final class SchedulerBeans {
         byBeanName.put(beanName, core);
     }
 
-    /** Returns the one that the views show. The context must define one. */
+    /**
+     * Returns access to the one that the views show; the context must define one. It is not made until its engine is
+     * asked for, so that its customizers can depend on beans that hold this access.
+     */
     public EngineAccess engineAccess() {
-        beans.getBeansOfType(PunctualTaskScheduler.class, false, false);
-        return main().orElseThrow()::engine;
+        List<String> defined = List.of(beans.getBeanNamesForType(PunctualTaskScheduler.class, false, false));
+        return () -> {
+            for (String name : defined) {
+                if (!byBeanName.containsKey(name)) {
+                    beans.getBean(name);
+                }
+            }
+            return main().orElseThrow().engine();
+        };
     }
 
     /** Returns the zone of a cron task that is given none. */

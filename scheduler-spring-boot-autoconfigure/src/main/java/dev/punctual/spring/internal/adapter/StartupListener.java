@@ -58,7 +58,7 @@ public final class StartupListener implements SmartApplicationListener {
         if (BeanFactoryUtils.beanNamesForTypeIncludingAncestors(context, EngineAccess.class).length == 0) {
             notes.mute(Note.BYPASSED);
             Log.info("The application has a scheduler of its own (" + ownSchedulers() + "), so Punctual's is not"
-                    + " created. Remove it, or make it a PunctualTaskScheduler, to run tasks on Punctual.");
+                    + " created. Remove it, or declare it as a PunctualTaskScheduler, to run tasks on Punctual.");
         }
         if (!context.getBean(TaskIntake.class).isEnabled()) {
             Log.info("scheduling.enabled is false, so no @Scheduled method or SchedulingConfigurer task runs.");

@@ -163,7 +163,9 @@ public final class TaskIntake {
     private ClusterScope clusterFor(Declaration declared) {
         return cluster.getIfAvailable(() -> {
             throw clusterRefusal(
-                    declared, "its scheduler is not a bean", "Declare the PunctualTaskScheduler as a @Bean");
+                    declared,
+                    "no bean is declared as a PunctualTaskScheduler",
+                    "Return its scheduler, as that type, from a @Bean method");
         });
     }
 

@@ -1,12 +1,12 @@
 package dev.punctual.spring.internal.control;
 
-import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.NamedTask;
 import dev.punctual.internal.engine.TaskSnapshot;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskStatus;
+import dev.punctual.spring.internal.adapter.EngineAccess;
 import dev.punctual.spring.internal.cron.Crons;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -17,26 +17,28 @@ import java.util.function.Consumer;
 /** The one path by which code, HTTP and JMX steer a task, so that all three are checked and logged alike. */
 public final class EngineTaskControl implements TaskControl {
 
-    private final Engine engine;
+    /** Asked late, so that a customizer of the scheduler can depend on this bean. */
+    private final EngineAccess access;
+
     private final String asker;
 
-    public EngineTaskControl(Engine engine) {
-        this(engine, "from code");
+    public EngineTaskControl(EngineAccess access) {
+        this(access, "from code");
     }
 
-    private EngineTaskControl(Engine engine, String asker) {
-        this.engine = engine;
+    private EngineTaskControl(EngineAccess access, String asker) {
+        this.access = access;
         this.asker = asker;
     }
 
     /** Returns a control whose log lines end in "as asked" and these words, such as {@code by admin over HTTP}. */
     public EngineTaskControl asked(String asker) {
-        return new EngineTaskControl(engine, asker);
+        return new EngineTaskControl(access, asker);
     }
 
     @Override
     public List<String> names() {
-        return engine.tasks().stream().map(NamedTask::name).toList();
+        return access.engine().tasks().stream().map(NamedTask::name).toList();
     }
 
     @Override
@@ -99,6 +101,8 @@ public final class EngineTaskControl implements TaskControl {
     }
 
     private NamedTask task(String name) {
-        return engine.task(name).orElseThrow(() -> new NoSuchElementException("No task is named '" + name + "'"));
+        return access.engine()
+                .task(name)
+                .orElseThrow(() -> new NoSuchElementException("No task is named '" + name + "'"));
     }
 }

@@ -28,7 +28,7 @@ public class SchedulingEndpoint {
 
     SchedulingEndpoint(Engine engine, boolean writable) {
         this.engine = engine;
-        this.control = new EngineTaskControl(engine);
+        this.control = new EngineTaskControl(() -> engine);
         this.writable = writable;
     }
 

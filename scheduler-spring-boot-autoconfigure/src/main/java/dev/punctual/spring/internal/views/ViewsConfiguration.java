@@ -25,6 +25,6 @@ public class ViewsConfiguration {
 
     @Bean
     TaskControl punctualTaskControl(EngineAccess access) {
-        return new EngineTaskControl(access.engine());
+        return new EngineTaskControl(access);
     }
 }
