@@ -30,7 +30,7 @@ final class TaskKeys {
 
     private final Placeholders placeholders;
     private final Map<String, List<Reading>> byUniformName = new HashMap<>();
-    private final Map<Key, String> owners = new IdentityHashMap<>();
+    private final IdentityHashMap<Key, String> owners = new IdentityHashMap<>();
 
     TaskKeys(List<Key> keys, Placeholders placeholders) {
         this.placeholders = placeholders;

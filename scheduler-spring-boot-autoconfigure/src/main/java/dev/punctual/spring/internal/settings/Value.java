@@ -26,11 +26,10 @@ record Value(String key, String text, @Nullable Origin origin) {
 
     private static final Pattern NO_UNIT = Pattern.compile("\\+?0*[1-9]\\d*");
     private static final Pattern SPACE_BEFORE_UNIT = Pattern.compile("(?<=\\d)\\h+(?=\\p{Alpha})");
-    private static final Pattern SURROUNDING_SPACE = Pattern.compile("^[\\s\\h]+|[\\s\\h]+$");
 
     /** Returns the text without the spaces around it, those that do not break included. */
     String stripped() {
-        return SURROUNDING_SPACE.matcher(text).replaceAll("");
+        return text.replace('\u00a0', ' ').strip();
     }
 
     /** Says whether the value is blank, which counts as not set and hides what a lower source says. */
@@ -136,6 +135,10 @@ record Value(String key, String text, @Nullable Origin origin) {
         } catch (ConversionException unreadable) {
             // The fix says more than the converter's message does.
         }
-        throw refuse("That is not a valid value.", fix);
+        throw refuse(isQuoted() ? "The quotes are read as part of the value." : "That is not a valid value.", fix);
+    }
+
+    private boolean isQuoted() {
+        return stripped().startsWith("\"") || stripped().startsWith("'");
     }
 }

@@ -27,7 +27,7 @@ class CronSpanTest {
             long reach = (random.nextBoolean() ? 7_200 : 300_000) * SECOND;
             long first = series.after(cron.change() * SECOND - random.nextLong(reach));
             long until = first + random.nextLong(2 * reach);
-            long max = 1 + random.nextInt(random.nextBoolean() ? 10 : 5_000);
+            long max = 1L + random.nextInt(random.nextBoolean() ? 10 : 5_000);
 
             assertThat(series.span(first, until, max))
                     .as("%s from %d until %d, at most %d", cron, first, until, max)

@@ -114,6 +114,7 @@ class PunctualPropertiesTest {
                 "scheduling.pool.size|0|from 1 to 10,000",
                 "scheduling.pool.size|10001|from 1 to 10,000",
                 "scheduling.pool.size|99999999999|from 1 to 10,000",
+                "scheduling.pool.size|\"2\"|The quotes are read as part of the value",
                 "scheduling.pool.size|2.5|whole number",
                 "scheduling.pool.size|${missing}|whole number",
                 "scheduling.pool.size|${scheduling.pool.size}|whole number",
