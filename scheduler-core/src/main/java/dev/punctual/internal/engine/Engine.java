@@ -209,6 +209,7 @@ public final class Engine {
 
     void forgetThePast() {
         directory.forgetRecords();
+        listeners.rewound();
         shared.clocks().forget();
         shared.cronMissed().reset();
         starvationWarning.forget();

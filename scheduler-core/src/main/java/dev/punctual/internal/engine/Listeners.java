@@ -30,6 +30,11 @@ final class Listeners implements TaskListener {
     }
 
     @Override
+    public void rewound() {
+        tellAll(TaskListener::rewound);
+    }
+
+    @Override
     public void started(String name, long latenessNanos) {
         tellAll(listener -> listener.started(name, latenessNanos));
     }

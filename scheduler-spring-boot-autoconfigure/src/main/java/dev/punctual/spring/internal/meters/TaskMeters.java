@@ -6,6 +6,7 @@ import dev.punctual.internal.engine.TaskSnapshot.Outcome;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.search.Search;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
@@ -30,7 +31,7 @@ final class TaskMeters implements TaskListener {
 
     private final MeterRegistry registry;
 
-    /** Any thread; entries are only added. */
+    /** Any thread; entries are only added, except between tests on virtual time. */
     private final Map<String, TagMeters> byTag = new ConcurrentHashMap<>();
 
     /** The names that have a tag of their own. Guarded by itself. */
@@ -51,6 +52,18 @@ final class TaskMeters implements TaskListener {
     @Override
     public void forgotten(NamedTask task) {
         metersOf(task.name()).remove(task);
+    }
+
+    @Override
+    public void rewound() {
+        byTag.clear();
+        synchronized (tagged) {
+            tagged.clear();
+        }
+        Search.in(registry)
+                .name(name -> name.startsWith("scheduling.task."))
+                .meters()
+                .forEach(registry::remove);
     }
 
     @Override

@@ -1,0 +1,193 @@
+package dev.punctual.spring.test;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.punctual.CurrentFire;
+import dev.punctual.VirtualTime;
+import dev.punctual.spring.PunctualAutoConfiguration;
+import dev.punctual.spring.PunctualTaskScheduler;
+import dev.punctual.spring.TaskControl;
+import dev.punctual.spring.TaskName;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalTime;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.RepeatedTest;
+import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.scheduling.TaskScheduler;
+import org.springframework.scheduling.annotation.Scheduled;
+
+@SpringBootTest(
+        classes = WithVirtualTimeTest.Application.class,
+        webEnvironment = SpringBootTest.WebEnvironment.NONE,
+        properties = {"scheduling.pool.size=3", "scheduling.tasks.shared.scope=cluster"})
+@WithVirtualTime(start = "2027-06-01T08:00:00+02:00", zone = "Europe/Berlin")
+class WithVirtualTimeTest {
+
+    private static final Instant START = Instant.parse("2027-06-01T06:00:00Z");
+
+    @Autowired
+    VirtualTime time;
+
+    @Autowired
+    TaskControl tasks;
+
+    @Autowired
+    TaskScheduler scheduler;
+
+    @Autowired
+    MeterRegistry meters;
+
+    @Autowired
+    Jobs jobs;
+
+    @BeforeEach
+    void forgetWhatTheBeanSaw() {
+        jobs.seen.clear();
+    }
+
+    @Test
+    void theClockBeanTheFireAndTheZoneAgreeWithIt() {
+        time.advance(Duration.ofMinutes(61));
+
+        assertThat(jobs.seen).containsExactly("once at 08:00:30", "09:00 due 2027-06-01T07:00:00Z");
+    }
+
+    @RepeatedTest(3)
+    void eachTestStartsAfreshWhateverTheLastLeftBehind() {
+        assertThat(time.now()).isEqualTo(START);
+        assertThat(tasks.names()).containsExactly("failing", "morning", "once", "shared");
+        assertThat(time.failures()).isEmpty();
+
+        time.advance(Duration.ofMinutes(65));
+        assertThat(jobs.seen).hasSize(2);
+        assertThat(tasks.status("failing").fires().started()).isEqualTo(7);
+        assertThat(meters.get("scheduling.task.runs")
+                        .tags("task", "failing", "outcome", "failure")
+                        .timer()
+                        .count())
+                .isEqualTo(7);
+        assertThat(meters.get("scheduling.task.silence")
+                        .tag("task", "once")
+                        .timeGauge()
+                        .value(TimeUnit.SECONDS))
+                .isEqualTo(65 * 60 - 30);
+
+        // Left behind: a run asleep, a pause, a new schedule, a new task and a stepped clock.
+        tasks.pause("once");
+        tasks.rescheduleAtFixedRate("failing", Duration.ofSeconds(1));
+        scheduler.scheduleAtFixedRate(() -> jobs.seen.add("stray"), Duration.ofSeconds(1));
+        time.stepWallClock(Duration.ofDays(3));
+    }
+
+    @Test
+    void aTasksExceptionCanBeAssertedOn() {
+        time.advance(Duration.ZERO);
+
+        assertThat(time.failures("failing")).singleElement().isInstanceOf(IllegalStateException.class);
+        assertThat(time.failures("morning")).isEmpty();
+    }
+
+    @Test
+    void aClusterTaskRunsAsOnTheOnlyReplica() {
+        time.advance(Duration.ofHours(3));
+
+        assertThat(tasks.status("shared").fires().started()).isEqualTo(3);
+    }
+
+    @Test
+    void aTaskThatBlocksForRealIsNamed(@Autowired PunctualTaskScheduler punctual) {
+        punctual.named("stuck").schedule(this::blockForReal, START.plusSeconds(1));
+
+        assertThatThrownBy(() -> time.advance(Duration.ofSeconds(1)))
+                .isInstanceOf(AssertionError.class)
+                .hasMessageContainingAll("Task 'stuck'", "blockForReal");
+    }
+
+    private void blockForReal() {
+        time.setRealTimeLimit(Duration.ofMillis(300));
+        try {
+            new CountDownLatch(1).await();
+        } catch (InterruptedException freed) {
+            time.setRealTimeLimit(Duration.ofSeconds(30));
+        }
+    }
+
+    @Nested
+    class InANestedClass {
+
+        @Test
+        void theAnnotationStillHolds(@Autowired Clock clock) {
+            assertThat(clock.instant()).isEqualTo(START);
+        }
+    }
+
+    static class Jobs {
+        final List<String> seen = new CopyOnWriteArrayList<>();
+        private final Clock clock;
+
+        Jobs(Clock clock) {
+            this.clock = clock;
+        }
+
+        @TaskName("morning")
+        @Scheduled(cron = "0 0 9 * * *")
+        void morning() throws InterruptedException {
+            seen.add(LocalTime.now(clock) + " due " + CurrentFire.get().due());
+            VirtualTime.sleep(Duration.ofMinutes(30));
+        }
+
+        @TaskName("once")
+        @Scheduled(initialDelay = 30_000)
+        void once() {
+            seen.add("once at " + LocalTime.now(clock));
+        }
+
+        @TaskName("failing")
+        @Scheduled(fixedRate = 10, timeUnit = TimeUnit.MINUTES)
+        void failing() {
+            throw new IllegalStateException("boom");
+        }
+
+        @TaskName("shared")
+        @Scheduled(cron = "@hourly")
+        void shared() {}
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ImportAutoConfiguration(PunctualAutoConfiguration.class)
+    static class Application {
+
+        @Bean
+        Clock clock() {
+            return Clock.systemUTC();
+        }
+
+        @Bean
+        Jobs jobs(Clock clock) {
+            return new Jobs(clock);
+        }
+
+        @Bean
+        MeterRegistry meters(List<MeterBinder> binders) {
+            MeterRegistry registry = new SimpleMeterRegistry();
+            binders.forEach(binder -> binder.bindTo(registry));
+            return registry;
+        }
+    }
+}
