@@ -3,6 +3,7 @@ package dev.punctual.spring;
 import dev.punctual.spring.internal.adapter.EngineAccess;
 import dev.punctual.spring.internal.adapter.SchedulerBeans;
 import dev.punctual.spring.internal.cluster.ClusterConfiguration;
+import dev.punctual.spring.internal.forecast.ForecastConfiguration;
 import dev.punctual.spring.internal.views.ViewsConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.SearchStrategy;
@@ -13,7 +14,7 @@ import org.springframework.context.annotation.Import;
 /** What stands on the engine. It is there for any {@link PunctualTaskScheduler} bean, the application's own too. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnBean(value = PunctualTaskScheduler.class, search = SearchStrategy.CURRENT)
-@Import({ClusterConfiguration.class, ViewsConfiguration.class})
+@Import({ClusterConfiguration.class, ForecastConfiguration.class, ViewsConfiguration.class})
 class EngineConfiguration {
 
     @Bean

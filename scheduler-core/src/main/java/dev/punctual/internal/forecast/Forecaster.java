@@ -21,7 +21,7 @@ public final class Forecaster {
 
     private static final Duration LONGEST_HORIZON = Duration.ofDays(366);
     private static final long MOST_FIRES = 5_000_000;
-    private static final int LARGEST_POOL = 10_000;
+    public static final int LARGEST_POOL = 10_000;
 
     /** A thread more can, rarely, starve a fire that fewer did not; so the sizes that people use are all tried. */
     private static final int SIZES_TRIED_IN_TURN = 8;

@@ -77,6 +77,7 @@ record App(ConfigurableApplicationContext context) implements AutoCloseable {
                         "logging.level.org.springframework=warn",
                         "logging.level.org.apache=warn",
                         "management.metrics.use-global-registry=false",
+                        "spring.config.name=none", // The shared test properties would override these.
                         "management.endpoints.web.exposure.include=health,prometheus,scheduling,schedulingui")
                 .properties(properties)
                 .run());

@@ -85,7 +85,7 @@ public record TaskView(
 
     /** Consecutive fires lost for one reason. */
     public record Miss(String first, String last, long count, String reason, List<String> blockedBy) {
-        static Miss of(TaskSnapshot.Miss miss) {
+        public static Miss of(TaskSnapshot.Miss miss) {
             String reason = Words.of(miss.reason());
             return new Miss(miss.first().toString(), miss.last().toString(), miss.count(), reason, miss.blockedBy());
         }
@@ -118,7 +118,7 @@ public record TaskView(
                 nextFires.stream().map(Instant::toString).toList());
     }
 
-    private static Map<String, Long> missedByReason(Fires fires) {
+    public static Map<String, Long> missedByReason(Fires fires) {
         Map<String, Long> missed = new LinkedHashMap<>();
         for (MissReason reason : MissReason.values()) {
             missed.put(Words.of(reason), fires.missed(reason));

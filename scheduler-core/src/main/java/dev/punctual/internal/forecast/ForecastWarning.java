@@ -1,0 +1,155 @@
+package dev.punctual.internal.forecast;
+
+import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.TaskListener;
+import dev.punctual.internal.engine.TaskSnapshot.Miss;
+import dev.punctual.internal.engine.TaskSnapshot.Outcome;
+import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.log.Log;
+import dev.punctual.internal.pool.Pool;
+import dev.punctual.internal.pool.PoolSettings;
+import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.time.Nanos;
+import dev.punctual.internal.time.Timebase;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Warns of fires that will be starved: at start-up, and when measured runs bring a loss that it has not warned of.
+ *
+ * <p>It looks on a thread of its own, which exists only for the look, so it delays neither start-up nor a task nor the
+ * watchdog. The wait before a look doubles up to an hour, so that erratic runs cannot keep it busy.
+ */
+public final class ForecastWarning implements TaskListener {
+
+    private static final long FIRST_WAIT = Nanos.SECOND;
+    private static final long LONGEST_WAIT = Nanos.of(Duration.ofHours(1));
+
+    /** A shorter run is not worth a look. */
+    private static final long SHORTEST_RUN = Nanos.SECOND / 10;
+
+    private final Engine engine;
+    private final Forecasts forecasts;
+    private final Pool lookout;
+    private final AtomicBoolean lookIsPlanned = new AtomicBoolean();
+
+    /** For each name, how long a run must take to be news. */
+    private final Map<String, Long> newsAbove = new ConcurrentHashMap<>();
+
+    /** For each victim, the blockers that it has been warned of. */
+    private final Map<String, Set<String>> warned = new ConcurrentHashMap<>();
+
+    /** Touched only by whoever has just set {@link #lookIsPlanned}. */
+    private volatile long wait = FIRST_WAIT;
+
+    /** Makes a warning that has yet to be added to the engine as a listener. Its threads should be daemons. */
+    public ForecastWarning(Engine engine, Forecasts forecasts, ThreadFactory threads) {
+        this.engine = engine;
+        this.forecasts = forecasts;
+        PoolSettings threadPerLook = new PoolSettings(1, 1, Duration.ZERO, Duration.ZERO, Duration.ZERO, true, threads);
+        this.lookout = new Pool(threadPerLook, engine.timebase(), Timebase.Role.WATCHDOG, null);
+    }
+
+    /** Plans a look, unless one is planned. */
+    public void lookSoon() {
+        if (lookIsPlanned.compareAndSet(false, true)) {
+            long deadline = engine.timebase().nanoTime() + wait;
+            wait = Math.min(wait * 2, LONGEST_WAIT);
+            try {
+                lookout.at(deadline, this::look);
+            } catch (RejectedExecutionException closed) {
+                // Nobody is left to warn.
+            }
+        }
+    }
+
+    public void close() throws InterruptedException {
+        lookout.shutdownNow();
+        lookout.awaitTermination(Nanos.SECOND);
+    }
+
+    @Override
+    public void ended(String name, Outcome outcome, long durationNanos, @Nullable Throwable failure) {
+        if (durationNanos >= SHORTEST_RUN && durationNanos > newsAbove.getOrDefault(name, 0L)) {
+            lookSoon();
+        }
+    }
+
+    @Override
+    public void forgotten(NamedTask task) {
+        newsAbove.remove(task.name());
+        warned.remove(task.name());
+    }
+
+    private void look() {
+        lookIsPlanned.set(false);
+        if (engine.outlook().tasks().stream().map(Estimate::of).noneMatch(ForecastWarning::isWorthALook)) {
+            return;
+        }
+        Forecast forecast;
+        try {
+            forecast = forecasts.anew(Forecaster.DEFAULT_HORIZON);
+        } catch (IllegalArgumentException tooManyFires) {
+            return; // The endpoint says so to whoever asks.
+        }
+        List<Forecast.Task> victims = new ArrayList<>();
+        for (Forecast.Task task : forecast.tasks()) {
+            long duration = Nanos.of(task.estimate().duration());
+            boolean followsRuns = task.estimate().source() != Estimate.Source.EXPECTED && !isAnonymous(task.name());
+            newsAbove.put(task.name(), followsRuns ? Nanos.plus(duration, duration / 10) : Nanos.NEVER);
+            if (starved(task) > 0 && isNewLoss(task)) {
+                victims.add(task);
+            }
+        }
+        victims.stream()
+                .max(Comparator.comparingLong(ForecastWarning::starved))
+                .ifPresent(worst -> Log.warn(describe(forecast, worst, victims.size() - 1)));
+    }
+
+    private boolean isNewLoss(Forecast.Task victim) {
+        return warned.computeIfAbsent(victim.name(), name -> ConcurrentHashMap.newKeySet())
+                .addAll(victim.blockedBy());
+    }
+
+    private static String describe(Forecast forecast, Forecast.Task victim, int others) {
+        String blocker = victim.blockedBy().get(0);
+        String when = victim.misses().stream()
+                .filter(miss -> miss.reason() == MissReason.STARVED)
+                .findFirst()
+                .map(Miss::first)
+                .map(first -> ", the first at " + first + ",")
+                .orElse("");
+        return "Forecast: task '%s' will miss %d %s in the next %s%s because '%s' holds its thread%s. To cure it, set %s."
+                .formatted(
+                        victim.name(),
+                        starved(victim),
+                        starved(victim) == 1 ? "fire" : "fires",
+                        Log.brief(forecast.horizon()),
+                        when,
+                        blocker,
+                        others == 0 ? "" : "; " + others + " more will be starved too",
+                        "scheduling.pool.size=" + forecast.recommendedPoolSize());
+    }
+
+    private static boolean isWorthALook(Estimate estimate) {
+        return estimate.source() == Estimate.Source.EXPECTED || Nanos.of(estimate.duration()) >= SHORTEST_RUN;
+    }
+
+    private static long starved(Forecast.Task task) {
+        return task.fires().missed(MissReason.STARVED);
+    }
+
+    private static boolean isAnonymous(String name) {
+        return name.equals(TaskSpec.ANONYMOUS);
+    }
+}
