@@ -1,16 +1,17 @@
 package dev.punctual.internal.log;
 
-import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
+import java.util.ServiceLoader;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code dev.punctual} logger. Appenders are foreign code: call this outside every lock. It never throws. */
 public final class Log {
 
-    private static final Logger LOGGER = System.getLogger("dev.punctual");
+    private static final List<LogSink> SINKS = findSinks();
     private static final Pattern LINE_BREAKING = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}]");
 
     private Log() {}
@@ -41,9 +42,19 @@ public final class Log {
         return tenths.toString().substring(2).replaceAll("([HM])(?!$)", "$1 ").toLowerCase(Locale.ROOT);
     }
 
+    private static List<LogSink> findSinks() {
+        List<LogSink> provided = ServiceLoader.load(LogSink.class, LogSink.class.getClassLoader()).stream()
+                .map(ServiceLoader.Provider::get)
+                .toList();
+        LogSink jdk = (level, line, cause) -> System.getLogger(LogSink.NAME).log(level, line, cause);
+        return provided.isEmpty() ? List.of(jdk) : provided;
+    }
+
     private static void log(Level level, String message, @Nullable Throwable cause) {
         try {
-            LOGGER.log(level, oneLine(message), cause);
+            for (LogSink sink : SINKS) {
+                sink.write(level, oneLine(message), cause);
+            }
         } catch (Throwable ignored) {
             // A broken log has nowhere to be reported, and must not stop a worker.
         }

@@ -14,11 +14,13 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.scheduling.support.PeriodicTrigger;
 
 /** Foreign code that throws. In each test the one worker must live on. */
-@CapturesLog
+@ExtendWith(OutputCaptureExtension.class)
 class FaultsTest {
 
     private final PunctualTaskScheduler scheduler = new PunctualTaskScheduler();

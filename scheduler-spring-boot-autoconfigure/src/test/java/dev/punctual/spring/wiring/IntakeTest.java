@@ -30,8 +30,10 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.SchedulingConfigurer;
@@ -41,7 +43,7 @@ import org.springframework.scheduling.support.CronTrigger;
 import reactor.core.publisher.Mono;
 
 /** How settings meet the tasks that Spring registers. */
-@CapturesLog
+@ExtendWith(OutputCaptureExtension.class)
 class IntakeTest {
 
     private static final String CLUSTER_BY_DEFAULT = "scheduling.defaults.scope=cluster";

@@ -21,11 +21,13 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.ApplicationRunner;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.scheduling.TaskScheduler;
@@ -39,7 +41,7 @@ import org.springframework.scheduling.config.TaskExecutionOutcome;
 import org.springframework.scheduling.support.PeriodicTrigger;
 
 /** Which scheduler there is, which tasks run, and what the log says of it. */
-@CapturesLog
+@ExtendWith(OutputCaptureExtension.class)
 class SwitchingOnTest {
 
     private static final String WOKEN = "Punctual has switched scheduling on";

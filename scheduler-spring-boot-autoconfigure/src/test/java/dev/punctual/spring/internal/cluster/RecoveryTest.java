@@ -11,6 +11,7 @@ import dev.punctual.internal.engine.TaskSnapshot.Outcome;
 import dev.punctual.internal.engine.TaskSnapshot.Run;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.spring.internal.settings.Logged;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -27,7 +28,7 @@ class RecoveryTest {
     private final TestCluster cluster = new TestCluster();
 
     @AutoClose
-    private final LogLines log = new LogLines();
+    private final Logged log = Logged.fromNow();
 
     @Test
     void aReplicaCutOffPastTheLimitInterruptsItsRunAndAnotherRepeatsTheFire() {

@@ -1,20 +1,33 @@
 package dev.punctual.spring.internal.settings;
 
+import dev.punctual.internal.log.LogSink;
+import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.logging.Handler;
-import java.util.logging.Level;
-import java.util.logging.LogRecord;
-import java.util.logging.Logger;
 
-/** Collects the lines of the {@code dev.punctual} logger at one level. */
-public final class Logged extends Handler {
+/** Collects what Punctual logs at some levels, from any thread, until it is closed. */
+public final class Logged implements AutoCloseable {
 
-    private final Level level;
+    private static final List<Logged> OPEN = new CopyOnWriteArrayList<>();
+
+    private final List<Level> levels;
     private final List<String> lines = new CopyOnWriteArrayList<>();
 
-    private Logged(Level level) {
-        this.level = level;
+    /** A sink of its own, because Boot removes Logback's appenders each time an application starts. */
+    public static final class Sink implements LogSink {
+        @Override
+        public void write(Level level, String line, Throwable cause) {
+            OPEN.stream().filter(logged -> logged.levels.contains(level)).forEach(logged -> logged.lines.add(line));
+        }
+    }
+
+    private Logged(Level... levels) {
+        this.levels = List.of(levels);
+        OPEN.add(this);
+    }
+
+    public static Logged fromNow() {
+        return new Logged(Level.values());
     }
 
     public static List<String> warningsDuring(Runnable action) {
@@ -25,28 +38,19 @@ public final class Logged extends Handler {
         return during(Level.INFO, action);
     }
 
+    public String text() {
+        return String.join("\n", lines) + "\n";
+    }
+
+    @Override
+    public void close() {
+        OPEN.remove(this);
+    }
+
     private static List<String> during(Level level, Runnable action) {
-        Logger logger = Logger.getLogger("dev.punctual");
-        Logged logged = new Logged(level);
-        logger.addHandler(logged);
-        try {
+        try (Logged logged = new Logged(level)) {
             action.run();
-        } finally {
-            logger.removeHandler(logged);
-        }
-        return logged.lines;
-    }
-
-    @Override
-    public void publish(LogRecord line) {
-        if (level.equals(line.getLevel())) {
-            lines.add(line.getMessage());
+            return logged.lines;
         }
     }
-
-    @Override
-    public void flush() {}
-
-    @Override
-    public void close() {}
 }

@@ -1,0 +1,86 @@
+package dev.punctual.spring.benchmark;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * Measures Punctual inside Boot, beside stock Spring where stock has the feature. Each figure is the median over fresh
+ * JVMs, with the subjects interleaved. Arguments name the rows to run; none runs all.
+ */
+public final class BootBenchmarks {
+
+    private static final int FORKS = Integer.getInteger("forks", 3);
+    private static final String FIGURE = "figure\t";
+
+    private record Row(Class<?> main, List<String> subjects) {}
+
+    private BootBenchmarks() {}
+
+    public static void main(String[] args) throws Exception {
+        Map<String, Row> rows = new LinkedHashMap<>();
+        rows.put("burst", new Row(CronBurst.class, List.of("stock", "punctual")));
+        rows.put("start-up", new Row(StartUp.class, List.of("stock", "punctual")));
+        rows.put("jumps", new Row(ClockJumps.class, List.of("punctual")));
+        for (String name : args.length == 0 ? rows.keySet() : List.of(args)) {
+            Row row = rows.get(name);
+            if (row == null) {
+                throw new IllegalArgumentException("No row '" + name + "'; the rows are " + rows.keySet());
+            }
+            measure(row);
+        }
+    }
+
+    /** Hands a figure from a forked JVM to this one. */
+    static void report(String label, double value) {
+        System.out.println(FIGURE + label + "\t" + value);
+    }
+
+    static double median(List<Double> values) {
+        return values.stream().sorted().toList().get(values.size() / 2);
+    }
+
+    private static void measure(Row row) throws IOException, InterruptedException {
+        Map<String, List<Double>> figures = new LinkedHashMap<>();
+        for (int fork = 0; fork < FORKS; fork++) {
+            for (String subject : row.subjects()) {
+                for (String line : fork(row.main(), subject)) {
+                    String[] fields = line.split("\t");
+                    figures.computeIfAbsent(subject + ": " + fields[1], label -> new ArrayList<>())
+                            .add(Double.parseDouble(fields[2]));
+                }
+            }
+        }
+        figures.forEach((label, values) -> System.out.printf(
+                "%-75s %9.1f  (%s)%n",
+                label, median(values), values.stream().map("%.1f"::formatted).collect(Collectors.joining(", "))));
+    }
+
+    /** Leaves out the test libraries that would configure themselves into the application. */
+    private static String classPath() {
+        return Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
+                .filter(entry -> !entry.matches(".*spring-(boot-health|integration|cloud|security).*"))
+                .collect(Collectors.joining(File.pathSeparator));
+    }
+
+    private static List<String> fork(Class<?> main, String subject) throws IOException, InterruptedException {
+        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+        Process process = new ProcessBuilder(
+                        java, "-XX:+UseG1GC", "-Xms1g", "-cp", classPath(), main.getName(), subject)
+                .redirectErrorStream(true)
+                .start();
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        if (process.waitFor() != 0) {
+            throw new IllegalStateException(main.getSimpleName() + " failed:\n" + output);
+        }
+        return output.lines().filter(line -> line.startsWith(FIGURE)).toList();
+    }
+}
