@@ -59,8 +59,9 @@ record App(ConfigurableApplicationContext context) implements AutoCloseable {
         return start(stack, List.of(VirtualClock.class, Shop.class), properties);
     }
 
-    /** Starts an application on a free loopback port. It has Spring Security only if a source sets that up. */
+    /** Starts an application on a free loopback port. It has Spring Security only if a source is one of the logins. */
     static App start(Stack stack, List<Class<?>> sources, String... properties) {
+        boolean secured = sources.stream().anyMatch(source -> source.getEnclosingClass() == Logins.class);
         List<Class<?>> all = new ArrayList<>(sources);
         all.add(stack == Stack.MVC ? Tomcat.class : Netty.class);
         return new App(new SpringApplicationBuilder(all.toArray(Class[]::new))
@@ -73,7 +74,7 @@ record App(ConfigurableApplicationContext context) implements AutoCloseable {
                         "server.port=0",
                         "server.shutdown=immediate",
                         "spring.reactor.netty.shutdown-quiet-period=0s",
-                        "spring.autoconfigure.exclude=" + unwantedAutoConfigurations(),
+                        "spring.autoconfigure.exclude=" + unwantedAutoConfigurations(secured),
                         "logging.level.org.springframework=warn",
                         "logging.level.org.apache=warn",
                         "management.metrics.use-global-registry=false",
@@ -123,9 +124,9 @@ record App(ConfigurableApplicationContext context) implements AutoCloseable {
         context.close();
     }
 
-    private static String unwantedAutoConfigurations() {
+    private static String unwantedAutoConfigurations(boolean secured) {
         return ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
-                .filter(name -> name.matches(UNWANTED) || name.contains(".security."))
+                .filter(name -> name.matches(UNWANTED) || (!secured && name.contains(".security.")))
                 .collect(Collectors.joining(","));
     }
 

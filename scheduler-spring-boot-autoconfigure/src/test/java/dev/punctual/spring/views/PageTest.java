@@ -1,0 +1,130 @@
+package dev.punctual.spring.views;
+
+import static dev.punctual.spring.views.Shop.EXPORT;
+import static dev.punctual.spring.views.Shop.HEARTBEAT;
+import static dev.punctual.spring.views.Shop.REPORT;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.punctual.spring.views.App.Stack;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.openqa.selenium.Keys;
+
+/** The page in Chromium, with time stopped just after the report has starved the heartbeat. */
+@Tag("browser")
+class PageTest {
+
+    @RegisterExtension
+    static final Browser browser = new Browser();
+
+    private static App app;
+
+    @BeforeAll
+    static void start() {
+        app = App.shop(Stack.MVC, App.WRITES_OPEN, "spring.application.name=shop");
+        app.time().advanceTo(Shop.AFTER_THE_REPORT);
+    }
+
+    @BeforeEach
+    void open() {
+        browser.open(app);
+    }
+
+    @AfterAll
+    static void stop() {
+        app.close();
+    }
+
+    @Test
+    void theStarvedHeartbeatIsLabelledBelowItsBlocker() {
+        assertThat(browser.texts("#lanes b")).containsExactly(EXPORT, REPORT, HEARTBEAT);
+        assertThat(browser.texts(".miss text")).containsExactly("60 missed, blocked by report.build");
+        assertThat(browser.texts(".wait text")).containsExactly("waited 5 min");
+        assertThat(browser.texts(".success-run text")).containsExactly("ran 5 min");
+        assertThat(browser.texts(".failure-run text")).containsExactly("failed");
+        assertThat(browser.texts(".shadows rect")).hasSize(1);
+        assertThat(browser.texts(".fire")).hasSize(10);
+    }
+
+    @Test
+    void pointingAtAMissGivesItsReasonAndLightsUpTheRunThatCausedIt() {
+        browser.pointAt(".miss .band");
+
+        browser.awaitText(
+                "#tip",
+                tip -> tip.contains("60 fires missed: starved", "report.build left no thread", "02:00:05 to 02:05:00"));
+        assertThat(browser.texts(".culprit")).containsExactly("ran 5 min");
+
+        browser.pointAt("h1");
+        browser.awaitText("#tip, .culprit", tip -> tip.isEmpty());
+    }
+
+    @Test
+    void theKeyboardReachesEachLaneAndStepsThroughItsMarks() {
+        browser.find("#ranges button:last-child").sendKeys(Keys.TAB);
+        browser.type(Keys.ARROW_DOWN, Keys.ARROW_DOWN, Keys.ARROW_LEFT);
+        browser.awaitText("#tip", tip -> tip.startsWith("60 fires missed"));
+        assertThat(browser.texts(".culprit")).containsExactly("ran 5 min");
+
+        browser.type(Keys.ARROW_RIGHT);
+        browser.awaitText("#tip", tip -> tip.contains("Succeeded after 1 s", "5 min after it was due"));
+
+        browser.type(Keys.ESCAPE);
+        browser.awaitText("#tip", tip -> tip.isEmpty());
+    }
+
+    @Test
+    void theTableIsWorstFirst() {
+        assertThat(browser.texts("#rows a")).containsExactly(EXPORT, HEARTBEAT, REPORT);
+        assertThat(browser.texts("#rows [data-name='heartbeat.send'] .note"))
+                .contains("scheduled", "UTC", "02:05:25", "starved");
+        assertThat(browser.texts("#rows [data-name='heartbeat.send'] .main"))
+                .contains("cron */5 * * * * *", "Succeeded in 1 s", "60 of 88");
+    }
+
+    @Test
+    void anExceptionsMessageStaysText() {
+        browser.find("#lanes li").sendKeys(Keys.ARROW_LEFT);
+
+        browser.awaitText("#tip", tip -> tip.contains(Shop.MARKUP));
+        assertThat(browser.texts(".error .main")).contains(Shop.MARKUP);
+        assertThat(browser.texts("#headline-cause")).containsExactly("Its last error: " + Shop.MARKUP);
+        assertThat(browser.texts("b")).doesNotContain("boom");
+    }
+
+    @Test
+    void aSearchKeepsTheBlockersLaneAndSaysWhenNothingMatches() {
+        browser.find("#search").sendKeys("HEART");
+        browser.awaitText("#rows a", names -> names.isEqualTo(HEARTBEAT));
+        assertThat(browser.texts("#lanes b")).containsExactly(REPORT, HEARTBEAT);
+
+        browser.type("<i>&");
+        browser.awaitText("#no-match", notice -> notice.isEqualTo("No task has “HEART<i>&” in its name."));
+    }
+
+    @Test
+    void theButtonsPauseAndResume() {
+        browser.press("Pause " + REPORT);
+        browser.awaitText("#rows [data-name='report.build'] .chip", state -> state.isEqualTo("paused"));
+
+        browser.press("Resume " + REPORT);
+        browser.awaitText("#rows [data-name='report.build'] .chip", state -> state.isEqualTo("scheduled"));
+    }
+
+    @Test
+    void onADarkPhoneNothingOverflows() {
+        String light = browser.find("body").getCssValue("background-color");
+
+        browser.emulate(360, "dark");
+        browser.open(app);
+
+        assertThat(browser.find("body").getCssValue("background-color")).isNotEqualTo(light);
+        assertThat(browser.<Long>evaluate("return document.documentElement.scrollWidth"))
+                .isLessThanOrEqualTo(360);
+        assertThat(browser.texts(".miss text")).singleElement().asString().startsWith("60 missed");
+    }
+}
