@@ -44,7 +44,7 @@ public final class Engine {
                 timebase, clocks, clockWatch, new Gate(), listeners, new LongAdder(), new AtomicLong(), this::taskLeft);
         this.directory = new Directory(shared);
         this.berths = new Berths(shared, lanes, this::closeIfDone);
-        this.starvationWarning = new StarvationWarning(lanes.shared().lane, timebase);
+        this.starvationWarning = new StarvationWarning(lanes.shared().lane, timebase, settings.starvationWarning());
         if (!settings.starvationWarning().isZero()) {
             pool().onStarvation(settings.starvationWarning(), starvationWarning);
         }

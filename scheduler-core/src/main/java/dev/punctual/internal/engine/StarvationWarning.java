@@ -11,7 +11,8 @@ import java.util.Map;
 
 /**
  * Names the blocker while it still blocks. One line stands for all who wait, a blocker is named once in ten minutes,
- * and at most ten blockers are.
+ * and at most ten blockers are. A brief run is named only while no other is: after a long block, the runs that clear
+ * the backlog are not to blame for it.
  */
 final class StarvationWarning implements Runnable {
 
@@ -20,13 +21,15 @@ final class StarvationWarning implements Runnable {
 
     private final Lane lane;
     private final Timebase timebase;
+    private final Duration threshold;
 
     /** When each blocker was last named. Guarded by itself. */
     private final Map<String, Long> named = new HashMap<>();
 
-    StarvationWarning(Lane lane, Timebase timebase) {
+    StarvationWarning(Lane lane, Timebase timebase, Duration threshold) {
         this.lane = lane;
         this.timebase = timebase;
+        this.threshold = threshold;
     }
 
     @Override
@@ -37,8 +40,9 @@ final class StarvationWarning implements Runnable {
             return;
         }
         long now = timebase.nanoTime();
+        Duration held = Duration.ofNanos(now - blocker.start());
         String whereabouts = blocker.whereabouts();
-        if (whereabouts == null || !mayName(blocker.taskName(), now)) {
+        if (whereabouts == null || !mayName(blocker.taskName(), held, now)) {
             return;
         }
         PoolStats stats = lane.pool().stats();
@@ -48,7 +52,7 @@ final class StarvationWarning implements Runnable {
                         stats.overdue() > 1 ? " (and " + (stats.overdue() - 1) + " more)" : "",
                         Log.brief(stats.lag()),
                         blocker.taskName(),
-                        Log.brief(Duration.ofNanos(now - blocker.start())),
+                        Log.brief(held),
                         whereabouts,
                         cure(blocker.taskName(), stats)));
     }
@@ -59,10 +63,11 @@ final class StarvationWarning implements Runnable {
         }
     }
 
-    private boolean mayName(String blocker, long now) {
+    private boolean mayName(String blocker, Duration held, long now) {
         synchronized (named) {
             named.values().removeIf(time -> now - time >= QUIET_PERIOD);
-            return named.size() < MOST_IN_QUIET_PERIOD && named.putIfAbsent(blocker, now) == null;
+            int most = held.compareTo(threshold) < 0 ? 1 : MOST_IN_QUIET_PERIOD;
+            return named.size() < most && named.putIfAbsent(blocker, now) == null;
         }
     }
 

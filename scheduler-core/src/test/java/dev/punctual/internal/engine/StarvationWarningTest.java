@@ -47,6 +47,23 @@ class StarvationWarningTest extends OnRig {
     }
 
     @Test
+    void theRunsThatClearTheBacklogAreNotBlamed() {
+        rig.block(0, 60);
+        IntStream.range(0, 9).forEach(index -> rig.add("task" + index, delay(7_200), taking(1)));
+        rig.advance(100);
+
+        assertThat(log).singleElement().asString().contains("'blocker' has been running");
+    }
+
+    @Test
+    void aPoolThatBriefRunsKeepFullIsOneLine() {
+        IntStream.range(0, 100).forEach(index -> rig.add("task" + index, delay(7_200), taking(1)));
+        rig.advance(100);
+
+        assertThat(log).singleElement().asString().contains("scheduling.pool.size=2");
+    }
+
+    @Test
     void aTaskThatWaitsOnlyForItselfIsNotStarved() {
         rig.add("task", rate(1), taking(10));
         rig.advance(100);
