@@ -52,6 +52,12 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <!-- Boot's Health carries these annotations, and javac warns if it cannot read them. -->
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <!-- The page's CSRF token -->
       <groupId>org.springframework.security</groupId>
       <artifactId>spring-security-web</artifactId>

@@ -3,6 +3,7 @@ package dev.punctual.spring.views;
 import static dev.punctual.spring.views.Shop.EXPORT;
 import static dev.punctual.spring.views.Shop.HEARTBEAT;
 import static dev.punctual.spring.views.Shop.REPORT;
+import static java.time.Duration.ofHours;
 import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -116,7 +117,7 @@ class MetersTest {
         runner.run(context -> {
             App app = new App(context);
             List<String> warnings = Logged.warningsDuring(() -> app.addTenants(1_003));
-            app.time().advance(ofSeconds(3_600));
+            app.time().advance(ofHours(1));
 
             assertThat(registry.get("scheduling.task.lateness").timers()).hasSize(1_001);
             assertThat(runs("tenant-00999", "success").count()).isEqualTo(1);

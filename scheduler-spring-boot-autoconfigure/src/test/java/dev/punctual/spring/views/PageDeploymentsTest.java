@@ -36,7 +36,7 @@ class PageDeploymentsTest {
 
     @Test
     void itWorksBehindAProxyPrefixUnderOtherPaths() throws IOException {
-        HttpServer proxy = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
+        HttpServer proxy = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         try (App app = App.shop(
                 Stack.MVC,
                 App.WRITES_OPEN,

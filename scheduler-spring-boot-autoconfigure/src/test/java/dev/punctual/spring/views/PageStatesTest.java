@@ -37,7 +37,7 @@ class PageStatesTest {
             assertThat(browser.texts("h2")).containsExactly("No tasks yet");
 
             app.addTenants(1);
-            browser.awaitText("h2", headline -> headline.isEqualTo("All is on time"));
+            browser.awaitText("h2", headline -> headline.isEqualTo("All is well"));
             assertThat(browser.texts("#rows button, #forecast")).isEmpty();
             assertThat(browser.texts("#read-only")).hasSize(1);
         }
@@ -104,7 +104,8 @@ class PageStatesTest {
             browser.open(app);
             browser.find("#ranges [value='3600000']").click();
             browser.awaitText(".predicted text", label -> label.isEqualTo("60 will be missed"));
-            browser.awaitText("#verdict", verdict -> verdict.startsWith("60 fires will be missed. A pool of 2"));
+            browser.awaitText("#verdict", verdict -> verdict.startsWith("60 fires will be missed. With 2 threads"));
+            assertThat(browser.texts("h2")).containsExactly("heartbeat.send is forecast to miss 60 fires");
 
             browser.press("Try one thread more");
             browser.awaitText("#verdict", verdict -> verdict.contains("no fire would be", "scheduling.pool.size=2"));

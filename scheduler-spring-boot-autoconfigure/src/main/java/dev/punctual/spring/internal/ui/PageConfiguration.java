@@ -9,7 +9,6 @@ import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointEx
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication.Type;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.ImportRuntimeHints;
@@ -33,7 +32,7 @@ public class PageConfiguration {
     @Bean
     @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
     @ConditionalOnClass(name = SPRING_SECURITY)
-    @ConditionalOnWebApplication(type = Type.SERVLET)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     ServletCsrfExtension punctualServletCsrfExtension(PageEndpoint endpoint) {
         return new ServletCsrfExtension(endpoint);
     }
@@ -41,7 +40,7 @@ public class PageConfiguration {
     @Bean
     @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
     @ConditionalOnClass(name = SPRING_SECURITY)
-    @ConditionalOnWebApplication(type = Type.REACTIVE)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
     ReactiveCsrfExtension punctualReactiveCsrfExtension(PageEndpoint endpoint) {
         return new ReactiveCsrfExtension(endpoint);
     }

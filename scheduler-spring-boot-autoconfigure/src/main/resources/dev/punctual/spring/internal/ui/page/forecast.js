@@ -5,12 +5,16 @@ import { byId, html, setText } from "./dom.js";
 import { count, number } from "./format.js";
 import { poll } from "./poll.js";
 
-const INTERVAL = 10_000;
+const INTERVAL = 20_000;
 
 const poolInput = byId("pool-size");
 
 let actualPoolSize;
 let triedPoolSize = null;
+let whatIfIsShown = false;
+
+/** Says whether the latest predictions are for a pool that the application does not have. */
+export const isWhatIf = () => whatIfIsShown;
 
 /** Calls back with a map from each name to what is predicted of it. Returns a function that asks anew at once. */
 export function watchForecast(callback) {
@@ -46,10 +50,12 @@ export function watchForecast(callback) {
 }
 
 function draw(forecast) {
-  if (triedPoolSize === null) {
+  whatIfIsShown = triedPoolSize !== null;
+  if (!whatIfIsShown) {
     actualPoolSize = forecast.poolSize;
     if (document.activeElement !== poolInput) {
-      poolInput.value = actualPoolSize;
+      // Virtual threads with no limit leave the field to its placeholder.
+      poolInput.value = actualPoolSize > poolInput.max ? "" : actualPoolSize;
     }
   }
   setText(byId("threads-word"), forecast.poolSize === 1 ? "thread:" : "threads:");
@@ -67,13 +73,10 @@ function draw(forecast) {
 function advice({ recommendedPoolSize, poolSize, tasks }, missed, starved) {
   const unknown = tasks.filter((task) => task.durationSource === "unknown").length;
   return [
-    starved > 0 &&
-      (recommendedPoolSize
-        ? `A pool of ${number(recommendedPoolSize)} saves ${missed > starved ? number(starved) : "them all"}.`
-        : "No pool is large enough."),
-    missed > starved && `No pool saves ${starved > 0 ? `the other ${number(missed - starved)}` : "them"}.`,
+    starved > 0 && `With ${count(recommendedPoolSize, "thread")}, none is starved.`,
+    missed > starved && `No pool size saves ${starved > 0 ? `${number(missed - starved)} of them` : "them"}.`,
     starved === 0 && triedPoolSize !== null && `To make it so, set scheduling.pool.size=${poolSize}.`,
-    unknown > 0 && `${count(unknown, "task")} with no known duration.`,
+    missed === 0 && unknown > 0 && `That leaves out ${count(unknown, "task")} of unknown duration.`,
   ]
     .filter(Boolean)
     .join(" ");

@@ -13,6 +13,8 @@ const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
 const widthOf = (text) => ruler.measureText(text).width;
 
+const fitting = (wordings, barWidth) => wordings.find((text) => text && widthOf(text) + 14 < barWidth);
+
 const replicas = new Map();
 
 /** A replica's name is too long for a short run, so each gets a letter. */
@@ -38,13 +40,13 @@ export class Lane {
   constructor(task, marks, view, middle) {
     this.#view = view;
     this.#middle = middle;
-    this.#drawEdgesOfKnowledge(task);
-    this.#pointBeyondEdges(task);
-    // Latest first, and misses before all else: what is drawn first has the first claim to room for a label.
+    // Latest first, and misses before all else: what is drawn first lies on top, and has first claim to a label.
     const visible = marks.filter((mark) => mark.to >= view.from && mark.from <= view.to).reverse();
     for (const kind of ["miss", "predicted", "wait", "run", "fire"]) {
       visible.filter((mark) => mark.kind === kind).forEach((mark) => this.#draw(mark));
     }
+    this.#drawEdgesOfKnowledge(task);
+    this.#pointBeyondEdges(task);
     this.drawn.sort((left, right) => left.from - right.from);
   }
 
@@ -64,7 +66,7 @@ export class Lane {
         { class: `mark ${mark.kind} ${mark.outcome ?? mark.task.state}-${mark.kind}` },
         ...shapes,
       );
-      (ahead ? this.future : this.past).append(element);
+      (ahead ? this.future : this.past).prepend(element);
       this.drawn.push({ ...mark, element, left, right: ahead ? right : Math.min(right, this.#view.nowX) });
     }
   }
@@ -84,9 +86,7 @@ export class Lane {
     const seen = { left: Math.max(left, 0), right: Math.min(left + width, this.#view.nowX) };
     const length = span(Math.min(run.to, this.#view.now) - run.from);
     const verb = { success: "ran", running: "running" }[run.outcome];
-    const inside = [verb && `${verb} ${length}`, length].find(
-      (text) => text && widthOf(text) + 14 < seen.right - seen.left,
-    );
+    const inside = fitting([verb && `${verb} ${length}`, length], seen.right - seen.left);
     const above = [!verb && OUTCOMES[run.outcome].toLowerCase(), run.replica && letterOf(run.replica)].filter(Boolean);
     return [
       this.#target(left, left + width),
@@ -151,14 +151,15 @@ export class Lane {
 
   #fire(fire, left, right) {
     const lasts = right - left > 3 * TICK;
-    const words = `about ${span(fire.to - fire.from)}`;
+    const length = span(fire.to - fire.from);
     const seenLeft = Math.max(left, this.#view.nowX);
+    const inside = fitting([`about ${length}`, length], right - seenLeft);
     return [
       this.#target(left, lasts ? right : left),
       lasts
         ? svg("rect", { class: "outline", x: left, y: this.#middle - BAR / 2, width: right - left, height: BAR, rx: 5 })
         : svg("circle", { class: "outline", cx: left, cy: this.#middle, r: 3.5 }),
-      widthOf(words) + 14 < right - seenLeft && svg("text", { x: seenLeft + 8, y: this.#middle + 4 }, words),
+      inside && svg("text", { x: seenLeft + 8, y: this.#middle + 4 }, inside),
     ];
   }
 
@@ -166,11 +167,11 @@ export class Lane {
   #drawEdgesOfKnowledge(task) {
     const dots = (from, to) => svg("path", { class: "unknown", d: `M${from} ${this.#middle}H${to}` });
     if (task.knownSince > this.#view.from) {
-      this.past.append(dots(this.#view.x(task.knownSince) - 8, -BAR));
+      this.past.prepend(dots(this.#view.x(task.knownSince) - 8, -BAR));
     }
     const last = Date.parse(task.nextFires[PREVIEWED_FIRES - 1]);
     if (last < this.#view.to) {
-      this.future.append(dots(this.#view.x(last) + 10, this.#view.width + BAR));
+      this.future.prepend(dots(this.#view.x(last) + 10, this.#view.width + BAR));
     }
   }
 

@@ -3,7 +3,7 @@
 
 import { readTask, readTasks } from "./api.js";
 import { byId, setText } from "./dom.js";
-import { watchForecast } from "./forecast.js";
+import { isWhatIf, watchForecast } from "./forecast.js";
 import { number, SECOND, toSeconds } from "./format.js";
 import { remember } from "./history.js";
 import { release } from "./inspector.js";
@@ -78,7 +78,7 @@ function draw() {
   byId("timeline").hidden = byId("tasks").hidden = total === 0;
   setText(byId("no-match"), `No task has “${query.search}” in its name.`);
   drawFigures(overview);
-  drawHeadline(tasks, now(), query.page === 0 && query.search === "");
+  drawHeadline(tasks, isWhatIf() ? new Map() : forecasts, now(), query.page === 0 && query.search === "");
   drawPager(tasks.length, total);
   drawTable(tasks, now(), writable);
   if (total > 0) {

@@ -20,18 +20,23 @@ function drawFigure(name, text, tone) {
 }
 
 /** The tasks come worst first. `whole` says that the worst of all is among them. */
-export function drawHeadline(tasks, now, whole) {
+export function drawHeadline(tasks, forecasts, now, whole) {
   const inUse = tasks.filter((task) => !["disabled", "finished"].includes(task.state));
-  const [tone, title, detail] = [silent, failing, missing, waiting]
-    .flatMap((finding) => inUse.map((task) => finding(task, now)))
-    .find(Boolean) ?? [
-    "good",
-    whole ? "All is on time" : "These tasks are on time",
-    "No task in use has missed a fire, and none is failing.",
-  ];
-  byId("headline").dataset.tone = tasks.length > 0 ? tone : "none";
-  setText(byId("headline-title"), tasks.length > 0 ? title : "Nothing to show");
-  setText(byId("headline-cause"), tasks.length > 0 ? detail : "Try a shorter part of the name.");
+  const foreseen = (task) => aboutToMiss(task, forecasts.get(task.name), now);
+  const findings = [silent, failing, missing, waiting, foreseen, paused].flatMap((finding) =>
+    inUse.map((task) => finding(task, now)),
+  );
+  const [tone, title, detail] = findings.find(Boolean) ?? nothingWrong(tasks, whole);
+  byId("headline").dataset.tone = tone;
+  setText(byId("headline-title"), title);
+  setText(byId("headline-cause"), detail);
+}
+
+function nothingWrong(tasks, whole) {
+  if (tasks.length === 0) {
+    return ["none", "Nothing to show", "Try a shorter part of the name."];
+  }
+  return ["good", whole ? "All is well" : "These tasks are well", "None in use is failing, or has missed a fire."];
 }
 
 function silent(task) {
@@ -77,4 +82,19 @@ function waiting({ name, waitingSince, blockedBy, state }, now) {
       blockedBy.length > 0 ? `It is held up by ${names(blockedBy)}.` : "",
     ]
   );
+}
+
+function aboutToMiss({ name }, forecast, now) {
+  const miss = forecast?.misses.find((stretch) => Date.parse(stretch.last) > now);
+  return (
+    miss && [
+      "late",
+      `${name} is forecast to miss ${count(forecast.missed, "fire")}`,
+      `In the forecast, ${cause(miss)} at ${clock(Date.parse(miss.first), now)}.`,
+    ]
+  );
+}
+
+function paused({ name, state, fires }) {
+  return state === "paused" && ["late", `${name} is paused`, `It has skipped ${count(fires.skipped, "fire")}.`];
 }

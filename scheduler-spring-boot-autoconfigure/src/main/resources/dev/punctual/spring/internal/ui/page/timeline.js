@@ -31,7 +31,7 @@ export function drawTimeline(tasks, forecasts, now, range) {
     return;
   }
   frame.classList.toggle("roomy", tasks.length <= ROOMY_UP_TO);
-  const rows = drawNames(withBlockersAboveVictims(tasks));
+  const rows = drawNames(withBlockersAboveVictims(tasks, forecasts));
   view = viewOf(now, range, tasks.length <= ROOMY_UP_TO);
   const middleOffset = parseFloat(getComputedStyle(frame).getPropertyValue("--middle"));
   const middles = new Map(rows.map((row) => [row.dataset.name, row.offsetTop + middleOffset]));
@@ -73,8 +73,9 @@ function viewOf(now, range, roomy) {
   return { now, nowX, width, scale, roomy, x, from: now - range, to: now + (width - nowX) / scale };
 }
 
-function withBlockersAboveVictims(tasks) {
-  const blockersOf = (victim) => tasks.filter((task) => victim.misses.at(-1)?.blockedBy.includes(task.name));
+function withBlockersAboveVictims(tasks, forecasts) {
+  const telling = (victim) => victim.misses.at(-1) ?? forecasts.get(victim.name)?.misses[0];
+  const blockersOf = (victim) => tasks.filter((task) => telling(victim)?.blockedBy.includes(task.name));
   return [...new Set(tasks.flatMap((task) => [...blockersOf(task), task]))];
 }
 
@@ -133,7 +134,8 @@ function nowLine(height) {
     { class: "now" },
     svg("path", { d: `M${view.nowX} ${AXIS - 8}V${height}` }),
     svg("rect", { x: view.nowX - 21, y: AXIS - 27, width: 42, height: 20, rx: 10 }),
-    svg("text", { x: view.nowX, y: AXIS - 13 }, "now"),
+    svg("text", { class: "moving", x: view.nowX, y: AXIS - 13 }, "now"),
+    svg("text", { class: "still", x: view.nowX, y: AXIS - 13 }, "held"),
   );
 }
 
