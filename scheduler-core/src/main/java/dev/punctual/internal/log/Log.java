@@ -4,6 +4,7 @@ import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.ServiceLoader;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,11 @@ public final class Log {
     private static final Pattern LINE_BREAKING = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}]");
 
     private Log() {}
+
+    /** Initialises the classes used here. One that is first needed with no memory left stays unusable for good. */
+    public static void prepare() {
+        Objects.requireNonNull(Level.ERROR);
+    }
 
     public static void info(String message) {
         log(Level.INFO, message, null);

@@ -4,19 +4,18 @@ import dev.punctual.internal.queue.DeadlineQueue;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every decision of a pool, under its one lock: this object's monitor. Nothing here blocks or calls foreign code while
+ * Every decision of a pool, under its one lock. Nothing here blocks or calls foreign code while
  * holding it, and a worker takes it once a run, to hand in one outcome and get the next job.
  *
  * <p>Interrupts are sent under the lock, to the thread that a job names as its runner, and a worker clears its flag
  * under the lock before it takes another job. So an interrupt cannot reach the wrong task.
+ *
+ * <p>The paths that run for every task, or must work with no memory left, take the lock without a lambda.
  *
  * <p>A lock-free inbox in front of the queue was turned down: a cancelled task would stay until a worker came by.
  */
@@ -24,14 +23,14 @@ final class Dispatcher {
 
     private final Timebase timebase;
     private final Runnable onTermination;
+    private final BackoffLock lock = new BackoffLock();
 
-    // Guarded by this.
+    // Guarded by the lock.
     private final DeadlineQueue<Job<?>> queue;
     private final Crew crew;
     private final Backlog backlog;
     private final Watch watch;
-    private final Waiters waiters = new Waiters();
-    private long completed;
+    private final Agenda agenda;
 
     // Written under the lock. Anyone may read them.
     private volatile boolean owesThread;
@@ -42,93 +41,110 @@ final class Dispatcher {
         this.timebase = timebase;
         this.onTermination = onTermination;
         this.queue = new DeadlineQueue<>(timebase.nanoTime());
+        this.agenda = new Agenda(queue);
         this.crew = new Crew(settings, timebase);
         this.backlog = new Backlog(queue);
         this.watch = new Watch(watchdog, ring, crew, backlog, Nanos.of(settings.growAfter()));
     }
 
-    synchronized void add(Job<?> job, long deadline) {
-        if (shutdown) {
-            throw new RejectedExecutionException("The executor has been shut down");
+    void add(Job<?> job, long deadline) {
+        lock.lock();
+        try {
+            if (shutdown) {
+                throw new RejectedExecutionException("The executor has been shut down");
+            }
+            countBacklog();
+            crew.wakeLeaderBy(queue.add(job, deadline));
+            crew.expectTask();
+            reconcile();
+        } finally {
+            lock.unlock();
         }
-        countBacklog();
-        crew.wakeLeaderBy(queue.add(job, deadline));
-        crew.expectTask();
-        reconcile();
     }
 
-    synchronized boolean cancel(Job<?> job, boolean interrupt) {
-        if (job.isDone()) {
-            return false;
+    boolean cancel(Job<?> job, boolean interrupt) {
+        lock.lock();
+        try {
+            if (job.isDone()) {
+                return false;
+            }
+            countBacklog();
+            Thread runner = job.runner();
+            agenda.cancel(job);
+            if (interrupt && runner != null) {
+                timebase.interrupt(runner);
+            }
+            finishIfDrained();
+            return true;
+        } finally {
+            lock.unlock();
         }
-        countBacklog();
-        Thread runner = job.runner();
-        discard(job);
-        if (interrupt && runner != null) {
-            timebase.interrupt(runner);
-        }
-        finishIfDrained();
-        return true;
     }
 
     /** Takes in the worker's last outcome, and gives it a job or a time to wake. Returns false if it is to exit. */
-    synchronized boolean direct(Worker worker) {
-        if (worker.dismissed) {
-            return false;
+    boolean direct(Worker worker) {
+        lock.lockPromptly();
+        try {
+            if (worker.dismissed) {
+                reconcile();
+                return false;
+            }
+            if (worker.thread == null) {
+                worker.thread = Thread.currentThread();
+                watch.startSucceeded();
+            }
+            Thread.interrupted();
+            long now = timebase.nanoTime();
+            backlog.countUntil(now);
+            if (worker.run.job != null) {
+                crew.wakeLeaderBy(agenda.settle(worker.run, now, !shutdown));
+                crew.endRun(now);
+            }
+            if (!worker.following) {
+                assign(worker, now);
+            }
+            if (crew.isSaturated()) {
+                backlog.saturate(now);
+            }
+            reconcile();
+            return !worker.dismissed;
+        } finally {
+            lock.unlock();
         }
-        if (worker.thread == null) {
-            worker.thread = Thread.currentThread();
-            watch.startSucceeded();
-        }
-        Thread.interrupted();
-        long now = timebase.nanoTime();
-        backlog.countUntil(now);
-        if (worker.run.job != null) {
-            settle(worker.run, now);
-            crew.endRun(now);
-        }
-        if (!worker.following) {
-            assign(worker, now);
-        }
-        if (crew.isSaturated()) {
-            backlog.saturate(now);
-        }
-        reconcile();
-        return !worker.dismissed;
     }
 
     /** Takes a waiting job out of turn, for a thread that is no worker. */
-    synchronized boolean claim(Job<?> job, Run run) {
-        if (!job.isWaiting()) {
-            return false;
-        }
-        countBacklog();
-        queue.remove(job);
-        run.begin(job);
-        finishIfDrained();
-        return true;
+    boolean claim(Job<?> job, Run run) {
+        return lock.get(() -> {
+            if (!job.isWaiting()) {
+                return false;
+            }
+            countBacklog();
+            queue.remove(job);
+            run.begin(job);
+            finishIfDrained();
+            return true;
+        });
     }
 
-    synchronized void release(Run run) {
-        countBacklog();
-        settle(run, timebase.nanoTime());
-        reconcile();
+    void release(Run run) {
+        lock.run(() -> {
+            countBacklog();
+            crew.wakeLeaderBy(agenda.settle(run, timebase.nanoTime(), !shutdown));
+            reconcile();
+        });
     }
 
     boolean await(Job<?> job, long nanos) throws InterruptedException {
-        CountDownLatch latch;
-        synchronized (this) {
-            latch = waiters.latchFor(job);
-        }
-        return timebase.await(latch, nanos);
+        return timebase.await(lock.get(() -> agenda.latchFor(job)), nanos);
     }
 
-    synchronized long delayOf(Job<?> job) {
-        return Nanos.minus(job.deadline(), timebase.nanoTime());
+    long delayOf(Job<?> job) {
+        return lock.get(() -> Nanos.minus(job.deadline(), timebase.nanoTime()));
     }
 
-    synchronized int compare(Job<?> left, Job<?> right) {
-        return Boolean.compare(right.precedes(left), left.precedes(right));
+    int compare(Job<?> left, Job<?> right) {
+        return lock.get(() -> left.compareOrder(right));
     }
 
     boolean owesThread() {
@@ -136,38 +152,52 @@ final class Dispatcher {
     }
 
     /** Counts a worker in before its thread is started, unless another caller has met the need. */
-    synchronized boolean hire(Worker worker) {
-        if (!owesThread) {
-            return false;
-        }
-        crew.hire(worker);
-        reconcile();
-        return true;
+    boolean hire(Worker worker) {
+        return lock.get(() -> {
+            if (!owesThread) {
+                return false;
+            }
+            crew.hire(worker);
+            reconcile();
+            return true;
+        });
     }
 
     /** Counts a worker out again, and says whether this failure is the first in a row. */
-    synchronized boolean startFailed(@Nullable Worker worker) {
-        if (worker != null && worker.thread == null) {
-            crew.dismiss(worker);
+    boolean startFailed(@Nullable Worker worker) {
+        lock.lock();
+        try {
+            if (worker != null && worker.thread == null) {
+                crew.dismiss(worker);
+            }
+            boolean first = watch.startFailed(timebase.nanoTime());
+            reconcile();
+            return first;
+        } finally {
+            lock.unlock();
         }
-        boolean first = watch.startFailed(timebase.nanoTime());
-        reconcile();
-        return first;
     }
 
-    synchronized void onStarvation(long threshold, Runnable warning) {
-        watch.warnAfter(threshold, warning);
-        reconcile();
+    void onStarvation(long threshold, Runnable warning) {
+        lock.run(() -> {
+            watch.warnAfter(threshold, warning);
+            reconcile();
+        });
     }
 
     /** Answers the watchdog's alarm. Returns the starvation warning if it is to run. */
-    synchronized @Nullable Runnable ring() {
+    @Nullable
+    Runnable ring() {
+        lock.lock();
         try {
+            watch.clear();
             long now = timebase.nanoTime();
             backlog.countUntil(now);
-            return watch.ring(now);
-        } finally {
+            Runnable warning = watch.ring(now);
             reconcile();
+            return warning;
+        } finally {
+            lock.unlock();
         }
     }
 
@@ -176,54 +206,55 @@ final class Dispatcher {
         return Math.min(timebase.nanoTime(), backlog.saturatedSince());
     }
 
-    synchronized long waitedNanos() {
-        countBacklog();
-        return backlog.waited();
+    long waitedNanos() {
+        return lock.get(() -> {
+            countBacklog();
+            return backlog.waited();
+        });
     }
 
-    synchronized List<Runnable> overdue(int limit) {
-        return queue.firstDue(timebase.nanoTime(), limit).stream()
+    List<Runnable> overdue(int limit) {
+        return lock.get(() -> queue.firstDue(timebase.nanoTime(), limit).stream()
                 .map(Job::work)
-                .toList();
+                .toList());
     }
 
-    synchronized PoolStats stats() {
-        long now = timebase.nanoTime();
-        Job<?> oldest = queue.peekDue(now);
-        int overdue = oldest == null ? 0 : queue.countDue(now);
-        Duration lag = Duration.ofNanos(oldest == null ? 0 : Nanos.minus(now, oldest.deadline()));
-        return new PoolStats(crew.size(), crew.active(), queue.size(), overdue, lag, completed);
+    PoolStats stats() {
+        return lock.get(() -> {
+            long now = timebase.nanoTime();
+            Job<?> oldest = queue.peekDue(now);
+            int overdue = oldest == null ? 0 : queue.countDue(now);
+            Duration lag = Duration.ofNanos(oldest == null ? 0 : Nanos.minus(now, oldest.deadline()));
+            return new PoolStats(crew.size(), crew.active(), queue.size(), overdue, lag, agenda.completed());
+        });
     }
 
     boolean isShutdown() {
         return shutdown;
     }
 
-    synchronized void shutdown() {
-        countBacklog();
-        for (Job<?> job : queue.toList()) {
-            if (job.isPeriodic()) {
-                discard(job);
-            }
-        }
-        shutdown = true;
-        reconcile();
+    void shutdown() {
+        lock.run(() -> {
+            countBacklog();
+            agenda.cancelPeriodic();
+            shutdown = true;
+            reconcile();
+        });
     }
 
-    synchronized List<Runnable> shutdownNow() {
-        countBacklog();
-        List<Runnable> neverBegun = new ArrayList<>(queue.size());
-        for (Job<?> job = queue.pollDue(Nanos.NEVER); job != null; job = queue.pollDue(Nanos.NEVER)) {
-            neverBegun.add(job);
-        }
-        shutdown = true;
-        crew.interruptAll();
-        reconcile();
-        return neverBegun;
+    List<Runnable> shutdownNow() {
+        return lock.get(() -> {
+            countBacklog();
+            List<Runnable> neverBegun = agenda.drain();
+            shutdown = true;
+            crew.interruptAll();
+            reconcile();
+            return neverBegun;
+        });
     }
 
-    synchronized List<Thread> leavingThreads() {
-        return crew.leaving();
+    List<Thread> leavingThreads() {
+        return lock.get(() -> crew.leaving());
     }
 
     private void assign(Worker worker, long now) {
@@ -249,36 +280,6 @@ final class Dispatcher {
             long wakeTime = Math.min(queue.wakeTime(), crew.retirementTime());
             worker.wakeTime = wakeTime <= now ? Worker.AT_ONCE : wakeTime;
         }
-    }
-
-    private void settle(Run run, long now) {
-        Job<?> job = Objects.requireNonNull(run.job);
-        if (!job.isCancelled()) {
-            if (job instanceof Job.Periodic periodic && !run.failed) {
-                repeat(periodic, Objects.requireNonNull(run.work), now);
-            } else {
-                job.complete(run.outcome, run.failed);
-                waiters.release(job);
-            }
-        }
-        run.clear();
-        completed++;
-    }
-
-    private void repeat(Job.Periodic job, Object work, long now) {
-        if (shutdown) {
-            discard(job);
-            return;
-        }
-        long wakeTime = queue.add(job, job.nextDeadline(now));
-        job.waitAgain(work);
-        crew.wakeLeaderBy(wakeTime);
-    }
-
-    private void discard(Job<?> job) {
-        queue.remove(job);
-        job.markCancelled();
-        waiters.release(job);
     }
 
     private void countBacklog() {

@@ -23,6 +23,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Pool {
 
+    /** A field, so that it exists before memory runs out. */
+    private static final String START_FAILED =
+            "Could not start a thread. Tasks stay queued, and it will be tried again";
+
     private final PoolSettings settings;
     private final Timebase timebase;
     private final Timebase.Role role;
@@ -53,6 +57,7 @@ public final class Pool {
         this.watchdog = watchdog;
         this.ownsWatchdog = ownsWatchdog;
         this.dispatcher = new Dispatcher(settings, timebase, watchdog, this::answerAlarm, this::terminate);
+        Log.prepare();
     }
 
     /** Makes a pool with a watchdog of its own, which starts only if it is needed and ends with the pool. */
@@ -204,7 +209,7 @@ public final class Pool {
             return true;
         } catch (Throwable failure) {
             if (dispatcher.startFailed(worker)) {
-                Log.error("Could not start a thread. Tasks stay queued, and it will be tried again", failure);
+                Log.error(START_FAILED, failure);
             }
             return false;
         }

@@ -86,7 +86,6 @@ final class Watch {
     /** Does what has come due, and returns the warning if that must now run, outside the lock. */
     @Nullable
     Runnable ring(long now) {
-        clear();
         if (now >= retryTime) {
             retryTime = Nanos.NEVER;
         }

@@ -35,6 +35,9 @@ final class Worker implements Runnable {
     private final Timebase timebase;
     private final long spin;
 
+    /** This worker's thread alone touches it. */
+    private @Nullable Throwable fault;
+
     Worker(Pool pool, Dispatcher dispatcher, Timebase timebase, long spin) {
         this.pool = pool;
         this.dispatcher = dispatcher;
@@ -42,18 +45,27 @@ final class Worker implements Runnable {
         this.spin = spin;
     }
 
+    /** What is caught here is never a task's failure, but the pool's own work running out of memory. */
     @Override
     public void run() {
         boolean employed = true;
         while (employed) {
             try {
+                recover();
                 employed = step();
-            } catch (Throwable fault) {
-                // A task's failure never gets here. This is the pool's own work running out of memory, and it can be
-                // tried again from where it stopped.
-                Log.error("A worker met an error, and carries on", fault);
-                timebase.parkUntil(Nanos.plus(timebase.nanoTime(), PAUSE_AFTER_FAULT));
+            } catch (Throwable caught) {
+                // Even loading a string constant can run out of memory, so the handler only takes note.
+                fault = caught;
             }
+        }
+    }
+
+    private void recover() {
+        Throwable caught = fault;
+        if (caught != null) {
+            fault = null;
+            timebase.parkUntil(Nanos.plus(timebase.nanoTime(), PAUSE_AFTER_FAULT));
+            Log.error("A worker met an error, and carries on", caught);
         }
     }
 

@@ -20,6 +20,9 @@ final class Chunk {
     /** One bit for each position in use. */
     long used;
 
+    /** Never read. It keeps the compiler from dropping {@link #prefetch}. */
+    long prefetched;
+
     private final @Nullable QueueEntry[] entries = new QueueEntry[Long.SIZE];
 
     Chunk(Slot slot) {
@@ -41,6 +44,19 @@ final class Chunk {
     void clear(int index) {
         used &= ~(1L << index);
         entries[index] = null;
+    }
+
+    /**
+     * Reads every entry, in a loop with nothing else to wait for, so that the processor fetches them from memory all at
+     * once and not one by one as they are moved.
+     */
+    void prefetch() {
+        long sum = 0;
+        for (long left = used; left != 0; left &= left - 1) {
+            QueueEntry entry = first(left);
+            sum += entry.deadline + (entry.chunk == this ? 1 : 0);
+        }
+        prefetched = sum;
     }
 
     /** Returns the entry at the lowest of the given positions. */

@@ -23,10 +23,10 @@ import org.jspecify.annotations.Nullable;
 public final class DeadlineQueue<E extends QueueEntry> {
 
     /** A tick is 2^20 ns, about a millisecond. */
-    private static final int TICK_SHIFT = 20;
+    private static final int TICK_SHIFT = 15;
 
     private static final int LEVEL_SHIFT = 5;
-    private static final int LEVELS = 9;
+    private static final int LEVELS = 10;
 
     private final Level[] levels = new Level[LEVELS];
     private final Heap heap = new Heap();
@@ -251,6 +251,7 @@ public final class DeadlineQueue<E extends QueueEntry> {
 
     private void moveDown(Chunk chunk) {
         Level level = chunk.slot.level;
+        chunk.prefetch();
         while (chunk.used != 0) {
             QueueEntry entry = chunk.first(chunk.used);
             int index = entry.index;

@@ -1,5 +1,6 @@
 package dev.punctual.internal.queue;
 
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -79,10 +80,8 @@ final class Level {
     }
 
     void forEachSlot(Consumer<Slot> action) {
-        for (Slot slot : slots) {
-            if (slot != null) {
-                action.accept(slot);
-            }
+        for (long left = occupied; left != 0; left &= left - 1) {
+            action.accept(Objects.requireNonNull(slots[Long.numberOfTrailingZeros(left)]));
         }
     }
 

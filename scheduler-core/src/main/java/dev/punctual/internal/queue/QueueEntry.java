@@ -28,8 +28,12 @@ public abstract class QueueEntry {
         return index != NOT_QUEUED;
     }
 
-    /** Says whether this entry leaves the queue before another of the same queue. */
-    public final boolean precedes(QueueEntry other) {
+    /** Compares two entries of one queue by the order in which they leave it. */
+    public final int compareOrder(QueueEntry other) {
+        return Boolean.compare(other.precedes(this), precedes(other));
+    }
+
+    final boolean precedes(QueueEntry other) {
         return deadline != other.deadline ? deadline < other.deadline : sequence < other.sequence;
     }
 }
