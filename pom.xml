@@ -32,8 +32,8 @@
     <!-- The libraries compile against the oldest Boot line that they support. -->
     <boot.version>3.5.16</boot.version>
     <jspecify.version>1.0.0</jspecify.version>
-    <!-- Tests with these tags need a program besides the JDK. The profile all-tests runs them. -->
-    <excludedGroups>browser,promtool,databases</excludedGroups>
+    <!-- Tests with these tags are slow, or need a program besides the JDK. The profile all-tests runs them. -->
+    <excludedGroups>browser,promtool,databases,races,soak</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -167,6 +167,40 @@
       <properties>
         <excludedGroups/>
       </properties>
+    </profile>
+
+    <!-- Runs the main class that a module names in benchmark.main, from its test sources. Needs JDK 25. -->
+    <profile>
+      <id>benchmarks</id>
+      <properties>
+        <benchmark.skip>true</benchmark.skip>
+        <benchmark.args/>
+      </properties>
+      <build>
+        <defaultGoal>process-test-classes</defaultGoal>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.6.4</version>
+            <executions>
+              <execution>
+                <id>benchmarks</id>
+                <phase>process-test-classes</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <skip>${benchmark.skip}</skip>
+                  <executable>${java.home}/bin/java</executable>
+                  <classpathScope>test</classpathScope>
+                  <commandlineArgs>-cp %classpath ${benchmark.main} ${benchmark.args}</commandlineArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
 
     <!-- From JDK 23 on, javac runs the processors on the class path only when told to. -->

@@ -15,6 +15,7 @@
 
   <properties>
     <module.name>dev.punctual</module.name>
+    <kafka.peer.version>4.4.0</kafka.peer.version>
   </properties>
 
   <dependencies>
@@ -34,5 +35,64 @@
       <artifactId>assertj-core</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.jetbrains.lincheck</groupId>
+      <artifactId>lincheck</artifactId>
+      <version>3.7</version>
+      <scope>test</scope>
+    </dependency>
+
+    <!-- The peers in the benchmarks. -->
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-common</artifactId>
+      <version>4.2.21.Final</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-server-common</artifactId>
+      <version>${kafka.peer.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <version>${kafka.peer.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>core-benchmarks</id>
+      <activation>
+        <property>
+          <name>benchmark</name>
+          <value>core</value>
+        </property>
+      </activation>
+      <properties>
+        <benchmark.skip>false</benchmark.skip>
+        <benchmark.main>dev.punctual.benchmark.Benchmarks</benchmark.main>
+      </properties>
+    </profile>
+  </profiles>
 </project>
