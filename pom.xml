@@ -169,9 +169,14 @@
       </properties>
     </profile>
 
-    <!-- Runs the main class that a module names in benchmark.main, from its test sources. Needs JDK 25. -->
+    <!-- With -Dbenchmark=NAME, the module that has a profile for that name runs its benchmark.main. Needs JDK 25. -->
     <profile>
       <id>benchmarks</id>
+      <activation>
+        <property>
+          <name>benchmark</name>
+        </property>
+      </activation>
       <properties>
         <benchmark.skip>true</benchmark.skip>
         <benchmark.args/>
