@@ -41,7 +41,15 @@ public final class Engine {
         ClockWatch clockWatch =
                 new ClockWatch(clocks, timebase, lanes.watchdog(), settings.clockCheckInterval(), this::refreshAll);
         this.shared = new Shared(
-                timebase, clocks, clockWatch, new Gate(), listeners, new LongAdder(), new AtomicLong(), this::taskLeft);
+                timebase,
+                clocks,
+                clockWatch,
+                new Lookahead(timebase, lanes.watchdog()),
+                new Gate(),
+                listeners,
+                new LongAdder(),
+                new AtomicLong(),
+                this::taskLeft);
         this.directory = new Directory(shared);
         this.berths = new Berths(shared, lanes, this::closeIfDone);
         this.starvationWarning = new StarvationWarning(lanes.shared().lane, timebase, settings.starvationWarning());

@@ -39,7 +39,9 @@ final class LiveTask {
     private boolean watchesClock;
     private boolean left;
     private @Nullable Turn turn;
-    private long waitedAtLastSettle;
+
+    /** The pool's total of waiting when the task last had no fire due. */
+    private long waitedBefore;
 
     /** Call under the record's lock. */
     LiveTask(TaskSpec spec, TaskRecord record, Attempts attempts, Shared shared) {
@@ -192,11 +194,7 @@ final class LiveTask {
     /** Accounts for the time up to now. Call under the record's lock. */
     Moment settle() {
         Moment now = shared.clocks().now();
-        long waited = pool().waitedNanos();
-        // Either sign is enough: a thread that came free an instant ago hides the first, and a race the second.
-        long busySince = Math.min(pool().lastIdle(), now.nanos() - (waited - waitedAtLastSettle));
-        waitedAtLastSettle = waited;
-        record.settle(this, now, busySince);
+        record.settle(this, now);
         boolean shouldHold = !spec.settings().enabled()
                 || record.isPaused()
                 || !shared.gate().isOpen();
@@ -205,6 +203,12 @@ final class LiveTask {
             course.hold(held, now);
         }
         return now;
+    }
+
+    /** Returns since when others have held every thread. Call under the record's lock. */
+    long busySince(Moment now) {
+        // Either sign is enough: a thread that came free an instant ago hides the first, and a race the second.
+        return Math.min(pool().lastIdle(), now.nanos() - (pool().waitedNanos() - waitedBefore));
     }
 
     /** Call under the record's lock, as for the three that follow. */
@@ -236,6 +240,11 @@ final class LiveTask {
             step.accept(now);
             ended = endRunIfOver(now);
             placeTurn(now);
+            if (ended != null
+                    && ended.lateness > Lookahead.CROWDED
+                    && course.schedule() instanceof Schedule.Cron cron) {
+                shared.lookahead().ask(cron.fires(), course.nextFire(now));
+            }
             watchClock();
             leaves = !left && ending.isReached() && runs.current() == null;
             left |= leaves;
@@ -292,6 +301,7 @@ final class LiveTask {
             Turn next = new Turn(this, shared, deadline);
             next.timer = pool().enqueue(deadline, next);
             turn = next;
+            waitedBefore = deadline > now.nanos() ? pool().waitedNanos() : waitedBefore;
         }
     }
 

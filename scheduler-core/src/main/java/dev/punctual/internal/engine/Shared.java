@@ -15,6 +15,7 @@ record Shared(
         Timebase timebase,
         Clocks clocks,
         ClockWatch clockWatch,
+        Lookahead lookahead,
         Gate gate,
         TaskListener listeners,
         LongAdder cronMissed,

@@ -164,12 +164,12 @@ final class TaskRecord implements NamedTask {
 
     // The rest is called by a live task, under the lock.
 
-    void settle(LiveTask task, Moment now, long busySince) {
+    void settle(LiveTask task, Moment now) {
         Course course = task.course();
         settling = task;
         settlingFrom = course.deadline(now);
         settlingTo = now.nanos();
-        course.settle(now, busySince);
+        course.settle(now, () -> task.busySince(now));
         settling = null;
     }
 

@@ -33,7 +33,7 @@ record Arrivals(@Nullable Series series, long jitter, long seed, long toWall) {
         if (first > time || of(first) > time) {
             return null;
         }
-        if (series == null) {
+        if (series == null || max == 1) {
             return new Span(1, first);
         }
         Span due = series.span(first, time, max);

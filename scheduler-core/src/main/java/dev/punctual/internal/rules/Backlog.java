@@ -83,6 +83,17 @@ final class Backlog {
         }
     }
 
+    /**
+     * Deals with the usual case, in which an idle task's fire has come and no other, and says whether that was all.
+     */
+    boolean admitAlone(long time) {
+        if (waiting > 0 || misfire == Misfire.DROP) {
+            return false;
+        }
+        admit(arrivals.by(next, time, 1));
+        return next > time;
+    }
+
     /** Lets fires arrive up to the time while the task is held: a lone fire waits, and a series' are skipped. */
     void advanceHeld(long time) {
         boolean capped = admit(time);

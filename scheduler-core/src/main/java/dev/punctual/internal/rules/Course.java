@@ -4,6 +4,7 @@ import dev.punctual.internal.rules.Moment.Stall;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -115,17 +116,17 @@ public final class Course {
     /**
      * Accounts for the time up to now, and finds the reason for each loss.
      *
-     * @param busySince the monotonic time since which other tasks have held every thread; a fire lost before it had a
+     * @param busySince asked only if a fire may be lost: the monotonic time since which other tasks have held every thread; a fire lost before it had a
      *     thread to run on, so the process must have stood still
      */
-    public void settle(Moment now, long busySince) {
+    public void settle(Moment now, LongSupplier busySince) {
         noticeStepBack(now);
         long time = timeOf(now);
-        if (backlog.first() > time) {
+        if (backlog.first() > time || (!held && !isRunning() && backlog.admitAlone(time))) {
             return;
         }
         Stall stall = now.stall();
-        long busy = onWallClock() ? now.wallBackAt(busySince) : busySince;
+        long busy = onWallClock() ? now.wallBackAt(busySince.getAsLong()) : busySince.getAsLong();
         advance(Math.min(time, onWallClock() ? stall.fromWall() : stall.fromNanos()), busy, now);
         advance(Math.min(time, onWallClock() ? stall.toWall() : stall.toNanos()), MissReason.STALLED, now);
         advance(time, busy, now);

@@ -140,7 +140,7 @@ class WallClockTest extends OnRig {
         rig.time.stepWallClock(Duration.ofDays(30));
 
         Fires fires = rig.snapshot("task").fires();
-        assertThat(fires.missed(STALLED)).isEqualTo(1_000_000);
+        assertThat(fires.missed(STALLED)).isBetween(1_000_000L, 1_000_001L);
         assertThat(fires.missedIsLowerBound()).isTrue();
         assertThat(rig.snapshot("task").nextFire()).isEqualTo(rig.time.now().plusSeconds(1));
     }

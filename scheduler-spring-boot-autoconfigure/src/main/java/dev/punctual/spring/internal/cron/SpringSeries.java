@@ -15,15 +15,29 @@ final class SpringSeries extends CronSeries {
     private final CronTrigger trigger;
     private final ZoneId clockZone;
 
+    /** Any thread may replace it. */
+    private volatile Answer latest = new Answer(Long.MIN_VALUE, 0);
+
+    private record Answer(long second, long fire) {}
+
     SpringSeries(CronTrigger trigger, ZoneId clockZone, CronPattern pattern) {
         super(pattern);
         this.trigger = trigger;
         this.clockZone = clockZone;
     }
 
-    /** Spring can answer with a past time ({@code L-30} around February), so it is asked on until it does not. */
     @Override
     long afterSecond(long second) {
+        Answer answer = latest;
+        if (answer.second() != second) {
+            answer = new Answer(second, askSpring(second));
+            latest = answer;
+        }
+        return answer.fire();
+    }
+
+    /** Spring can answer with a past time ({@code L-30} around February), so it is asked on until it does not. */
+    private long askSpring(long second) {
         for (long from = second; from <= LAST_SECOND; from += HOUR) {
             Clock clock = Clock.fixed(Instant.ofEpochSecond(from), clockZone);
             Instant fire = trigger.nextExecution(new SimpleTriggerContext(clock));
