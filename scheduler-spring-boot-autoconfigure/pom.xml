@@ -205,4 +205,20 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>boot-benchmarks</id>
+      <activation>
+        <property>
+          <name>benchmark</name>
+          <value>boot</value>
+        </property>
+      </activation>
+      <properties>
+        <benchmark.skip>false</benchmark.skip>
+        <benchmark.main>dev.punctual.spring.benchmark.BootBenchmarks</benchmark.main>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.File;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,6 +30,7 @@ public final class BootBenchmarks {
         Map<String, Row> rows = new LinkedHashMap<>();
         rows.put("burst", new Row(CronBurst.class, List.of("stock", "punctual")));
         rows.put("start-up", new Row(StartUp.class, List.of("stock", "punctual")));
+        rows.put("one-time", new Row(OneTimeTasks.class, List.of("stock", "punctual")));
         rows.put("jumps", new Row(ClockJumps.class, List.of("punctual")));
         for (String name : args.length == 0 ? rows.keySet() : List.of(args)) {
             Row row = rows.get(name);
@@ -42,6 +44,11 @@ public final class BootBenchmarks {
     /** Hands a figure from a forked JVM to this one. */
     static void report(String label, double value) {
         System.out.println(FIGURE + label + "\t" + value);
+    }
+
+    static long liveHeap() {
+        System.gc();
+        return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
     }
 
     static double median(List<Double> values) {

@@ -1,6 +1,5 @@
 package dev.punctual.spring.benchmark;
 
-import java.lang.management.ManagementFactory;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.scheduling.annotation.Scheduled;
@@ -27,9 +26,7 @@ final class StartUp {
                 })
                 .run();
         BootBenchmarks.report("start-up with 10,000 @Scheduled tasks, ms", (System.nanoTime() - began) / 1e6);
-        System.gc();
-        long heap = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
-        BootBenchmarks.report("heap after it, MB", heap / 1e6);
+        BootBenchmarks.report("heap after it, MB", BootBenchmarks.liveHeap() / 1e6);
         context.close();
     }
 }
