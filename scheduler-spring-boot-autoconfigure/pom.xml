@@ -220,5 +220,18 @@
         <benchmark.main>dev.punctual.spring.benchmark.BootBenchmarks</benchmark.main>
       </properties>
     </profile>
+    <profile>
+      <id>listing-benchmark</id>
+      <activation>
+        <property>
+          <name>benchmark</name>
+          <value>listing</value>
+        </property>
+      </activation>
+      <properties>
+        <benchmark.skip>false</benchmark.skip>
+        <benchmark.main>dev.punctual.spring.views.ListingBenchmark</benchmark.main>
+      </properties>
+    </profile>
   </profiles>
 </project>
