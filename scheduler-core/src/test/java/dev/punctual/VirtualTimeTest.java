@@ -104,6 +104,23 @@ class VirtualTimeTest {
     }
 
     @Test
+    void workThatIsForEverDueAgainAtOnceFailsTheTestRatherThanHangingIt() {
+        executor.execute(new Runnable() {
+            @Override
+            public void run() {
+                time.setRealTimeLimit(Duration.ofMillis(300));
+                if (!executor.isShutdown()) {
+                    executor.submit(this);
+                }
+            }
+        });
+
+        assertThatThrownBy(() -> time.advance(Duration.ofSeconds(1)))
+                .isInstanceOf(AssertionError.class)
+                .hasMessageContaining("has held virtual time up");
+    }
+
+    @Test
     void misuseIsRefusedWithTheRightCall() {
         Future<?> advancing = executor.submit(() -> time.advance(Duration.ZERO));
 

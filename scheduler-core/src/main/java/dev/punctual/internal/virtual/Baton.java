@@ -24,6 +24,9 @@ final class Baton {
     private static final int SPINS_BEFORE_PARKING = 50;
     private static final long LOOK_INTERVAL = TimeUnit.MILLISECONDS.toNanos(50);
 
+    /** Past this many steps at one instant the actors may be going in circles, so a step no longer shows progress. */
+    private static final int MOST_STEPS_AT_ONE_INSTANT = 1_000_000;
+
     /** Admits one driver at a time. Taken before this object's lock. */
     private final Object drivers = new Object();
 
@@ -41,6 +44,9 @@ final class Baton {
     /** Set by any sign that the holder is getting on with things, and cleared by the driver. */
     private volatile boolean progressed;
 
+    /** Since the clock moved or the drive began. Any thread counts, and a count that is lost does no harm. */
+    private int stepsAtThisInstant;
+
     /** How long, in real time, the holder may show no progress. */
     volatile Duration patience = DEFAULT_PATIENCE;
 
@@ -51,9 +57,7 @@ final class Baton {
 
     /** Returns the time to the scheduler, which reads it between runs. */
     long now() {
-        if (!progressed) {
-            progressed = true;
-        }
+        countStep();
         return now;
     }
 
@@ -131,6 +135,7 @@ final class Baton {
                 target = Math.max(until, now);
                 goal = latch;
                 driver = Thread.currentThread();
+                stepsAtThisInstant = 0;
                 passOn();
             }
             watchHolders();
@@ -175,12 +180,22 @@ final class Baton {
         }
     }
 
+    private void countStep() {
+        if (stepsAtThisInstant < MOST_STEPS_AT_ONE_INSTANT) {
+            stepsAtThisInstant++;
+            if (!progressed) {
+                progressed = true;
+            }
+        }
+    }
+
     private void passOn() {
-        progressed = true;
         Actor next = firstToGoOn();
         while (next == null && moveClock()) {
+            stepsAtThisInstant = 0;
             next = firstToGoOn();
         }
+        countStep();
         holder = next;
         Thread woken = next == null ? driver : next.thread;
         if (!Thread.currentThread().equals(woken)) {
