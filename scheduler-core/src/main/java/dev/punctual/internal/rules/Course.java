@@ -57,6 +57,9 @@ public final class Course {
     /** The fire of a one-time task that has yet to run, kept for a return from another schedule. */
     private long onlyFire = Nanos.NEVER;
 
+    /** The instant that a custom trigger last named, which it must hear again whatever the wall clock has done. */
+    private long named;
+
     /** Makes a course with no fire until {@link #begin}. The seed decides its jitter. */
     public Course(Schedule schedule, TaskSettings settings, Ledger ledger, long seed) {
         this.schedule = schedule;
@@ -155,7 +158,7 @@ public final class Course {
         if (lateness < 0) {
             return null; // The wall clock was set back while the fire waited.
         }
-        Fire fire = new Fire(wallOf(backlog.first(), now), lateness);
+        Fire fire = new Fire(schedule instanceof Schedule.Custom ? named : wallOf(backlog.first(), now), lateness);
         backlog.start();
         activity = Activity.FIRE_RUN;
         return fire;
@@ -180,7 +183,7 @@ public final class Course {
 
     /** Sets a custom trigger's next fire. */
     public void plan(Instant fire, Moment now) {
-        backlog.plan(reachable(now.nanosAt(Nanos.sinceEpoch(fire))));
+        backlog.plan(fireNamed(fire, now));
     }
 
     /** Holds or releases the task. While it is held a series' fires are skipped, and a lone fire waits. */
@@ -270,9 +273,15 @@ public final class Course {
             return cron.fires().after(Nanos.plus(now.wall(), delay));
         }
         if (schedule instanceof Schedule.Custom custom) {
-            return reachable(now.nanosAt(Nanos.sinceEpoch(custom.first())));
+            return fireNamed(custom.first(), now);
         }
         return schedule instanceof Schedule.None ? Nanos.NEVER : reachable(Nanos.plus(now.nanos(), delay));
+    }
+
+    /** An instant in the past means now, as in Spring. Else a trigger that lags would go before every other task. */
+    private long fireNamed(Instant instant, Moment now) {
+        named = Nanos.sinceEpoch(instant);
+        return reachable(Math.max(now.nanos(), now.nanosAt(named)));
     }
 
     private Backlog backlogFrom(long first) {
