@@ -45,7 +45,7 @@ public final class Attempt implements Work.Attempt {
             String message;
             try {
                 message = failure.getMessage();
-            } catch (RuntimeException unreadable) {
+            } catch (Throwable unreadable) {
                 message = null;
             }
             return TaskSnapshot.Failure.of(clock.instant(), failure.getClass(), message);

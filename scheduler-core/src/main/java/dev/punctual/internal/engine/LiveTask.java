@@ -157,8 +157,9 @@ final class LiveTask {
                 Run run = mayStart() ? runs.startAttempt(now) : null;
                 if (run != null) {
                     turn = null;
-                    reached.enterGate();
-                    return new Claim(run, Objects.requireNonNull(run.attempt), course.schedule());
+                    Attempt attempt = Objects.requireNonNull(run.attempt);
+                    reached.enterGate(attempt);
+                    return new Claim(run, attempt, course.schedule());
                 }
                 long deadline = course.deadline(now);
                 wallClockLag = deadline > now.nanos() ? 0 : now.wallAt(deadline) - now.wall();
@@ -181,13 +182,15 @@ final class LiveTask {
         }
     }
 
-    /** Puts the task back on its course after a turn was cut short. */
-    void recover(boolean hadRun) {
+    /** Puts the task back on its course after a turn was cut short. One that has no fire to come fails. */
+    void recover(@Nullable Attempt won, Throwable fault) {
         change(now -> {
-            if (hadRun || runs.current() == null) {
-                runs.drop(now);
+            runs.abandon(won, now);
+            if (course.isExhausted()) {
+                ending.reach(false, fault);
             }
             dropTurn();
+            left = false; // The engine may not have heard, and can hear twice.
         });
     }
 

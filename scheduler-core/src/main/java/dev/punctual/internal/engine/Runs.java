@@ -55,12 +55,13 @@ final class Runs {
         if (run == null || (run.attempts > 0 && run.retryAt > now.nanos())) {
             return null;
         }
+        // First what can fail, so that a fault leaves no run without an attempt.
+        run.attempt = attempts.prepare(spec.name(), spec.settings(), run.due, run.attempts + 1, spec.work());
         current = run;
         run.retryAt = Nanos.NEVER;
         if (++run.attempts > 1) {
             history.retried();
         }
-        run.attempt = attempts.prepare(spec.name(), spec.settings(), run.due, run.attempts, spec.work());
         return run;
     }
 
@@ -87,7 +88,14 @@ final class Runs {
         return run;
     }
 
-    void drop(Moment now) {
+    /** Gives up the run that a turn left half begun or unconcluded. A later turn may have begun another by now. */
+    void abandon(@Nullable Attempt won, Moment now) {
+        if (current == null || (won != null && won.equals(current.attempt))) {
+            drop(now);
+        }
+    }
+
+    private void drop(Moment now) {
         current = null;
         course.finish(now);
     }

@@ -1,6 +1,7 @@
 package dev.punctual.internal.engine;
 
 import dev.punctual.internal.engine.Attempt.Result;
+import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.time.Nanos;
 import java.time.Instant;
@@ -33,8 +34,8 @@ final class Turn implements TaskWork {
     @Nullable
     Future<?> timer;
 
-    /** Whether this turn has entered the gate. Touched only by the worker. */
-    private boolean entered;
+    /** The attempt for which this turn has entered the gate. Touched only by the worker. */
+    private @Nullable Attempt won;
 
     Turn(LiveTask task, Shared shared, long deadline) {
         this.task = task;
@@ -55,19 +56,20 @@ final class Turn implements TaskWork {
             if (claim != null) {
                 make(claim);
             }
-        } catch (OutOfMemoryError shortage) {
-            recover();
+        } catch (Throwable fault) {
+            recover(fault);
+            Log.error("Task '" + task.name() + "' met an error outside its work.", fault);
         } finally {
-            if (entered) {
+            if (won != null) {
                 shared.gate().exit();
             }
         }
     }
 
     /** Call under the task's lock. */
-    void enterGate() {
+    void enterGate(Attempt attempt) {
         shared.gate().enter();
-        entered = true;
+        won = attempt;
     }
 
     /**
@@ -106,11 +108,11 @@ final class Turn implements TaskWork {
         }
     }
 
-    /** Our own bookkeeping ran out of memory. Waits for some, so that the task is not left running or unplanned. */
-    private void recover() {
+    /** Memory ran out, or the application's clock threw. The task must not be left running or unplanned. */
+    private void recover(Throwable fault) {
         while (true) {
             try {
-                task.recover(entered);
+                task.recover(won, fault);
                 return;
             } catch (OutOfMemoryError stillShort) {
                 shared.timebase().parkUntil(shared.timebase().nanoTime() + WAIT_FOR_MEMORY);
