@@ -23,6 +23,7 @@ public final class Checkpoint {
             return;
         }
         engine.liveTasks().forEach(LiveTask::abort);
+        engine.pool().retireAddedThreads();
         rewindTime.run();
         engine.forgetThePast();
         for (TaskFuture future : futures) {

@@ -229,6 +229,11 @@ final class Dispatcher {
         });
     }
 
+    synchronized void retireAddedThreads() {
+        crew.forgetGrowth();
+        reconcile();
+    }
+
     boolean isShutdown() {
         return shutdown;
     }
