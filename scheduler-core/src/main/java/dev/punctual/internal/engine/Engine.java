@@ -97,9 +97,7 @@ public final class Engine {
         directory.close();
         berths.close();
         for (LiveTask task : directory.liveTasks()) {
-            boolean goesOn = task.spec().schedule() instanceof Schedule.Once
-                    ? runDelayed || task.nanosToNextFire() <= 0
-                    : continuePeriodic;
+            boolean goesOn = task.isOneTime() ? runDelayed || task.nanosToNextFire() <= 0 : continuePeriodic;
             if (!goesOn || !task.isOnCourse()) {
                 task.cancel(false);
             }
@@ -120,6 +118,11 @@ public final class Engine {
     /** Says whether the engine is neither stopped nor shut down. */
     public boolean isRunning() {
         return berths.isOpen();
+    }
+
+    /** Says whether a run is on a thread. One that a stop has waited for is not, though its worker is still active. */
+    public boolean hasRunOnThread() {
+        return !shared.gate().isEmpty();
     }
 
     public boolean isShutdown() {

@@ -28,6 +28,10 @@ final class Gate {
         this.open = open;
     }
 
+    boolean isEmpty() {
+        return onThreads.get() == 0;
+    }
+
     void enter() {
         onThreads.incrementAndGet();
     }
@@ -43,14 +47,16 @@ final class Gate {
             whenEmpty.add(callback);
             awaited = true;
         }
-        if (onThreads.get() == 0) {
-            callBack();
-        }
+        callBack();
     }
 
     private void callBack() {
         List<Runnable> callbacks;
         synchronized (whenEmpty) {
+            // Since the caller saw none left, another run may have entered, and then the gate closed behind it.
+            if (!isEmpty()) {
+                return;
+            }
             callbacks = List.copyOf(whenEmpty);
             whenEmpty.clear();
             awaited = false;

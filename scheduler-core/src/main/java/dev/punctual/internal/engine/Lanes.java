@@ -22,6 +22,9 @@ final class Lanes {
     private final Set<Pool> dedicated = ConcurrentHashMap.newKeySet();
     private final CountDownLatch closed = new CountDownLatch(1);
 
+    /** Set before the pools are shut down, so that a lane made meanwhile is shut down by one side or the other. */
+    private volatile boolean closing;
+
     Lanes(EngineSettings settings, Timebase timebase) {
         this.settings = settings;
         this.timebase = timebase;
@@ -43,6 +46,9 @@ final class Lanes {
         Attempts attempts =
                 laneOf(PoolSettings.fixed(1, settings.dedicatedThreads().apply(taskName)));
         dedicated.add(attempts.lane.pool());
+        if (closing) {
+            release(attempts.lane);
+        }
         return attempts;
     }
 
@@ -63,6 +69,7 @@ final class Lanes {
 
     /** Lets every thread end once it has finished what it is running. */
     void close() {
+        closing = true;
         workers().forEach(Pool::shutdown);
         watchdog.shutdownNow();
         closed.countDown();

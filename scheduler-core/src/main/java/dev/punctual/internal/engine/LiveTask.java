@@ -131,7 +131,14 @@ final class LiveTask {
     boolean isOnCourse() {
         synchronized (record) {
             settle();
-            return isExpectedToRun() || (runs.attempt() != null && spec.schedule() instanceof Schedule.Once);
+            Attempt attempt = runs.attempt();
+            return isExpectedToRun() || (attempt != null && attempt.isLast() && isOneTime());
+        }
+    }
+
+    boolean isOneTime() {
+        synchronized (record) {
+            return course.schedule() instanceof Schedule.Once;
         }
     }
 

@@ -8,9 +8,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.punctual.internal.engine.TaskSnapshot.State;
+import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.virtual.VirtualTimebase;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -81,6 +83,37 @@ class EngineLifecycleTest extends OnRig {
     }
 
     @Test
+    void shutdownEndsAOneTimeTaskThatWasGivenARepeatingSchedule() throws Exception {
+        rig.add("task", new Schedule.Once(), 30, new Tuning(), taking(0));
+        rig.task("task").reschedule(rate(5));
+
+        rig.engine.shutdown(true, false);
+
+        assertThat(rig.engine.awaitTermination(seconds(60))).isTrue();
+    }
+
+    @Test
+    void shutdownAfterAStopWaitsForNoRetryThatCouldNeverStart() throws Exception {
+        rig.add("task", new Schedule.Once(), new Tuning().timeout(5).retry(2, 1), taking(10));
+        rig.advance(1);
+        rig.engine.stop(() -> {});
+
+        rig.engine.shutdown(false, false);
+
+        assertThat(rig.engine.awaitTermination(seconds(60))).isTrue();
+    }
+
+    @Test
+    void aRefusedTaskWithAThreadOfItsOwnDoesNotUndoTermination() throws Exception {
+        rig.engine.shutdown(false, false);
+
+        assertThatThrownBy(() -> rig.add("late", rate(1), new Tuning().dedicated(), taking(0)))
+                .isInstanceOf(RejectedExecutionException.class);
+
+        assertThat(rig.engine.awaitTermination(seconds(1))).isTrue();
+    }
+
+    @Test
     void shutdownNowInterruptsEvenARunWhoseTaskWasCancelled() throws Exception {
         Future<?> future = rig.add("task", rate(100), new Tuning().dedicated(), taking(50));
         rig.advance(1);
@@ -146,7 +179,6 @@ class EngineLifecycleTest extends OnRig {
 
     @Test
     void aCheckpointTakesTasksLedgersAndFuturesBackToTheStart() {
-        VirtualTimebase timebase = VirtualTimebase.behind(rig.time.clock());
         Future<?> once = rig.add("once", new Schedule.Once(), 5, new Tuning(), taking(0));
         rig.add("jittery", rate(10), new Tuning().jitter(9), taking(3));
         Checkpoint checkpoint = new Checkpoint(rig.engine);
@@ -156,10 +188,7 @@ class EngineLifecycleTest extends OnRig {
         rig.starts("jittery").clear();
         rig.task("jittery").pause();
 
-        checkpoint.restore(() -> {
-            timebase.advance(0);
-            timebase.rewind();
-        });
+        restore(checkpoint);
         assertThat(rig.engine.tasks()).extracting(NamedTask::name).containsExactly("jittery", "once");
         assertThat(rig.snapshot("jittery").fires().due()).isZero();
         assertThat(once).isNotDone();
@@ -167,5 +196,27 @@ class EngineLifecycleTest extends OnRig {
         rig.advance(47);
         assertThat(rig.starts("jittery")).isEqualTo(firstTime);
         assertThat(once).isDone();
+    }
+
+    @Test
+    void aCheckpointTakesAPoolThatHasGrownBackToItsSize() {
+        rig = new Rig(new PoolSettings(1, 2, seconds(3), seconds(60), Duration.ZERO, false, Thread::new), seconds(1));
+        rig.block(0, 10);
+        rig.add("victim", rate(100), taking(0));
+        Checkpoint checkpoint = new Checkpoint(rig.engine);
+        rig.advance(5);
+
+        restore(checkpoint);
+        rig.advance(5);
+
+        assertThat(rig.starts("victim")).containsExactly(3L, 3L);
+    }
+
+    private void restore(Checkpoint checkpoint) {
+        VirtualTimebase timebase = VirtualTimebase.behind(rig.time.clock());
+        checkpoint.restore(() -> {
+            timebase.advance(0);
+            timebase.rewind();
+        });
     }
 }

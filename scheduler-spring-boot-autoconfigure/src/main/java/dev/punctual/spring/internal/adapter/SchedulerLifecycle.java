@@ -94,7 +94,7 @@ public final class SchedulerLifecycle {
                 Log.warn("Tasks are still running after the await-termination-period of " + Log.brief(period)
                         + ". Shutdown goes on without them.");
             }
-        } else if (engine.stats().active() == 0 && engine.stats().depth() == 0) {
+        } else if (!engine.hasRunOnThread() && engine.stats().depth() == 0) {
             engine.awaitTermination(IDLE_THREADS_END);
         }
     }
