@@ -71,7 +71,12 @@ public final class Blame<T> {
     /** Returns the tasks that held threads for the most of a time in which the victim waited, the worst first. */
     public List<String> culprits(String victim, long from, long to) {
         Map<String, Long> held = new HashMap<>();
-        Stream.of(current, longHolds, shortHolds).forEach(holds -> {
+        // The oldest holds have the most to answer for. Weighing all would cost each victim a pass over a large pool.
+        List<Hold<T>> oldest = current.stream()
+                .filter(hold -> !hold.name.equals(victim))
+                .limit(REMEMBERED)
+                .toList();
+        Stream.of(oldest, longHolds, shortHolds).forEach(holds -> {
             for (Hold<T> hold : holds) {
                 long overlap = Math.min(hold.end, to) - Math.max(hold.start, from);
                 if (overlap > 0 && !hold.name.equals(victim)) {
