@@ -1,11 +1,10 @@
 -- Punctual's tables for cluster scope on H2, format version 1. Safe to run again.
 
 -- One row a task, in db-scheduler's layout: task_name holds the cluster's name and task_instance the task's.
--- The last two columns are Punctual's.
+-- Punctual adds revision and declaration.
 create table if not exists punctual_tasks (
     task_name            varchar(200) not null,
     task_instance        varchar(500) not null,
-    task_data            varbinary not null,
     execution_time       timestamp with time zone not null,
     picked               boolean not null,
     picked_by            varchar(50),
@@ -16,6 +15,7 @@ create table if not exists punctual_tasks (
     version              bigint not null,
     revision             bigint not null,
     declaration          bigint not null,
+    task_data            varbinary not null,
     primary key (task_name, task_instance)
 );
 

@@ -2,11 +2,10 @@
 -- Times are in UTC.
 
 -- One row a task, in db-scheduler's layout: task_name holds the cluster's name and task_instance the task's.
--- The last two columns are Punctual's.
+-- Punctual adds revision and declaration.
 create table if not exists punctual_tasks (
     task_name            varchar(200) not null,
     task_instance        varchar(500) not null,
-    task_data            mediumblob not null,
     execution_time       datetime(6) not null,
     picked               boolean not null,
     picked_by            varchar(50),
@@ -17,6 +16,7 @@ create table if not exists punctual_tasks (
     version              bigint not null,
     revision             bigint not null,
     declaration          bigint not null,
+    task_data            mediumblob not null,
     primary key (task_name, task_instance),
     index punctual_tasks_due (task_name, execution_time)
 ) engine = InnoDB, character set utf8mb4 collate utf8mb4_bin;

@@ -1,11 +1,11 @@
 -- Punctual's tables for cluster scope on PostgreSQL, format version 1. Safe to run again.
 
 -- One row a task, in db-scheduler's layout: task_name holds the cluster's name and task_instance the task's.
--- The last two columns are Punctual's.
+-- Punctual adds revision and declaration. A row is rewritten at each fire: with room on its page, no compression and
+-- task_data last, PostgreSQL logs less of it.
 create table if not exists punctual_tasks (
     task_name            varchar(200) not null,
     task_instance        varchar(500) not null,
-    task_data            bytea not null,
     execution_time       timestamp with time zone not null,
     picked               boolean not null,
     picked_by            varchar(50),
@@ -16,8 +16,9 @@ create table if not exists punctual_tasks (
     version              bigint not null,
     revision             bigint not null,
     declaration          bigint not null,
+    task_data            bytea not null,
     primary key (task_name, task_instance)
-);
+) with (fillfactor = 50, toast_tuple_target = 8160);
 
 create index if not exists punctual_tasks_due on punctual_tasks (task_name, execution_time);
 

@@ -68,8 +68,9 @@ final class ClaimRepository extends JdbcTaskRepository {
     public Optional<Execution> pick(Execution due, Instant time) {
         Optional<Execution> picked = Optional.empty();
         try {
-            // The row is read back in a second statement. After a freeze between the two it shows another's claim.
-            picked = super.pick(due, time).filter(row -> row.version == due.version + 1);
+            picked = super.pick(due, time)
+                    .flatMap(won -> task(due.getId()).row().readPicked(due.version, Nanos.sinceEpoch(time)))
+                    .map(row -> execution(row.task(), row, row.version()));
         } catch (RuntimeException failure) {
             if (!isLostRace(failure)) {
                 replica.contact().stumbled("claim task '" + due.getId() + "'", failure);
@@ -79,9 +80,11 @@ final class ClaimRepository extends JdbcTaskRepository {
         return picked;
     }
 
+    /** Only {@link #pick} asks, to read back what it has won. That is left to the task, which mostly knows. */
     @Override
     public Optional<Execution> getExecution(String taskName, String task) {
-        return replica.table().read(task).map(row -> execution(task, row, row.version()));
+        return Optional.of(new Execution(Instant.EPOCH, new TaskInstance<>(cluster, task))
+                .updateToPicked(replica.name(), Instant.EPOCH));
     }
 
     @Override

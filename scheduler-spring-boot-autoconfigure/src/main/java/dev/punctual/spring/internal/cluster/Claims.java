@@ -55,7 +55,7 @@ final class Claims extends Scheduler {
                 List.of(),
                 // No daemon, so that an application with only cluster tasks and no web server stays up.
                 Executors.newSingleThreadExecutor(Threads.named("poller", false)),
-                Executors.newScheduledThreadPool(2, Threads.named("heartbeat", true)));
+                Threads.timer("heartbeat", 2));
     }
 
     static Claims of(

@@ -13,10 +13,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
 import org.springframework.dao.DataAccessException;
@@ -35,8 +34,7 @@ final class DatabaseCluster implements Cluster {
     private final Upkeep upkeep;
     private final Claims claims;
     private final Map<String, ClusterTask> tasks = new ConcurrentHashMap<>();
-    private final ScheduledThreadPoolExecutor sweeper =
-            new ScheduledThreadPoolExecutor(1, Threads.named("upkeep", true), new ThreadPoolExecutor.DiscardPolicy());
+    private final ScheduledExecutorService sweeper = Threads.timer("upkeep", 1);
 
     /** Guarded by this. */
     private boolean started;
@@ -102,7 +100,6 @@ final class DatabaseCluster implements Cluster {
     @Override
     public synchronized void close() {
         tasks.values().forEach(task -> task.registrations().cancelAll());
-        sweeper.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
         sweeper.shutdown();
         claims.stop();
         if (!replica.contact().hasFailed()) {
@@ -145,19 +142,18 @@ final class DatabaseCluster implements Cluster {
             started = true;
             Log.info("Replica " + replica.name() + " has joined cluster '" + name + "'.");
             claims.start();
-            sweeper.execute(this::sweep);
+            sweeper.scheduleWithFixedDelay(this::sweep, 0, replica.timings().longestScanGap(), TimeUnit.NANOSECONDS);
         }
     }
 
     private void sweep() {
         try {
             if (engine.isRunning()) {
-                upkeep.sweep();
+                upkeep.sweepIfDue();
             }
-        } finally {
-            Timings timings = replica.timings();
-            long gap = replica.contact().hasFailed() ? timings.longestScanGap() : timings.heartbeat();
-            sweeper.schedule(this::sweep, gap, TimeUnit.NANOSECONDS);
+        } catch (Error failure) {
+            // An executor ends a repetition that throws.
+            Log.error("The upkeep of cluster '" + name + "' failed, and will be tried again.", failure);
         }
     }
 

@@ -170,7 +170,10 @@ final class Handover implements TaskWork {
             return false;
         }
         stage = to;
-        changed.signalAll();
+        if (to != Stage.RUNNING) {
+            // The helper has nothing to do until the attempt ends, and waking it costs more than most attempts.
+            changed.signalAll();
+        }
         return true;
     }
 
@@ -179,7 +182,7 @@ final class Handover implements TaskWork {
         long deadline = System.nanoTime() + nanos;
         try {
             for (long left = nanos; stage == present && left > 0; left = deadline - System.nanoTime()) {
-                boolean unused = changed.await(left, TimeUnit.NANOSECONDS);
+                changed.await(left, TimeUnit.NANOSECONDS);
             }
         } catch (InterruptedException shuttingDown) {
             Thread.currentThread().interrupt();

@@ -22,12 +22,12 @@ import java.util.function.Predicate;
  * fire is prompt and a busy replica's fires go to a free one, while the load on the database grows with fires plus
  * replicas. A timer for each task on each replica would make that fires times replicas.
  *
- * <p>The collections and {@link #nextScan} are guarded by this object's lock, which is not held during a query.
+ * <p>All state is guarded by this object's lock, which is not held during a query.
  */
 final class Lookout {
 
     /** Each ring offers every due row anew, so the more there are, the longer it waits. */
-    private static final long REST_FOR_EACH_DUE_ROW = 50_000;
+    private static final long REST_FOR_EACH_DUE_ROW = 200_000;
 
     private final TaskTable table;
     private final Contact contact;
@@ -45,6 +45,7 @@ final class Lookout {
 
     private long lastScan;
     private long nextScan;
+    private long restUntil;
 
     Lookout(TaskTable table, Contact contact, Alarm alarm, Timings timings) {
         this.table = table;
@@ -74,7 +75,7 @@ final class Lookout {
             expectedInOrder.remove(replaced);
         }
         expectedInOrder.add(row);
-        alarm.ringBy(row.wakeAt());
+        ringBy(row.wakeAt());
     }
 
     synchronized void tried(String task, boolean won) {
@@ -88,13 +89,17 @@ final class Lookout {
     /** Has a task offered again if it fell due while its last claim was winding up. */
     synchronized void offerAgain(String task) {
         if (due.containsKey(task)) {
-            alarm.wakeOrSkipNextWait();
+            ringBy(0);
         }
     }
 
     synchronized void scanSoon() {
         nextScan = Math.min(nextScan, lastScan + timings.shortestScanGap() / 4);
-        alarm.ringBy(nextScan);
+        ringBy(nextScan);
+    }
+
+    private void ringBy(long time) {
+        alarm.ringBy(Math.max(time, restUntil));
     }
 
     private synchronized boolean isTimeToScan(long now) {
@@ -137,7 +142,8 @@ final class Lookout {
         long nextOwn = expectedInOrder.isEmpty()
                 ? Nanos.NEVER
                 : expectedInOrder.first().wakeAt();
-        alarm.ringBy(Math.min(nextScan, Math.max(nextOwn, now + due.size() * REST_FOR_EACH_DUE_ROW)));
+        restUntil = now + Math.min(due.size() * REST_FOR_EACH_DUE_ROW, timings.shortestScanGap());
+        ringBy(Math.min(nextScan, nextOwn));
         return contact.isFitForClaims() ? List.copyOf(due.values()) : List.of();
     }
 }

@@ -46,7 +46,7 @@ final class Readings {
             patience = waitUntil - now;
         }
         try {
-            boolean unused = reading.await(patience, TimeUnit.NANOSECONDS);
+            reading.await(patience, TimeUnit.NANOSECONDS);
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
         }

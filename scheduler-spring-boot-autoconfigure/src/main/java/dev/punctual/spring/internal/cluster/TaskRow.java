@@ -28,10 +28,15 @@ final class TaskRow {
     /** A row as it was at a time. */
     private record Seen(Row row, long time) {}
 
+    private record Decoded(Row row, StoredTask task) {}
+
     private final Replica replica;
     private final Supplier<Local> local;
     private final Supplier<List<String>> blockers;
     private final Tally tally = new Tally();
+
+    /** What this replica stored last, which is what it mostly reads next. Any thread may replace it. */
+    private volatile @Nullable Decoded lastStored;
 
     // Guarded by this.
     private @Nullable Seen seen;
@@ -58,26 +63,41 @@ final class TaskRow {
         return row;
     }
 
+    /**
+     * Returns the row just after this replica has picked it at the given version. If this replica wrote that version no
+     * query is needed: should the text have changed all the same, storing the start fails and reads it.
+     */
+    Optional<Row> readPicked(long version, long time) {
+        Decoded known = lastStored;
+        if (known != null && known.row().version() == version) {
+            return Optional.of(known.row().pickedAt(time));
+        }
+        // After a freeze between the pick and this query, the row would show another's claim.
+        return read().filter(row -> row.version() == version + 1);
+    }
+
     /** Makes the row, and says whether this call did. */
     boolean create() {
         Declaration declaration = local.get().declaration();
         long now = replica.clock().now();
         SharedTask task = SharedTask.begin(spec().name(), declaration, spec().settings(), spec().initialDelay(), now);
-        Optional<Row> row = replica.table().insert(spec().name(), content(task, task.store()), now);
+        Content content = new Content(
+                StoredFormat.write(task.store()), task.wakeAt(), local.get().digest());
+        Optional<Row> row = replica.table().insert(spec().name(), content, now);
         row.ifPresent(made -> written(made, task, now));
         return row.isPresent();
     }
 
     /** Opens a row that this replica is not running, settled up to now. */
     Opened open(Row row) {
-        Opened opened = unsettled(row, StoredFormat.read(row.text()));
+        Opened opened = unsettled(row, decode(row));
         settle(opened, replica.clock().now());
         return opened;
     }
 
     /** Opens a row whose run this replica has made, settled up to the end of that run. */
     Opened openAfterRun(Row row, long end) {
-        Opened opened = unsettled(row, StoredFormat.read(row.text()));
+        Opened opened = unsettled(row, decode(row));
         opened.task().settle(end);
         return opened;
     }
@@ -90,9 +110,16 @@ final class TaskRow {
     Optional<Row> store(Opened opened, boolean release) {
         SharedTask task = opened.task();
         StoredTask after = task.store();
-        Optional<Row> row = replica.table().write(opened.row(), content(task, after), release);
+        // A step can put no declaration in force but this replica's.
+        boolean published = !after.declaration().equals(opened.before().declaration());
+        Content content = new Content(
+                StoredFormat.write(after),
+                task.wakeAt(),
+                published ? local.get().digest() : opened.row().declaration());
+        Optional<Row> row = replica.table().write(opened.row(), content, release);
         row.ifPresent(stored -> {
             tally.add(opened.before().fires(), after.fires(), opened.before().isCron());
+            lastStored = new Decoded(stored, after);
             written(stored, task, after.settled());
         });
         return row;
@@ -128,6 +155,11 @@ final class TaskRow {
         return viewed;
     }
 
+    private StoredTask decode(Row row) {
+        Decoded known = lastStored;
+        return known != null && known.row().text().equals(row.text()) ? known.task() : StoredFormat.read(row.text());
+    }
+
     private TaskSpec spec() {
         return local.get().spec();
     }
@@ -146,14 +178,14 @@ final class TaskRow {
     /** Finds the reason for the fires lost since the row was stored: some replica was there, or none was. */
     private void settle(Opened opened, long now) {
         SharedTask task = opened.task();
+        long lastSignOfLife =
+                Nanos.plus(opened.row().lastHeartbeat(), 2 * replica.timings().heartbeat());
         if (task.isOnThread()) {
-            long lastSignOfLife = Nanos.plus(
-                    opened.row().lastHeartbeat(), 2 * replica.timings().heartbeat());
             task.settle(Math.min(now, lastSignOfLife));
-            if (now > lastSignOfLife) {
-                task.settleAsDowntime(now);
-            }
-            return;
+        }
+        if (now > lastSignOfLife) {
+            // The claim of a replica that has gone silent keeps all others out.
+            task.settleAsDowntime(now);
         }
         Berth berth = local.get().berth();
         long opening = Nanos.plus(berth.openedAt(), replica.clock().now() - berth.now());
@@ -171,10 +203,5 @@ final class TaskRow {
         if (!row.claimed()) {
             replica.lookout().expect(new Candidate(row.task(), task.wakeAt(), row.version()));
         }
-    }
-
-    private Content content(SharedTask task, StoredTask stored) {
-        return new Content(
-                StoredFormat.write(stored), task.wakeAt(), StoredFormat.digest(spec().name(), stored.declaration()));
     }
 }

@@ -7,6 +7,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,11 +30,11 @@ final class TaskTable {
             + " declaration from punctual_tasks where task_name = ?";
     private static final String FREE =
             "select task_instance, execution_time, version from punctual_tasks where task_name = ? and picked = false";
-    private static final String UPDATE = "update punctual_tasks set task_data = ?, execution_time = ?, declaration = ?,"
-            + " revision = revision + 1%s where task_name = ? and task_instance = ? and version = ? and revision = ?";
+    private static final String UPDATE = "update punctual_tasks set %s task_data = ?, declaration = ?,"
+            + " revision = revision + 1 where task_name = ? and task_instance = ? and version = ? and revision = ?";
     private static final String KEEPING_CLAIM = UPDATE.formatted("");
-    private static final String LEAVING_FREE =
-            UPDATE.formatted(", version = version + 1, picked = false, picked_by = null, last_heartbeat = null");
+    private static final String LEAVING_FREE = UPDATE.formatted(
+            "execution_time = ?, version = version + 1, picked = false, picked_by = null, last_heartbeat = null,");
 
     /**
      * A row as it was read.
@@ -47,7 +48,13 @@ final class TaskTable {
             long lastHeartbeat,
             long version,
             long revision,
-            long declaration) {}
+            long declaration) {
+
+        /** Returns the row as db-scheduler's pick leaves it. */
+        Row pickedAt(long time) {
+            return new Row(task, text, true, time, version + 1, revision, declaration);
+        }
+    }
 
     /**
      * What is written to a row.
@@ -138,17 +145,14 @@ final class TaskTable {
      */
     Optional<Row> write(Row seen, Content content, boolean release) {
         boolean claimed = seen.claimed() && !release;
+        List<Object> arguments = new ArrayList<>(
+                List.of(bytes(content), content.declaration(), cluster, seen.task(), seen.version(), seen.revision()));
+        if (!claimed) {
+            // The time of a claimed row means nothing, and leaving it alone spares the index.
+            arguments.add(0, wakeAt(content));
+        }
         try {
-            int written = sql.update(
-                    claimed ? KEEPING_CLAIM : LEAVING_FREE,
-                    bytes(content),
-                    wakeAt(content),
-                    content.declaration(),
-                    cluster,
-                    seen.task(),
-                    seen.version(),
-                    seen.revision());
-            if (written == 0) {
+            if (sql.update(claimed ? KEEPING_CLAIM : LEAVING_FREE, arguments.toArray()) == 0) {
                 return Optional.empty();
             }
         } catch (ConcurrencyFailureException another) {

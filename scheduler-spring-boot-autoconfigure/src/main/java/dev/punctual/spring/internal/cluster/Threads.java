@@ -1,5 +1,7 @@
 package dev.punctual.spring.internal.cluster;
 
+import dev.punctual.PunctualExecutor;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
@@ -12,5 +14,12 @@ final class Threads {
         CustomizableThreadFactory factory = new CustomizableThreadFactory("punctual-cluster-" + role + "-");
         factory.setDaemon(daemon);
         return factory;
+    }
+
+    static ScheduledExecutorService timer(String role, int size) {
+        return PunctualExecutor.builder()
+                .poolSize(size)
+                .threadFactory(named(role, true))
+                .build();
     }
 }

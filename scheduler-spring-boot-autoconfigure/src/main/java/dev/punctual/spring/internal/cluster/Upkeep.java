@@ -20,6 +20,8 @@ final class Upkeep {
     private final ReplicaTable replicas;
     private final Collection<ClusterTask> tasks;
 
+    private long nextSweep = System.nanoTime();
+
     Upkeep(Replica replica, ReplicaTable replicas, Collection<ClusterTask> tasks) {
         this.replica = replica;
         this.replicas = replicas;
@@ -41,13 +43,19 @@ final class Upkeep {
         }
     }
 
-    synchronized void sweep() {
+    /** Sweeps once a heartbeat, and at each call while that fails, so that the end of an outage is soon noticed. */
+    synchronized void sweepIfDue() {
+        long now = System.nanoTime();
+        if (now - nextSweep < 0) {
+            return;
+        }
         try {
             replica.clock().synchronize();
             List<ClusterTask> live = live();
             announce(live.stream());
             mend(live, replica.table().declarations());
             replica.contact().succeeded(Probe.WRITE);
+            nextSweep = now + replica.timings().heartbeat();
         } catch (RuntimeException failure) {
             replica.contact().failed(Probe.WRITE, failure);
         }

@@ -52,6 +52,21 @@ class RecoveryTest {
     }
 
     @Test
+    void aClaimWhoseReplicaDiedBeforeItsRunBeganIsFreedWithNoCrash() {
+        cluster.start("gone", "fixed-rate=50ms").close();
+        cluster.jdbc()
+                .update(
+                        "update punctual_tasks set picked = true, last_heartbeat = dateadd(minute, -1, current_timestamp)");
+        Node node = cluster.start("successor", "fixed-rate=50ms");
+        cluster.journal.awaitMore(2);
+
+        assertThat(node.status().recentRuns()).extracting(Run::outcome).containsOnly(Outcome.SUCCESS);
+        assertThat(node.status().fires().missed())
+                .isPositive()
+                .isEqualTo(node.status().fires().missed(MissReason.DOWNTIME));
+    }
+
+    @Test
     void aDeletedRowComesBackWithAWarningAndItsRunIsInterrupted() {
         Hold hold = new Hold();
         cluster.start("a", hold, "fixed-rate=1h");

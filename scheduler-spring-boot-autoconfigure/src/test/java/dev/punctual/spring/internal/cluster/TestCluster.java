@@ -85,7 +85,7 @@ final class TestCluster implements AutoCloseable {
 
     void overwrite(String text) {
         jdbc.update(
-                "update punctual_tasks set task_data = ?, revision = revision + 1, execution_time = current_timestamp",
+                "update punctual_tasks set task_data = ?, revision = revision + 1, version = version + 1, execution_time = current_timestamp",
                 (Object) text.getBytes(StandardCharsets.UTF_8));
     }
 
