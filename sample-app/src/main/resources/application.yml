@@ -3,6 +3,9 @@ spring:
     name: sample
   main:
     banner-mode: off
+  autoconfigure:
+    # Only the profile "cluster" needs a database.
+    exclude: org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration
 
 server:
   address: 127.0.0.1
