@@ -233,5 +233,18 @@
         <benchmark.main>dev.punctual.spring.views.ListingBenchmark</benchmark.main>
       </properties>
     </profile>
+    <profile>
+      <id>cluster-benchmark</id>
+      <activation>
+        <property>
+          <name>benchmark</name>
+          <value>cluster</value>
+        </property>
+      </activation>
+      <properties>
+        <benchmark.skip>false</benchmark.skip>
+        <benchmark.main>dev.punctual.spring.internal.cluster.ClusterBenchmark</benchmark.main>
+      </properties>
+    </profile>
   </profiles>
 </project>

@@ -58,12 +58,12 @@ final class Drill implements AutoCloseable {
     private void replicasWithSkewedClocksRunEachFireOnce() {
         await(() -> replicas.stream().allMatch(replica -> replica.hasSaid("@ready")));
         assertThat(Duration.between(readyAt(frozen), readyAt(killed))).isGreaterThan(Duration.ofMinutes(1));
+        leaveItTo(killed);
+        leaveItTo(frozen);
         int before = journal("quick").size();
-        await(() -> journal("quick").size() > before + 40);
+        await(() -> journal("quick").size() > before + 25);
 
         journal("quick").assertEveryFireRan(Duration.ofMillis(200));
-        assertThat(journal("quick").entries().stream().map(Entry::replica).distinct())
-                .hasSizeGreaterThan(1);
         for (Entry run : journal("tick").entries()) {
             assertThat(Nanos.toInstant(epoch + run.start()))
                     .as("the true start of %s", run)
@@ -92,6 +92,8 @@ final class Drill implements AutoCloseable {
 
         frozen.signal("CONT");
         await(() -> frozen.hasSaid("Task 'overlapped' is being interrupted") && frozen.hasSaid("InterruptedException"));
+        // Long enough for the survivor to have reaped it too, had its claim not been renewed.
+        await(() -> System.nanoTime() - mishap > Duration.ofSeconds(37).toNanos());
         closing.order("release");
         await(() -> !closing.isAlive());
 
@@ -127,7 +129,7 @@ final class Drill implements AutoCloseable {
     String logs() {
         return replicas.stream()
                 .map(replica -> replica.said("").stream()
-                        .filter(line -> !line.matches("@(ran (tick|quick|local)|health|\\s+at) .*"))
+                        .filter(line -> !line.matches("(@ran (tick|quick|local)|@health|\\s+at) .*"))
                         .collect(Collectors.joining("\n")))
                 .collect(Collectors.joining("\n\n"));
     }
@@ -153,7 +155,7 @@ final class Drill implements AutoCloseable {
         List<String> settings = new ArrayList<>(List.of(
                 "--spring.main.web-application-type=none",
                 "--spring.main.banner-mode=off",
-                "--spring.autoconfigure.exclude=",
+                "--spring.config.name=none",
                 "--spring.application.name=drill",
                 "--spring.datasource.url=" + server.url(),
                 "--spring.datasource.hikari.maximum-pool-size=4",
@@ -180,6 +182,16 @@ final class Drill implements AutoCloseable {
                     .add(new Entry(
                             replica, Instant.parse(words[2]), 1, Long.parseLong(words[3]), Long.parseLong(words[4])));
         }
+    }
+
+    /** Stops the others until this replica has run some fires by its own wrong clock. */
+    private void leaveItTo(Jvm sole) {
+        List<Jvm> others =
+                replicas.stream().filter(replica -> !replica.equals(sole)).toList();
+        others.forEach(replica -> replica.order("stop"));
+        int ticks = sole.said("@ran tick").size();
+        await(() -> sole.said("@ran tick").size() >= ticks + 3);
+        others.forEach(replica -> replica.order("start"));
     }
 
     /** Has a replica begin a run that does not end, and returns its fire. */

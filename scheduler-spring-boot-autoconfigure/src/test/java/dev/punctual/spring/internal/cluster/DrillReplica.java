@@ -2,19 +2,22 @@ package dev.punctual.spring.internal.cluster;
 
 import dev.punctual.CurrentFire;
 import dev.punctual.spring.PunctualAutoConfiguration;
+import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.TaskName;
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.autoconfigure.context.LifecycleAutoConfiguration;
 import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
 import org.springframework.scheduling.annotation.Scheduled;
 
 /** The application that {@link Drill} runs as each replica. It reports what it does on its standard output. */
-@ImportAutoConfiguration({DataSourceAutoConfiguration.class, PunctualAutoConfiguration.class})
+@ImportAutoConfiguration({
+    DataSourceAutoConfiguration.class,
+    LifecycleAutoConfiguration.class,
+    PunctualAutoConfiguration.class
+})
 class DrillReplica {
 
     private final Hold hold = new Hold();
@@ -22,20 +25,19 @@ class DrillReplica {
     public static void main(String[] arguments) {
         Node node = new Node(SpringApplication.run(DrillReplica.class, arguments));
         DrillReplica tasks = node.context().getBean(DrillReplica.class);
+        PunctualTaskScheduler scheduler = node.context().getBean(PunctualTaskScheduler.class);
         System.out.println("@ready " + Instant.now());
-        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))
-                .lines()
-                .map(line -> line.split(" "))
-                .forEach(order -> {
-                    switch (order[0]) {
-                        case "health" -> System.out.println("@health " + node.health());
-                        case "release" -> tasks.hold.release();
-                        case "hold" -> node.named(order[1]).scheduleAtFixedRate(tasks::hold, Duration.ofHours(1));
-                        default -> node.named(order[1]).scheduleAtFixedRate(tasks::report, Duration.ofHours(1));
-                    }
-                });
-        // The test has gone, and must leave no process behind.
-        Runtime.getRuntime().halt(1);
+        Jvm.obey(line -> {
+            String[] order = line.split(" ");
+            switch (order[0]) {
+                case "health" -> System.out.println("@health " + node.health());
+                case "stop" -> scheduler.stop();
+                case "start" -> scheduler.start();
+                case "release" -> tasks.hold.release();
+                case "hold" -> node.named(order[1]).scheduleAtFixedRate(tasks::hold, Duration.ofHours(1));
+                default -> node.named(order[1]).scheduleAtFixedRate(tasks::report, Duration.ofHours(1));
+            }
+        });
     }
 
     @TaskName("tick")

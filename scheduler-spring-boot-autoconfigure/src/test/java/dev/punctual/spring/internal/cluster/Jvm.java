@@ -1,6 +1,8 @@
 package dev.punctual.spring.internal.cluster;
 
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -46,6 +48,14 @@ final class Jvm implements AutoCloseable {
         if (process.onExit().join().exitValue() != 0) {
             throw new IllegalStateException("Failed: " + String.join(" ", command));
         }
+    }
+
+    /** For the process itself: takes orders until the test has gone, and then ends, so that none is left behind. */
+    static void obey(Consumer<String> order) {
+        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))
+                .lines()
+                .forEach(order);
+        Runtime.getRuntime().halt(1);
     }
 
     void order(String line) {
