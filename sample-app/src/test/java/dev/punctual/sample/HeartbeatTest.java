@@ -44,7 +44,12 @@ class HeartbeatTest {
         TaskControl tasks;
 
         static Workload workload() {
-            return VirtualTime::sleep;
+            return new Workload() {
+                @Override
+                void spend(Duration duration) throws InterruptedException {
+                    VirtualTime.sleep(duration);
+                }
+            };
         }
     }
 
