@@ -230,6 +230,7 @@
           -Xep:FutureReturnValueIgnored:OFF
           -Xep:JavaDurationGetSecondsGetNano:OFF
           -Xep:JavaDurationWithNanos:OFF
+          -Xep:JavaInstantGetSecondsGetNano:OFF
           -Xep:JavaTimeDefaultTimeZone:OFF
           -Xep:MissingSummary:OFF
           -Xep:StringSplitter:OFF
@@ -239,6 +240,13 @@
           -Xep:UnnecessaryMethodReference:OFF
           -XepOpt:UnusedMethod:ExemptingMethodAnnotations=org.springframework.scheduling.annotation.Scheduled
         </errorprone.options>
+        <errorprone.test.options>
+          -Xep:CatchAndPrintStackTrace:OFF
+          -Xep:NullAway:OFF
+          -Xep:ReachabilityFenceUsage:OFF
+          -Xep:RequireExplicitNullMarking:OFF
+          -Xep:StaticAssignmentOfThrowable:OFF
+        </errorprone.test.options>
       </properties>
       <build>
         <defaultGoal>test-compile</defaultGoal>
@@ -315,7 +323,7 @@
                 <id>default-testCompile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>-Xplugin:ErrorProne ${errorprone.options} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</arg>
+                    <arg>-Xplugin:ErrorProne ${errorprone.options} ${errorprone.test.options}</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

@@ -33,13 +33,15 @@ record Reading(
         Course course = task.course();
         Run run = task.run();
         Turn turn = task.turn();
-        boolean waitsForThread = turn != null && turn.deadline <= now.nanos();
+        List<String> culprits = turn != null && turn.deadline <= now.nanos()
+                ? task.lane().culprits(task.name(), turn.deadline, now.nanos())
+                : List.of();
         return new Reading(
                 course.schedule(),
                 course.settings(),
                 stateOf(task, now, paused),
                 run == null ? null : run.running(),
-                waitsForThread ? task.lane().culprits(task.name(), turn.deadline, now.nanos()) : List.of(),
+                culprits,
                 instantOf(course.waitingSince(now)),
                 instantOf(course.nextFire(now)));
     }

@@ -197,7 +197,7 @@ public final class Pool {
         return true;
     }
 
-    private <V extends @Nullable Object> Job<V> start(Job<V> job, long deadline) {
+    private <J extends Job<?>> J start(J job, long deadline) {
         dispatcher.add(job, deadline);
         ensureWorkers();
         return job;

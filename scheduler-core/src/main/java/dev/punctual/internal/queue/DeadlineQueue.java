@@ -64,8 +64,7 @@ public final class DeadlineQueue<E extends QueueEntry> {
         try {
             Slot slot = place(entry);
             size++;
-            boolean becameCrowded = slot != null && slot.size == Level.CROWD && slot.level != levels[0];
-            return becameCrowded ? moveTime(slot) : deadline;
+            return slot != null && slot.size == Level.CROWD && slot.level != levels[0] ? moveTime(slot) : deadline;
         } catch (OutOfMemoryError failure) {
             entry.deadline = previous;
             throw failure;

@@ -35,7 +35,7 @@ public record Moment(long nanos, long wall, long offset, Stall stall) {
 
     /** Returns what the wall clock read at an earlier monotonic time, minding the latest step forward. */
     long wallBackAt(long nanoTime) {
-        boolean beforeStall = stall != Stall.NONE && nanoTime < stall.fromNanos();
+        boolean beforeStall = nanoTime < stall.fromNanos();
         return beforeStall ? Nanos.minus(stall.fromWall(), Nanos.minus(stall.fromNanos(), nanoTime)) : wallAt(nanoTime);
     }
 }

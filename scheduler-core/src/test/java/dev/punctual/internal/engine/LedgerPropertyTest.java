@@ -58,8 +58,8 @@ class LedgerPropertyTest extends OnRig {
 
     private void addTask(LedgerModel model, Random random) {
         Kind kind = Kind.values()[random.nextInt(3)];
-        long period = 1 + random.nextInt(12);
-        long initialDelay = 1 + random.nextInt(5);
+        long period = 1L + random.nextInt(12);
+        long initialDelay = 1L + random.nextInt(5);
         Tuning tuning = new Tuning()
                 .misfire(random.nextInt(4) == 0 ? null : Misfire.values()[random.nextInt(3)])
                 .grace(random.nextInt(8))
@@ -73,7 +73,7 @@ class LedgerPropertyTest extends OnRig {
     private void takeStep(LedgerModel model, Random random) {
         int choice = random.nextInt(40);
         if (choice == 0) {
-            long step = random.nextInt(80) - 20;
+            long step = random.nextInt(80) - 20L;
             if (step < 0) {
                 compare(model, "before a step back"); // Fires not yet settled would be lived through again.
             }

@@ -78,7 +78,7 @@ class ForecastPropertyTest extends OnRig {
         rig.close();
         rig = new Rig(threads);
         for (int index = 2 + random.nextInt(6); index > 0; index--) {
-            long period = 1 + random.nextInt(30);
+            long period = 1L + random.nextInt(30);
             long duration = random.nextInt(random.nextBoolean() ? 3 : 20);
             Tuning tuning = new Tuning()
                     .expected(duration)
