@@ -127,7 +127,7 @@ class PageStatesTest {
             browser.open(app);
 
             assertThat(browser.texts("#replicas span")).containsExactly("Awest", "B<i>east");
-            assertThat(browser.texts(".run text:not(.inside)")).containsExactly("A", "crashed on B");
+            assertThat(browser.texts(".run text:not(.inside)")).containsExactly("crashed on B", "A");
             assertThat(browser.texts("[data-label='Last run'] .note").get(0)).endsWith("on west");
 
             browser.press("Run billing");
