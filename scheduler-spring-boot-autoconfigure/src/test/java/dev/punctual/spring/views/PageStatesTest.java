@@ -27,6 +27,12 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("browser")
 class PageStatesTest {
 
+    private static final String[] WITH_FORECAST = {
+        "management.endpoints.web.exposure.include=*",
+        "scheduling.tasks.heartbeat.send.expected-duration=1s",
+        "scheduling.tasks.report.build.expected-duration=5m"
+    };
+
     @RegisterExtension
     static final Browser browser = new Browser();
 
@@ -96,11 +102,7 @@ class PageStatesTest {
 
     @Test
     void predictedMissesLieAheadOfNowAndAnotherPoolSizeCanBeTried() {
-        try (App app = App.shop(
-                Stack.WEBFLUX,
-                "management.endpoints.web.exposure.include=*",
-                "scheduling.tasks.heartbeat.send.expected-duration=1s",
-                "scheduling.tasks.report.build.expected-duration=5m")) {
+        try (App app = App.shop(Stack.WEBFLUX, WITH_FORECAST)) {
             browser.open(app);
             browser.find("#ranges [value='3600000']").click();
             browser.awaitText(".predicted text", label -> label.isEqualTo("60 will be missed"));
@@ -113,6 +115,19 @@ class PageStatesTest {
 
             browser.find("#actual-pool").click();
             browser.awaitText(".predicted text", label -> label.isEqualTo("60 will be missed"));
+        }
+    }
+
+    @Test
+    void aRunInProgressIsBlamedForComingMissesOnlyUntilItsExpectedEnd() {
+        try (App app = App.shop(Stack.MVC, WITH_FORECAST)) {
+            app.time().advanceTo(Shop.DURING_THE_REPORT);
+            browser.open(app);
+            browser.awaitText(".predicted text", label -> label.isEqualTo("48 will be missed"));
+
+            browser.pointAt(".predicted .band");
+
+            browser.awaitText(".culprit", culprit -> culprit.isEqualTo("about 5 min"));
         }
     }
 

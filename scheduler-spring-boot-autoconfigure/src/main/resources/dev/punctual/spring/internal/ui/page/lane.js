@@ -184,7 +184,7 @@ export class Lane {
     if (last < from && !task.running && !(task.misses.at(-1)?.to >= from)) {
       this.fixed.append(svg("text", { x: 12, y }, `‹ last ran ${relative(last, now)}`));
     }
-    if (next > to) {
+    if (next > to && !task.running) {
       this.fixed.append(svg("text", { x: width - 12, y, "text-anchor": "end" }, `${relative(next, now)} ›`));
     }
   }

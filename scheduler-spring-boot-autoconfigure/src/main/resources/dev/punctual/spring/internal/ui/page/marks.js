@@ -43,7 +43,9 @@ function future(task, forecast, now) {
     .map(Date.parse)
     .filter((time) => !predicted.some((miss) => miss.from <= time && time <= miss.to))
     .map((time) => ({ kind: "fire", from: time, to: time + (task.state === "paused" ? 0 : expected) }));
-  return [...fires, ...predicted];
+  const start = Date.parse(task.running?.start);
+  const restOfRun = start + expected > now ? [{ kind: "fire", begun: true, from: start, to: start + expected }] : [];
+  return [...restOfRun, ...fires, ...predicted];
 }
 
 /** Says whether a run, past or coming, is one that a miss or a wait is to be blamed on. */
@@ -51,7 +53,7 @@ export function causes(run, victim) {
   const isAhead = (mark) => mark.kind === "fire" || mark.kind === "predicted";
   if (
     !["run", "fire"].includes(run.kind) ||
-    (isAhead(run) && !isAhead(victim)) ||
+    isAhead(run) !== isAhead(victim) ||
     run.from > victim.to ||
     run.to < victim.from
   ) {
@@ -104,7 +106,7 @@ function describeMiss(miss, now) {
 
 function describeFire(fire, now) {
   return [
-    `Due at ${clock(fire.from, now)}`,
+    `${fire.begun ? "Started" : "Due"} at ${clock(fire.from, now)}`,
     fire.task.state === "paused" && "The task is paused, so this fire will be skipped",
     fire.to > fire.from && `Expected to take ${span(fire.to - fire.from)}`,
   ];
