@@ -229,9 +229,11 @@ final class Dispatcher {
         });
     }
 
-    synchronized void retireAddedThreads() {
-        crew.forgetGrowth();
-        reconcile();
+    void retireAddedThreads() {
+        lock.run(() -> {
+            crew.forgetGrowth();
+            reconcile();
+        });
     }
 
     boolean isShutdown() {
