@@ -64,6 +64,8 @@
           <version>3.5.4</version>
           <configuration>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <!-- Many tests log errors on purpose. Their output is in target/surefire-reports. -->
+            <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <argLine>-XX:TieredStopAtLevel=1</argLine>
           </configuration>
         </plugin>

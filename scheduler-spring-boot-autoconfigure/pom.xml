@@ -193,6 +193,7 @@
         <version>3.5.4</version>
         <configuration>
           <argLine>-XX:TieredStopAtLevel=1</argLine>
+          <redirectTestOutputToFile>true</redirectTestOutputToFile>
         </configuration>
         <executions>
           <execution>
