@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DeadlineQueue<E extends QueueEntry> {
 
-    /** A tick is 2^20 ns, about a millisecond. */
+    /** A tick is 2^15 ns, about 33 µs, so the heap stays small even at a million fires a second. */
     private static final int TICK_SHIFT = 15;
 
     private static final int LEVEL_SHIFT = 5;

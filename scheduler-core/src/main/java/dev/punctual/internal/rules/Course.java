@@ -119,8 +119,8 @@ public final class Course {
     /**
      * Accounts for the time up to now, and finds the reason for each loss.
      *
-     * @param busySince asked only if a fire may be lost: the monotonic time since which other tasks have held every thread; a fire lost before it had a
-     *     thread to run on, so the process must have stood still
+     * @param busySince asked only if a fire may be lost: the monotonic time since which other tasks have held every
+     *     thread; a fire lost before it had a thread to run on, so the process must have stood still
      */
     public void settle(Moment now, LongSupplier busySince) {
         noticeStepBack(now);

@@ -2,7 +2,10 @@ package dev.punctual.internal.rules;
 
 import dev.punctual.internal.time.Nanos;
 
-/** Fires that are named in advance, as nanoseconds on one clock. The answers never change, any thread may ask, and one that is costly to find should be remembered until the next. */
+/**
+ * Fires that are named in advance, as nanoseconds on one clock. The answers never change, any thread may ask, and one
+ * that is costly to find should be remembered until the next.
+ */
 public interface Series {
 
     /**
