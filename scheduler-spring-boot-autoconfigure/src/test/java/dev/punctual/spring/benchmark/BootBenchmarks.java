@@ -81,7 +81,15 @@ public final class BootBenchmarks {
     private static List<String> fork(Class<?> main, String subject) throws IOException, InterruptedException {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         Process process = new ProcessBuilder(
-                        java, "-XX:+UseG1GC", "-Xms1g", "-cp", classPath(), main.getName(), subject)
+                        java,
+                        "-XX:+UseG1GC",
+                        "-XX:+AlwaysPreTouch",
+                        "-Xms1g",
+                        "-Xmx1g",
+                        "-cp",
+                        classPath(),
+                        main.getName(),
+                        subject)
                 .redirectErrorStream(true)
                 .start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
