@@ -19,8 +19,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 @Tag("races")
 class PoolRaceTest {
 
-    private static final int INTERLEAVINGS = Integer.getInteger("interleavings", 200);
-
     /** These neither wait nor wake. Switching threads inside them would only spend the search on dull interleavings. */
     private static final Set<String> SEQUENTIAL = Set.of(
             "dev.punctual.internal.queue.DeadlineQueue",
@@ -44,7 +42,7 @@ class PoolRaceTest {
         new ModelCheckingOptions()
                 .iterations(0)
                 .addCustomScenario(new ExecutionScenario(List.of(), List.of(List.of(play)), List.of(), null))
-                .invocationsPerIteration(INTERLEAVINGS)
+                .invocationsPerIteration(Integer.getInteger("interleavings", race.interleavings()))
                 .sequentialSpecification(Uneventful.class)
                 .addGuarantee(forClasses(SEQUENTIAL::contains).allMethods().ignore())
                 // Lincheck would take the lock's spinning, and any loop that only reads, for a livelock.

@@ -38,6 +38,12 @@ public enum Race {
 
             check(!next.get(), "an interrupt stays with its task");
         }
+
+        /** A thousand are too few to find an interrupt that is sent outside the lock. */
+        @Override
+        int interleavings() {
+            return 2_000;
+        }
     },
 
     GET_AGAINST_COMPLETION(1, 1) {
@@ -103,6 +109,11 @@ public enum Race {
     }
 
     abstract void play(Pool pool, SteppedTimebase time) throws Exception;
+
+    /** Returns how many to try: enough for {@code .ci/planted-races} to find the race when it is there. */
+    int interleavings() {
+        return 200;
+    }
 
     void play() throws Exception {
         SteppedTimebase time = new SteppedTimebase();
