@@ -53,7 +53,7 @@ class DeadlineQueueFuzzTest {
     }
 
     private void actAtRandom() {
-        switch (random.nextInt(16)) {
+        switch (random.nextInt(17)) {
             case 0, 1, 2 -> add(Nanos.plus(now, distance()));
             case 3 -> add(Nanos.minus(now, distance()));
             case 4 -> add(model.isEmpty() ? Long.MAX_VALUE : anyTimer().deadline());
@@ -63,6 +63,7 @@ class DeadlineQueueFuzzTest {
             case 10 -> sleepAsAWorkerWould();
             case 11 -> queue.tidy();
             case 12 -> compareViews();
+            case 13 -> streamInOrder();
             default -> poll(random.nextInt(40));
         }
     }
@@ -80,6 +81,15 @@ class DeadlineQueueFuzzTest {
             long base = Nanos.plus(now, distance());
             long spread = 1 + (distance() >> 4);
             random.longs(random.nextInt(200), 0, spread).forEach(offset -> add(Nanos.plus(base, offset)));
+        }
+    }
+
+    /** Keeps the heap sorted and never empty, so that its entries travel along the array. */
+    private void streamInOrder() {
+        poll(Integer.MAX_VALUE);
+        for (int left = random.nextInt(100); left > 0; left--) {
+            add(now);
+            poll(countDue(now) > 1 && random.nextInt(8) > 0 ? 1 : 0);
         }
     }
 
