@@ -69,15 +69,15 @@ public final class Attempt implements Work.Attempt {
 
     private volatile @Nullable Throwable reported;
 
-    Attempt(Attempts home, String taskName, TaskSettings settings, Instant due, int number, Work work) {
+    Attempt(Attempts home, String taskName, TaskSettings settings, Instant due, int number, Work work, long start) {
         this.home = home;
         this.taskName = taskName;
         this.settings = settings;
         this.due = due;
         this.number = number;
         this.work = work;
-        this.start = home.timebase.nanoTime();
-        this.waitedAtStart = home.lane.pool().waitedNanos();
+        this.start = start;
+        this.waitedAtStart = home.lane.pool().waitedAsCounted();
     }
 
     /** Returns the attempt that the calling thread is making. */

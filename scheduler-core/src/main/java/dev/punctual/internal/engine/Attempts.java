@@ -19,7 +19,7 @@ public final class Attempts {
     }
 
     /** Returns an attempt, numbered from 1, for a thread of the lane to {@linkplain Attempt#make make}. */
-    public Attempt prepare(String taskName, TaskSettings settings, Instant due, int number, Work work) {
-        return new Attempt(this, taskName, settings, due, number, work);
+    Attempt prepare(String taskName, TaskSettings settings, Instant due, int number, Work work, long now) {
+        return new Attempt(this, taskName, settings, due, number, work, now);
     }
 }

@@ -51,7 +51,7 @@ public final class Berth {
 
     /** Returns an attempt, numbered from 1, for queued work to {@linkplain Attempt#make make}. */
     public Attempt prepare(Instant due, int number, Work work) {
-        return attempts.prepare(spec.name(), spec.settings(), due, number, work);
+        return attempts.prepare(spec.name(), spec.settings(), due, number, work, attempts.timebase.nanoTime());
     }
 
     /** Returns the tasks that have held the threads since the given time, the worst first. */

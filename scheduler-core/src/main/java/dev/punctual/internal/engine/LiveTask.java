@@ -311,7 +311,7 @@ final class LiveTask {
             Turn next = new Turn(this, shared, deadline);
             next.timer = pool().enqueue(deadline, next);
             turn = next;
-            waitedBefore = deadline > now.nanos() ? pool().waitedNanos() : waitedBefore;
+            waitedBefore = deadline > now.nanos() ? pool().waitedAsCounted() : waitedBefore;
         }
     }
 

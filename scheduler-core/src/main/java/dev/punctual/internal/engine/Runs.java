@@ -56,7 +56,8 @@ final class Runs {
             return null;
         }
         // First what can fail, so that a fault leaves no run without an attempt.
-        run.attempt = attempts.prepare(spec.name(), spec.settings(), run.due, run.attempts + 1, spec.work());
+        run.attempt =
+                attempts.prepare(spec.name(), spec.settings(), run.due, run.attempts + 1, spec.work(), now.nanos());
         current = run;
         run.retryAt = Nanos.NEVER;
         if (++run.attempts > 1) {

@@ -3,6 +3,7 @@ package dev.punctual.internal.pool;
 import dev.punctual.internal.queue.DeadlineQueue;
 import dev.punctual.internal.queue.QueueEntry;
 import dev.punctual.internal.time.Nanos;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Accounts for the time in which due tasks wait because the pool is saturated, that is, has no thread to spare.
@@ -17,9 +18,10 @@ final class Backlog {
     /** {@link Nanos#NEVER} while there is a thread to spare. Written under the dispatcher's lock; anyone may read. */
     private volatile long saturatedSince = Nanos.NEVER;
 
-    /** Guarded by the dispatcher, as are the fields below. */
-    private long waited;
+    /** Written under the dispatcher's lock, so with no need of a fence; anyone may read. */
+    private final AtomicLong waited = new AtomicLong();
 
+    /** Guarded by the dispatcher, as is the field below. */
     private long countedUntil;
 
     /** The latest time at which no task is known to have been waiting. */
@@ -59,13 +61,13 @@ final class Backlog {
         if (oldest == null) {
             lastClear = now;
         } else {
-            waited += now - Math.max(oldest.deadline(), countedUntil);
+            waited.setRelease(waited.get() + now - Math.max(oldest.deadline(), countedUntil));
         }
         countedUntil = now;
     }
 
     long waited() {
-        return waited;
+        return waited.get();
     }
 
     /**

@@ -213,6 +213,10 @@ final class Dispatcher {
         });
     }
 
+    long waitedAsCounted() {
+        return backlog.waited();
+    }
+
     List<Runnable> overdue(int limit) {
         return lock.get(() -> queue.firstDue(timebase.nanoTime(), limit).stream()
                 .map(Job::work)

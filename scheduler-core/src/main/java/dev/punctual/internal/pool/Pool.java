@@ -140,6 +140,14 @@ public final class Pool {
     }
 
     /**
+     * Is {@link #waitedNanos} as of the latest change to the queue, for a caller that has just queued work or been given
+     * a thread. Takes no lock and reads no clock.
+     */
+    public long waitedAsCounted() {
+        return dispatcher.waitedAsCounted();
+    }
+
+    /**
      * Runs the alarm on the watchdog once the oldest due task has waited this long with every thread busy, and again at
      * that interval while it lasts.
      */
