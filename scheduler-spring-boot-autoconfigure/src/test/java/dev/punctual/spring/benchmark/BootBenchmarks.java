@@ -19,19 +19,18 @@ import java.util.stream.Collectors;
  */
 public final class BootBenchmarks {
 
-    private static final int FORKS = Integer.getInteger("forks", 3);
     private static final String FIGURE = "figure\t";
 
-    private record Row(Class<?> main, List<String> subjects) {}
+    private record Row(Class<?> main, List<String> subjects, int forks) {}
 
     private BootBenchmarks() {}
 
     public static void main(String[] args) throws Exception {
         Map<String, Row> rows = new LinkedHashMap<>();
-        rows.put("burst", new Row(CronBurst.class, List.of("stock", "punctual")));
-        rows.put("start-up", new Row(StartUp.class, List.of("stock", "punctual")));
-        rows.put("one-time", new Row(OneTimeTasks.class, List.of("stock", "punctual")));
-        rows.put("jumps", new Row(ClockJumps.class, List.of("punctual")));
+        rows.put("burst", new Row(CronBurst.class, List.of("stock", "punctual"), 9));
+        rows.put("start-up", new Row(StartUp.class, List.of("stock", "punctual"), 3));
+        rows.put("one-time", new Row(OneTimeTasks.class, List.of("stock", "punctual"), 3));
+        rows.put("jumps", new Row(ClockJumps.class, List.of("punctual"), 3));
         for (String name : args.length == 0 ? rows.keySet() : List.of(args)) {
             Row row = rows.get(name);
             if (row == null) {
@@ -57,7 +56,7 @@ public final class BootBenchmarks {
 
     private static void measure(Row row) throws IOException, InterruptedException {
         Map<String, List<Double>> figures = new LinkedHashMap<>();
-        for (int fork = 0; fork < FORKS; fork++) {
+        for (int fork = 0; fork < row.forks(); fork++) {
             for (String subject : row.subjects()) {
                 for (String line : fork(row.main(), subject)) {
                     String[] fields = line.split("\t");
