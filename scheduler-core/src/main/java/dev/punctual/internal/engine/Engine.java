@@ -14,6 +14,7 @@ import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.ToLongFunction;
 
 /**
  * Runs named, recurring tasks by the task rules, and accounts for their fires. It starts no thread until a task needs
@@ -157,12 +158,26 @@ public final class Engine {
 
     /** Returns the cron fires missed since the start, those of forgotten names included. */
     public long cronMissed() {
+        return cronMissed(task -> task.counts().cronMissed());
+    }
+
+    /** Is {@link #cronMissed()}, but takes an adopted cron task's misses from its ledger, whichever process met them. */
+    public long cronMissedAnywhere() {
+        return cronMissed(task -> {
+            TaskSnapshot snapshot = task.snapshot();
+            return snapshot.schedule() instanceof Schedule.Cron
+                    ? snapshot.fires().missed()
+                    : 0;
+        });
+    }
+
+    private long cronMissed(ToLongFunction<NamedTask> ofAdopted) {
         long adopted = 0;
         for (NamedTask task : tasks()) {
             if (task instanceof TaskRecord record) {
                 record.settleAll();
             } else {
-                adopted += task.counts().cronMissed();
+                adopted += ofAdopted.applyAsLong(task);
             }
         }
         return adopted + shared.cronMissed().sum();

@@ -31,7 +31,7 @@ public record Overview(
                 writable,
                 new Pool(stats.size(), stats.active()),
                 new Queue(stats.depth(), stats.overdue(), stats.lag().toString()),
-                engine.cronMissed(),
+                engine.cronMissedAnywhere(),
                 matches.size(),
                 page);
     }

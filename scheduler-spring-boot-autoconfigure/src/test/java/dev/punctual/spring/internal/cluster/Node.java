@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.cluster;
 
+import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.NamedTask;
 import dev.punctual.internal.engine.TaskSnapshot;
 import dev.punctual.spring.PunctualTaskScheduler;
@@ -11,8 +12,12 @@ import org.springframework.scheduling.TaskScheduler;
 /** One running application, as tests look at it. */
 record Node(ConfigurableApplicationContext context) implements AutoCloseable {
 
+    Engine engine() {
+        return context.getBean(EngineAccess.class).engine();
+    }
+
     NamedTask task(String name) {
-        return context.getBean(EngineAccess.class).engine().task(name).orElseThrow();
+        return engine().task(name).orElseThrow();
     }
 
     NamedTask job() {

@@ -11,6 +11,8 @@ import dev.punctual.internal.engine.TaskSnapshot.Outcome;
 import dev.punctual.internal.engine.TaskSnapshot.Run;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.spring.internal.endpoint.Overview;
+import dev.punctual.spring.internal.endpoint.SchedulingEndpoint;
 import dev.punctual.spring.internal.settings.Logged;
 import java.time.Duration;
 import java.time.Instant;
@@ -106,6 +108,23 @@ class RecoveryTest {
         assertThat(cluster.journal.entries())
                 .filteredOn(run -> run.replica().equals("second"))
                 .allMatch(run -> run.due().isAfter(closed.plusMillis(500)));
+    }
+
+    @Test
+    void theListingShowsCronFiresThatAnotherReplicaCounted() {
+        Node first = cluster.start("first", "cron=* * * * * *");
+        first.close();
+        Instant closed = Instant.now();
+        until(() -> Instant.now().isAfter(closed.plusSeconds(2)));
+        Node second = cluster.start("second", "cron=* * * * * *");
+        second.job().pause();
+        long missed = second.status().fires().missed();
+
+        Node third = cluster.start("third", "cron=* * * * * *", "management.endpoints.web.exposure.include=scheduling");
+        Overview listing = third.context().getBean(SchedulingEndpoint.class).tasks(null, null, null, null);
+
+        assertThat(listing.cronMissed()).isPositive().isEqualTo(missed);
+        assertThat(third.engine().cronMissed()).isZero();
     }
 
     @Test

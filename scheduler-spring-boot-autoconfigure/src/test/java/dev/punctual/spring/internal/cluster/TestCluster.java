@@ -40,7 +40,7 @@ final class TestCluster implements AutoCloseable {
         jdbc = new JdbcTemplate(new BoundedDataSource(database));
     }
 
-    /** Starts a replica. A setting that does not begin with {@code scheduling.} or {@code spring.} is the job's. */
+    /** Starts a replica. A setting outside {@code scheduling}, {@code spring} and {@code management} is the job's. */
     Node start(String name, String... settings) {
         return start(name, () -> {}, settings);
     }
@@ -49,7 +49,10 @@ final class TestCluster implements AutoCloseable {
         List<String> properties =
                 new ArrayList<>(List.of("spring.application.name=shop", "scheduling.tasks.job.scope=cluster"));
         for (String setting : settings) {
-            properties.add(setting.matches("(scheduling|spring)\\..*") ? setting : "scheduling.tasks.job." + setting);
+            properties.add(
+                    setting.matches("(scheduling|spring|management)\\..*")
+                            ? setting
+                            : "scheduling.tasks.job." + setting);
         }
         AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
         TestPropertyValues.of(properties).applyTo(context);
