@@ -6,7 +6,7 @@ import dev.punctual.internal.time.Timebase;
 import java.time.Instant;
 
 /** Prepares attempts for the threads of one lane. */
-public final class Attempts {
+final class Attempts {
 
     final Timebase timebase;
     final Pool watchdog;
