@@ -271,7 +271,7 @@
       </activation>
       <properties>
         <benchmark.skip>false</benchmark.skip>
-        <benchmark.main>dev.punctual.spring.internal.cluster.ClusterBenchmark</benchmark.main>
+        <benchmark.main>dev.punctual.spring.internal.cluster.claim.ClusterBenchmark</benchmark.main>
       </properties>
     </profile>
   </profiles>

@@ -110,7 +110,7 @@ public final class PunctualExecutor implements ScheduledExecutorService {
     @Override
     public <T extends @Nullable Object> List<Future<T>> invokeAll(
             Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit) throws InterruptedException {
-        return new Batch<T>(pool, timebase, tasks).all(deadlineAfter(timeout, unit));
+        return new BulkInvocation<T>(pool, timebase, tasks).all(deadlineAfter(timeout, unit));
     }
 
     @Override
@@ -127,7 +127,7 @@ public final class PunctualExecutor implements ScheduledExecutorService {
     public <T extends @Nullable Object> T invokeAny(
             Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
             throws InterruptedException, ExecutionException, TimeoutException {
-        return new Batch<T>(pool, timebase, tasks).any(deadlineAfter(timeout, unit));
+        return new BulkInvocation<T>(pool, timebase, tasks).any(deadlineAfter(timeout, unit));
     }
 
     @Override

@@ -1,8 +1,8 @@
 package dev.punctual.spring;
 
-import dev.punctual.spring.internal.adapter.SchedulerOptions;
-import dev.punctual.spring.internal.settings.PunctualProperties;
-import dev.punctual.spring.internal.settings.PunctualProperties.Pool;
+import dev.punctual.spring.internal.config.PunctualProperties;
+import dev.punctual.spring.internal.config.PunctualProperties.Pool;
+import dev.punctual.spring.internal.registration.SchedulerOptions;
 import java.time.Duration;
 import java.util.Objects;
 import org.springframework.beans.factory.BeanFactory;

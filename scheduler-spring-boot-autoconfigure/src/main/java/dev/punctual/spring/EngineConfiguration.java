@@ -1,10 +1,9 @@
 package dev.punctual.spring;
 
-import dev.punctual.spring.internal.adapter.EngineAccess;
-import dev.punctual.spring.internal.adapter.SchedulerBeans;
+import dev.punctual.spring.internal.actuator.ForecastConfiguration;
 import dev.punctual.spring.internal.cluster.ClusterConfiguration;
-import dev.punctual.spring.internal.forecast.ForecastConfiguration;
-import dev.punctual.spring.internal.views.ViewsConfiguration;
+import dev.punctual.spring.internal.registration.EngineAccess;
+import dev.punctual.spring.internal.registration.SchedulerBeans;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.SearchStrategy;
 import org.springframework.context.annotation.Bean;

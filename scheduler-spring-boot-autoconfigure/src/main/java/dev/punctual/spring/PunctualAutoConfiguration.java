@@ -10,7 +10,11 @@ import org.springframework.context.annotation.Import;
  * scope. Exclude this one class to have stock Spring back.
  */
 @AutoConfiguration(after = TaskExecutionAutoConfiguration.class, before = TaskSchedulingAutoConfiguration.class)
-@Import({IntakeConfiguration.class, BuilderConfiguration.class, SchedulerConfiguration.class, EngineConfiguration.class
+@Import({
+    RegistrationConfiguration.class,
+    BuilderConfiguration.class,
+    SchedulerConfiguration.class,
+    EngineConfiguration.class
 })
 public final class PunctualAutoConfiguration {
 

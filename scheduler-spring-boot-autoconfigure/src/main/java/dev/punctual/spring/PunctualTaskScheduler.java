@@ -1,9 +1,9 @@
 package dev.punctual.spring;
 
 import dev.punctual.internal.engine.TaskSpec;
-import dev.punctual.spring.internal.adapter.SchedulerCore;
-import dev.punctual.spring.internal.adapter.SchedulerLifecycle;
-import dev.punctual.spring.internal.naming.TaskNames;
+import dev.punctual.spring.internal.registration.SchedulerCore;
+import dev.punctual.spring.internal.registration.SchedulerLifecycle;
+import dev.punctual.spring.internal.registration.TaskNames;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;

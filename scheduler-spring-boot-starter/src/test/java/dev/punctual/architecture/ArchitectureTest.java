@@ -44,10 +44,7 @@ class ArchitectureTest {
     private static final String SPRING = "dev.punctual.spring..";
     private static final String INTERNAL = "dev.punctual..internal..";
     private static final String[] VIEWS = {
-        "dev.punctual.spring.internal.meters..",
-        "dev.punctual.spring.internal.endpoint..",
-        "dev.punctual.spring.internal.health..",
-        "dev.punctual.spring.internal.ui.."
+        "dev.punctual.spring.internal.metrics..", "dev.punctual.spring.internal.actuator.."
     };
 
     private static final JavaClasses MAIN = new ClassFileImporter()
@@ -106,9 +103,8 @@ class ArchitectureTest {
     @Test
     void theEngineAndItsAdapterKnowNoView() {
         forbid(ENGINE, FORECAST, SPRING);
-        forbid("dev.punctual.spring.internal.adapter..", VIEWS);
-        forbid("dev.punctual.spring.internal.naming..", VIEWS);
-        forbid("dev.punctual.spring.internal.settings..", VIEWS);
+        forbid("dev.punctual.spring.internal.registration..", VIEWS);
+        forbid("dev.punctual.spring.internal.config..", VIEWS);
         forbid("dev.punctual.spring.internal.cron..", VIEWS);
     }
 

@@ -1,11 +1,12 @@
 package dev.punctual.internal.engine;
 
-import dev.punctual.internal.engine.TaskSnapshot.Outcome;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.log.Stacks;
 import dev.punctual.internal.rules.Blame;
 import dev.punctual.internal.rules.Retries;
 import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;

@@ -10,9 +10,9 @@ final class Attempts {
 
     final Timebase timebase;
     final Pool watchdog;
-    final Lane lane;
+    final TaskPool lane;
 
-    Attempts(Timebase timebase, Pool watchdog, Lane lane) {
+    Attempts(Timebase timebase, Pool watchdog, TaskPool lane) {
         this.timebase = timebase;
         this.watchdog = watchdog;
         this.lane = lane;

@@ -3,6 +3,7 @@ package dev.punctual.internal.engine;
 import dev.punctual.internal.pool.Pool;
 import dev.punctual.internal.pool.PoolStats;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import java.time.Duration;
@@ -26,33 +27,33 @@ import java.util.function.ToLongFunction;
 public final class Engine {
 
     private final EngineSettings settings;
-    private final Lanes lanes;
-    private final Listeners listeners = new Listeners();
-    private final Shared shared;
-    private final Directory directory;
-    private final Berths berths;
+    private final TaskPools lanes;
+    private final EngineListeners listeners = new EngineListeners();
+    private final EngineContext shared;
+    private final TaskRegistry directory;
+    private final PoolAccessState berths;
     private final StarvationWarning starvationWarning;
     private final AtomicBoolean keepsProcessAlive = new AtomicBoolean();
     private volatile boolean ready;
 
     public Engine(EngineSettings settings, Timebase timebase) {
         this.settings = settings;
-        this.lanes = new Lanes(settings, timebase);
+        this.lanes = new TaskPools(settings, timebase);
         Clocks clocks = new Clocks(timebase);
-        ClockWatch clockWatch =
-                new ClockWatch(clocks, timebase, lanes.watchdog(), settings.clockCheckInterval(), this::refreshAll);
-        this.shared = new Shared(
+        ClockChecker clockWatch =
+                new ClockChecker(clocks, timebase, lanes.watchdog(), settings.clockCheckInterval(), this::refreshAll);
+        this.shared = new EngineContext(
                 timebase,
                 clocks,
                 clockWatch,
-                new Lookahead(timebase, lanes.watchdog()),
-                new Gate(),
+                new CronPrefetcher(timebase, lanes.watchdog()),
+                new StartPermits(),
                 listeners,
                 new LongAdder(),
                 new AtomicLong(),
                 this::taskLeft);
-        this.directory = new Directory(shared);
-        this.berths = new Berths(shared, lanes, this::closeIfDone);
+        this.directory = new TaskRegistry(shared);
+        this.berths = new PoolAccessState(shared, lanes, this::closeIfDone);
         this.starvationWarning = new StarvationWarning(lanes.shared().lane, timebase, settings.starvationWarning());
         if (!settings.starvationWarning().isZero()) {
             pool().onStarvation(settings.starvationWarning(), starvationWarning);
@@ -148,7 +149,7 @@ public final class Engine {
         directory.adopt(task);
     }
 
-    public void addListener(TaskListener listener) {
+    public void addListener(EngineListener listener) {
         listeners.add(listener, tasks());
     }
 
@@ -174,7 +175,7 @@ public final class Engine {
     private long cronMissed(ToLongFunction<NamedTask> ofAdopted) {
         long adopted = 0;
         for (NamedTask task : tasks()) {
-            if (task instanceof TaskRecord record) {
+            if (task instanceof NodeTask record) {
                 record.settleAll();
             } else {
                 adopted += ofAdopted.applyAsLong(task);
@@ -184,8 +185,8 @@ public final class Engine {
     }
 
     /** Returns copies of the live tasks, to be played forward. */
-    public Outlook outlook() {
-        return Outlook.of(directory, shared.clocks());
+    public ForecastInput outlook() {
+        return ForecastInput.of(directory, shared.clocks());
     }
 
     public Timebase timebase() {
@@ -206,12 +207,12 @@ public final class Engine {
     }
 
     /** Lends threads to an adopted task. */
-    public Berth berth(TaskSpec spec) {
-        return new Berth(berths, spec);
+    public PoolAccess berth(TaskSpec spec) {
+        return new PoolAccess(berths, spec);
     }
 
     /** Returns all listeners as one, for an adopted task to report to. */
-    public TaskListener listeners() {
+    public EngineListener listeners() {
         return listeners;
     }
 

@@ -1,8 +1,8 @@
 package dev.punctual.internal.engine;
 
-import dev.punctual.internal.engine.TaskSnapshot.Failure;
-import dev.punctual.internal.engine.TaskSnapshot.Outcome;
-import dev.punctual.internal.engine.TaskSnapshot.Run;
+import dev.punctual.internal.rules.TaskSnapshot.Failure;
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.util.ArrayDeque;

@@ -1,23 +1,23 @@
 package dev.punctual.internal.engine;
 
 import dev.punctual.internal.engine.Attempt.Result;
-import dev.punctual.internal.engine.TaskSnapshot.Failure;
-import dev.punctual.internal.engine.Turn.Answer;
-import dev.punctual.internal.engine.Turn.Claim;
+import dev.punctual.internal.engine.QueuedStart.Answer;
+import dev.punctual.internal.engine.QueuedStart.Claim;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.pool.Pool;
-import dev.punctual.internal.rules.Course;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSnapshot.Failure;
+import dev.punctual.internal.rules.Timeline;
 import dev.punctual.internal.time.Nanos;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Drives one task's {@link Course} on a pool.
+ * Drives one task's {@link Timeline} on a pool.
  *
- * <p>The task has at most one {@link Turn} in the queue and at most one {@link Run}, so it cannot overlap itself. Every
+ * <p>The task has at most one {@link QueuedStart} in the queue and at most one {@link Run}, so it cannot overlap itself. Every
  * change has one shape: under the record's lock, settle the course, take the step, and put the turn where it now
  * belongs; then, outside the lock, start threads, log and tell listeners. All fields are guarded by the record.
  */
@@ -26,32 +26,32 @@ final class LiveTask {
     private static final long SEED_SPREAD = 0x9E3779B97F4A7C15L;
 
     private final TaskSpec spec;
-    private final TaskRecord record;
+    private final NodeTask record;
     private final Attempts attempts;
-    private final Shared shared;
+    private final EngineContext shared;
     private final TaskFuture future;
-    private final Ending ending = new Ending();
-    private final Course course;
+    private final TaskEnd ending = new TaskEnd();
+    private final Timeline course;
     private final Runs runs;
 
     private boolean begun;
     private boolean held;
     private boolean watchesClock;
     private boolean left;
-    private @Nullable Turn turn;
+    private @Nullable QueuedStart turn;
 
     /** The pool's total of waiting when the task last had no fire due. */
     private long waitedBefore;
 
     /** Call under the record's lock. */
-    LiveTask(TaskSpec spec, TaskRecord record, Attempts attempts, Shared shared) {
+    LiveTask(TaskSpec spec, NodeTask record, Attempts attempts, EngineContext shared) {
         this.spec = spec;
         this.record = record;
         this.attempts = attempts;
         this.shared = shared;
         this.future = new TaskFuture(this, shared.timebase());
         long seed = shared.timebase().seed() + spec.name().hashCode() * SEED_SPREAD;
-        this.course = new Course(record.scheduleOver(spec.schedule()), spec.settings(), record.ledger(), seed);
+        this.course = new Timeline(record.scheduleOver(spec.schedule()), spec.settings(), record.ledger(), seed);
         this.runs = new Runs(spec, course, attempts, record.history());
     }
 
@@ -63,7 +63,7 @@ final class LiveTask {
         return spec;
     }
 
-    TaskRecord record() {
+    NodeTask record() {
         return record;
     }
 
@@ -71,11 +71,11 @@ final class LiveTask {
         return future;
     }
 
-    Ending ending() {
+    TaskEnd ending() {
         return ending;
     }
 
-    Lane lane() {
+    TaskPool lane() {
         return attempts.lane;
     }
 
@@ -153,7 +153,7 @@ final class LiveTask {
 
     /** Starts an attempt if the turn is still the task's and one is due; else puts the task back in the queue. */
     @Nullable
-    Claim claim(Turn reached) {
+    Claim claim(QueuedStart reached) {
         long wallClockLag;
         do {
             synchronized (record) {
@@ -222,7 +222,7 @@ final class LiveTask {
     }
 
     /** Call under the record's lock, as for the three that follow. */
-    Course course() {
+    Timeline course() {
         return course;
     }
 
@@ -232,7 +232,7 @@ final class LiveTask {
     }
 
     @Nullable
-    Turn turn() {
+    QueuedStart turn() {
         return turn;
     }
 
@@ -251,7 +251,7 @@ final class LiveTask {
             ended = endRunIfOver(now);
             placeTurn(now);
             if (ended != null
-                    && ended.lateness > Lookahead.CROWDED
+                    && ended.lateness > CronPrefetcher.CROWDED
                     && course.schedule() instanceof Schedule.Cron cron) {
                 shared.lookahead().ask(cron.fires(), course.nextFire(now));
             }
@@ -308,7 +308,7 @@ final class LiveTask {
         }
         dropTurn();
         if (deadline != Nanos.NEVER) {
-            Turn next = new Turn(this, shared, deadline);
+            QueuedStart next = new QueuedStart(this, shared, deadline);
             next.timer = pool().enqueue(deadline, next);
             turn = next;
             waitedBefore = deadline > now.nanos() ? pool().waitedAsCounted() : waitedBefore;

@@ -2,6 +2,7 @@ package dev.punctual.internal.engine;
 
 import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSnapshot;
 import java.time.Duration;
 
 /**

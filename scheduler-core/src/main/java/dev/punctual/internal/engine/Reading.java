@@ -1,11 +1,11 @@
 package dev.punctual.internal.engine;
 
-import dev.punctual.internal.engine.TaskSnapshot.Running;
-import dev.punctual.internal.engine.TaskSnapshot.State;
-import dev.punctual.internal.rules.Course;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSnapshot.Running;
+import dev.punctual.internal.rules.TaskSnapshot.State;
+import dev.punctual.internal.rules.Timeline;
 import dev.punctual.internal.time.Nanos;
 import java.time.Instant;
 import java.util.List;
@@ -30,9 +30,9 @@ record Reading(
 
     /** Call under the record's lock, with the task settled. */
     static Reading of(LiveTask task, Moment now, boolean paused) {
-        Course course = task.course();
+        Timeline course = task.course();
         Run run = task.run();
-        Turn turn = task.turn();
+        QueuedStart turn = task.turn();
         List<String> culprits = turn != null && turn.deadline <= now.nanos()
                 ? task.lane().culprits(task.name(), turn.deadline, now.nanos())
                 : List.of();
@@ -59,7 +59,7 @@ record Reading(
     }
 
     private static State stateOf(LiveTask task, Moment now, boolean paused) {
-        Course course = task.course();
+        Timeline course = task.course();
         if (course.isRunning()) {
             return State.RUNNING;
         }

@@ -2,6 +2,7 @@ package dev.punctual.internal.engine;
 
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Moment;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;
@@ -57,7 +58,7 @@ final class Run {
     }
 
     /** Makes the run's end known. Call outside the lock. */
-    void report(String name, boolean failsFuture, Moment end, TaskListener listener) {
+    void report(String name, boolean failsFuture, Moment end, EngineListener listener) {
         Attempt.Result last = lastResult();
         listener.ended(name, last.outcome(), end.nanos() - startNanos, last.failure());
         Throwable failure = last.failure();

@@ -1,10 +1,10 @@
 package dev.punctual.internal.engine;
 
 import dev.punctual.internal.engine.Attempt.Result;
-import dev.punctual.internal.engine.TaskSnapshot.Failure;
-import dev.punctual.internal.rules.Course;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Retries;
+import dev.punctual.internal.rules.TaskSnapshot.Failure;
+import dev.punctual.internal.rules.Timeline;
 import dev.punctual.internal.time.Nanos;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class Runs {
 
     private final TaskSpec spec;
-    private final Course course;
+    private final Timeline course;
     private final Attempts attempts;
     private final History history;
     private @Nullable Run current;
@@ -21,7 +21,7 @@ final class Runs {
     /** Requests that come before the run starts are one request. */
     private long manualAskedAt = Nanos.NEVER;
 
-    Runs(TaskSpec spec, Course course, Attempts attempts, History history) {
+    Runs(TaskSpec spec, Timeline course, Attempts attempts, History history) {
         this.spec = spec;
         this.course = course;
         this.attempts = attempts;
@@ -102,7 +102,7 @@ final class Runs {
     }
 
     private @Nullable Run startRun(Moment now) {
-        Course.Fire fire = manualAskedAt < course.deadline(now) ? null : course.start(now);
+        Timeline.Fire fire = manualAskedAt < course.deadline(now) ? null : course.start(now);
         if (fire != null) {
             return new Run(Nanos.toInstant(fire.due()), fire.lateness(), now);
         }

@@ -19,14 +19,14 @@ final class StarvationWarning implements Runnable {
     private static final long QUIET_PERIOD = Nanos.of(Duration.ofMinutes(10));
     private static final int MOST_IN_QUIET_PERIOD = 10;
 
-    private final Lane lane;
+    private final TaskPool lane;
     private final Timebase timebase;
     private final Duration threshold;
 
     /** When each blocker was last named. Guarded by itself. */
     private final Map<String, Long> named = new HashMap<>();
 
-    StarvationWarning(Lane lane, Timebase timebase, Duration threshold) {
+    StarvationWarning(TaskPool lane, Timebase timebase, Duration threshold) {
         this.lane = lane;
         this.timebase = timebase;
         this.threshold = threshold;
@@ -48,7 +48,7 @@ final class StarvationWarning implements Runnable {
         PoolStats stats = lane.pool().stats();
         Log.warn("Task '%s'%s has waited %s for a thread: '%s' has been running for %s, and %s. %s"
                 .formatted(
-                        waiting.get(0) instanceof TaskWork work ? work.taskName() : TaskSpec.ANONYMOUS,
+                        waiting.get(0) instanceof NamedRunnable work ? work.taskName() : TaskSpec.ANONYMOUS,
                         stats.overdue() > 1 ? " (and " + (stats.overdue() - 1) + " more)" : "",
                         Log.brief(stats.lag()),
                         blocker.taskName(),

@@ -48,7 +48,7 @@ final class TaskFuture implements ScheduledFuture<@Nullable Void> {
 
     @Override
     public @Nullable Void get() throws InterruptedException, ExecutionException {
-        Ending ending = task.ending();
+        TaskEnd ending = task.ending();
         if (!ending.isReached()) {
             timebase.await(ending.latch, Nanos.NEVER);
         }
@@ -58,7 +58,7 @@ final class TaskFuture implements ScheduledFuture<@Nullable Void> {
     @Override
     public @Nullable Void get(long timeout, TimeUnit unit)
             throws InterruptedException, ExecutionException, TimeoutException {
-        Ending ending = task.ending();
+        TaskEnd ending = task.ending();
         if (!ending.isReached() && !timebase.await(ending.latch, unit.toNanos(timeout))) {
             throw new TimeoutException(this + " has not ended");
         }
@@ -80,7 +80,7 @@ final class TaskFuture implements ScheduledFuture<@Nullable Void> {
         return "Task '" + task.name() + "'";
     }
 
-    private @Nullable Void outcomeOf(Ending ending) throws ExecutionException {
+    private @Nullable Void outcomeOf(TaskEnd ending) throws ExecutionException {
         if (ending.isCancelled()) {
             throw new CancellationException(this + " was cancelled");
         }

@@ -1,7 +1,7 @@
 package dev.punctual.internal.forecast;
 
-import dev.punctual.internal.engine.Outlook;
-import dev.punctual.internal.engine.Outlook.Prospect;
+import dev.punctual.internal.engine.ForecastInput;
+import dev.punctual.internal.engine.ForecastInput.Prospect;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings.Scope;
 import java.util.ArrayList;
@@ -15,7 +15,7 @@ final class Assumptions {
 
     private Assumptions() {}
 
-    static List<String> of(Outlook outlook, boolean poolGrows) {
+    static List<String> of(ForecastInput outlook, boolean poolGrows) {
         List<String> sentences = new ArrayList<>();
         add(
                 sentences,
@@ -38,7 +38,8 @@ final class Assumptions {
         return List.copyOf(sentences);
     }
 
-    private static void add(List<String> sentences, Outlook outlook, Predicate<Prospect> applies, String opening) {
+    private static void add(
+            List<String> sentences, ForecastInput outlook, Predicate<Prospect> applies, String opening) {
         List<String> names = outlook.tasks().stream()
                 .filter(applies)
                 .map(Prospect::name)

@@ -1,8 +1,8 @@
 package dev.punctual.internal.forecast;
 
-import dev.punctual.internal.engine.Outlook.Prospect;
-import dev.punctual.internal.engine.TaskSnapshot.Run;
+import dev.punctual.internal.engine.ForecastInput.Prospect;
 import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.rules.TaskSnapshot.Run;
 import java.time.Duration;
 import java.util.List;
 

@@ -1,7 +1,7 @@
 package dev.punctual.internal.forecast;
 
-import dev.punctual.internal.engine.TaskSnapshot.Miss;
 import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

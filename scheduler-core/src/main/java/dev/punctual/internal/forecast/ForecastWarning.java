@@ -1,15 +1,15 @@
 package dev.punctual.internal.forecast;
 
 import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.EngineListener;
 import dev.punctual.internal.engine.NamedTask;
-import dev.punctual.internal.engine.TaskListener;
-import dev.punctual.internal.engine.TaskSnapshot.Miss;
-import dev.punctual.internal.engine.TaskSnapshot.Outcome;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.pool.Pool;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.rules.TaskSnapshot.Miss;
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import java.time.Duration;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It looks on a thread of its own, which exists only for the look, so it delays neither start-up nor a task nor the
  * watchdog. The wait before a look doubles up to an hour, so that erratic runs cannot keep it busy.
  */
-public final class ForecastWarning implements TaskListener {
+public final class ForecastWarning implements EngineListener {
 
     private static final long FIRST_WAIT = Nanos.SECOND;
     private static final long LONGEST_WAIT = Nanos.of(Duration.ofHours(1));
@@ -39,7 +39,7 @@ public final class ForecastWarning implements TaskListener {
     private static final long SHORTEST_RUN = Nanos.SECOND / 10;
 
     private final Engine engine;
-    private final Forecasts forecasts;
+    private final ForecastCache forecasts;
     private final Pool lookout;
     private final AtomicBoolean lookIsPlanned = new AtomicBoolean();
 
@@ -53,7 +53,7 @@ public final class ForecastWarning implements TaskListener {
     private volatile long wait = FIRST_WAIT;
 
     /** Makes a warning that has yet to be added to the engine as a listener. Its threads should be daemons. */
-    public ForecastWarning(Engine engine, Forecasts forecasts, ThreadFactory threads) {
+    public ForecastWarning(Engine engine, ForecastCache forecasts, ThreadFactory threads) {
         this.engine = engine;
         this.forecasts = forecasts;
         PoolSettings threadPerLook = new PoolSettings(1, 1, Duration.ZERO, Duration.ZERO, Duration.ZERO, true, threads);

@@ -1,8 +1,8 @@
 package dev.punctual.internal.forecast;
 
 import dev.punctual.internal.engine.Engine;
-import dev.punctual.internal.engine.Outlook;
-import dev.punctual.internal.engine.Outlook.Prospect;
+import dev.punctual.internal.engine.ForecastInput;
+import dev.punctual.internal.engine.ForecastInput.Prospect;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
@@ -31,7 +31,7 @@ public final class Forecaster {
     private final List<Prospect> onPool = new ArrayList<>();
     private final List<Prospect> onOwnThread = new ArrayList<>();
 
-    private Forecaster(Outlook outlook, Duration horizon) {
+    private Forecaster(ForecastInput outlook, Duration horizon) {
         this.now = outlook.now();
         this.end = now.nanos() + Nanos.of(horizon);
         for (Prospect task : outlook.tasks()) {
@@ -52,12 +52,12 @@ public final class Forecaster {
         if (poolSize != null && (poolSize < 1 || poolSize > LARGEST_POOL)) {
             throw new IllegalArgumentException("poolSize must be from 1 to " + LARGEST_POOL + ", but is " + poolSize);
         }
-        Outlook outlook = engine.outlook();
+        ForecastInput outlook = engine.outlook();
         Forecaster forecaster = new Forecaster(outlook, horizon);
         forecaster.requireFewEnoughFires(outlook.tasks(), horizon);
         PoolSettings pool = engine.settings().pool();
         int size = poolSize != null ? poolSize : Math.min(Math.max(pool.size(), pool.maxSize()), LARGEST_POOL);
-        Play played = forecaster.playOnPool(size).toTheEnd();
+        Simulation played = forecaster.playOnPool(size).toTheEnd();
         return new Forecast(
                 Nanos.toInstant(outlook.now().wall()),
                 horizon,
@@ -67,14 +67,14 @@ public final class Forecaster {
                 forecaster.withDedicated(played.results()));
     }
 
-    private Play playOnPool(int size) {
-        return new Play(onPool, size, now, end);
+    private Simulation playOnPool(int size) {
+        return new Simulation(onPool, size, now, end);
     }
 
     private List<Forecast.Task> withDedicated(List<Forecast.Task> results) {
         List<Forecast.Task> all = new ArrayList<>(results);
         for (Prospect task : onOwnThread) {
-            all.addAll(new Play(List.of(task), 1, now, end).toTheEnd().results());
+            all.addAll(new Simulation(List.of(task), 1, now, end).toTheEnd().results());
         }
         all.sort(Comparator.comparing(Forecast.Task::name));
         return List.copyOf(all);
@@ -126,7 +126,7 @@ public final class Forecaster {
             return horizon / Nanos.of(rate.period());
         }
         if (schedule instanceof Schedule.FixedDelay delay) {
-            return horizon / Nanos.plus(Nanos.of(delay.delay()), Player.timeOnThread(task));
+            return horizon / Nanos.plus(Nanos.of(delay.delay()), SimulatedTask.timeOnThread(task));
         }
         return 1;
     }

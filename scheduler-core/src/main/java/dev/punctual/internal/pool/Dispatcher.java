@@ -27,10 +27,10 @@ final class Dispatcher {
 
     // Guarded by the lock.
     private final DeadlineQueue<Job<?>> queue;
-    private final Crew crew;
-    private final Backlog backlog;
-    private final Watch watch;
-    private final Agenda agenda;
+    private final WorkerSet crew;
+    private final Saturation backlog;
+    private final PoolAlarm watch;
+    private final JobOutcomes agenda;
 
     // Written under the lock. Anyone may read them.
     private volatile boolean owesThread;
@@ -41,10 +41,10 @@ final class Dispatcher {
         this.timebase = timebase;
         this.onTermination = onTermination;
         this.queue = new DeadlineQueue<>(timebase.nanoTime());
-        this.agenda = new Agenda(queue);
-        this.crew = new Crew(settings, timebase);
-        this.backlog = new Backlog(queue);
-        this.watch = new Watch(watchdog, ring, crew, backlog, Nanos.of(settings.growAfter()));
+        this.agenda = new JobOutcomes(queue);
+        this.crew = new WorkerSet(settings, timebase);
+        this.backlog = new Saturation(queue);
+        this.watch = new PoolAlarm(watchdog, ring, crew, backlog, Nanos.of(settings.growAfter()));
     }
 
     void add(Job<?> job, long deadline) {
@@ -114,7 +114,7 @@ final class Dispatcher {
     }
 
     /** Takes a waiting job out of turn, for a thread that is no worker. */
-    boolean claim(Job<?> job, Run run) {
+    boolean claim(Job<?> job, JobRun run) {
         return lock.get(() -> {
             if (!job.isWaiting()) {
                 return false;
@@ -127,7 +127,7 @@ final class Dispatcher {
         });
     }
 
-    void release(Run run) {
+    void release(JobRun run) {
         lock.run(() -> {
             countBacklog();
             crew.wakeLeaderBy(agenda.settle(run, timebase.nanoTime(), !shutdown));

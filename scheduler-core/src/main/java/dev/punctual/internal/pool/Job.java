@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Every change of state happens under the dispatcher's lock, which scheduling and cancelling need anyway, so there is
  * no race of its own between cancel and fire. To stay small, one field serves each phase in turn, and the rare threads
- * that wait for the outcome are kept by the {@link Agenda}.
+ * that wait for the outcome are kept by the {@link JobOutcomes}.
  */
 abstract class Job<V extends @Nullable Object> extends QueueEntry implements RunnableScheduledFuture<V> {
 
@@ -27,7 +27,7 @@ abstract class Job<V extends @Nullable Object> extends QueueEntry implements Run
     private static final byte FAILED = 3;
     private static final byte CANCELLED = 4;
 
-    /** Whether {@link Agenda} has a latch for this job. Guarded by the dispatcher. */
+    /** Whether {@link JobOutcomes} has a latch for this job. Guarded by the dispatcher. */
     boolean awaited;
 
     private final Dispatcher dispatcher;
@@ -86,7 +86,7 @@ abstract class Job<V extends @Nullable Object> extends QueueEntry implements Run
     /** Runs the task in the calling thread, unless it has begun or was cancelled. */
     @Override
     public final void run() {
-        Run run = new Run();
+        JobRun run = new JobRun();
         if (dispatcher.claim(this, run)) {
             run.perform();
             dispatcher.release(run);

@@ -14,7 +14,7 @@ final class Worker implements Runnable {
     private static final long PAUSE_AFTER_FAULT = Nanos.SECOND / 100;
 
     /** This worker's thread alone touches it. */
-    final Run run = new Run();
+    final JobRun run = new JobRun();
 
     /** When to ask again. Written under the dispatcher's lock; this worker reads it outside. */
     volatile long wakeTime = AT_ONCE;

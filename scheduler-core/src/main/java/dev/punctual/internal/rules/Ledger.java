@@ -13,7 +13,7 @@ public final class Ledger {
 
     private static final MissReason[] REASONS = MissReason.values();
 
-    private final Consumer<Loss> onLoss;
+    private final Consumer<MissedFires> onLoss;
     private final long[] missed = new long[REASONS.length];
     private long due;
     private long started;
@@ -22,12 +22,12 @@ public final class Ledger {
     private boolean missedIsLowerBound;
 
     /** Makes an empty ledger that tells of each loss as it is entered. */
-    public Ledger(Consumer<Loss> onLoss) {
+    public Ledger(Consumer<MissedFires> onLoss) {
         this.onLoss = onLoss;
     }
 
     /** Makes a ledger that goes on from a reading. */
-    public Ledger(Fires fires, Consumer<Loss> onLoss) {
+    public Ledger(Fires fires, Consumer<MissedFires> onLoss) {
         this(onLoss);
         due = fires.due();
         started = fires.started();
@@ -65,7 +65,7 @@ public final class Ledger {
         skipped += count;
     }
 
-    void miss(Loss loss) {
+    void miss(MissedFires loss) {
         waiting -= loss.count();
         missed[loss.reason().ordinal()] += loss.count();
         onLoss.accept(loss);

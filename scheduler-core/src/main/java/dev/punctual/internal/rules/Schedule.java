@@ -14,7 +14,7 @@ public sealed interface Schedule {
      * @param zone null where the schedule hides it
      * @param fires in nanoseconds since the epoch
      */
-    record Cron(String expression, @Nullable ZoneId zone, Series fires) implements Schedule {
+    record Cron(String expression, @Nullable ZoneId zone, FireSeries fires) implements Schedule {
         @Override
         public String toString() {
             return "cron " + expression + (zone == null ? "" : " " + zone);

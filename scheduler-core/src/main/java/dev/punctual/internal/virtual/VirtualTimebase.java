@@ -2,7 +2,7 @@ package dev.punctual.internal.virtual;
 
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
-import dev.punctual.internal.virtual.Actor.Wait;
+import dev.punctual.internal.virtual.SequencedThread.Wait;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -15,16 +15,16 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Time that moves only when a test moves it. Its threads are daemons, and take turns by a {@link Baton}. */
+/** Time that moves only when a test moves it. Its threads are daemons, and take turns by a {@link ThreadSequencer}. */
 public final class VirtualTimebase implements Timebase {
 
     private static final int FAILURES_KEPT = 1_000;
-    private static final ThreadLocal<@Nullable Actor> SELF = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable SequencedThread> SELF = new ThreadLocal<>();
 
     /** What an attempt of a named task threw. */
     public record Failure(String taskName, Throwable thrown) {}
 
-    private final Baton baton = new Baton();
+    private final ThreadSequencer baton = new ThreadSequencer();
     private final long start;
     private final Clock clock;
     private final AtomicLong wallOffset;
@@ -44,7 +44,7 @@ public final class VirtualTimebase implements Timebase {
 
     /** Spends virtual time on the calling thread, which must be one that a virtual timebase started. */
     public static void sleep(long nanos) throws InterruptedException {
-        Actor self = SELF.get();
+        SequencedThread self = SELF.get();
         if (self == null) {
             throw new IllegalStateException("VirtualTime.sleep is for a task that runs on virtual time, and thread "
                     + Thread.currentThread().getName() + " is running none. A test moves time with advance.");
@@ -75,7 +75,7 @@ public final class VirtualTimebase implements Timebase {
     public void rewind() {
         wallOffset.set(start - nanoTime());
         failures.clear();
-        baton.patience = Baton.DEFAULT_PATIENCE;
+        baton.patience = ThreadSequencer.DEFAULT_PATIENCE;
     }
 
     public List<Failure> failures() {
@@ -113,7 +113,7 @@ public final class VirtualTimebase implements Timebase {
 
     @Override
     public Thread start(ThreadFactory factory, Runnable body, Role role) {
-        Actor actor = new Actor(baton, role);
+        SequencedThread actor = new SequencedThread(baton, role);
         Thread thread = factory.newThread(() -> act(actor, body));
         if (thread == null) {
             throw new IllegalStateException("The thread factory gave no thread");
@@ -126,7 +126,7 @@ public final class VirtualTimebase implements Timebase {
 
     @Override
     public void parkUntil(long deadline) {
-        Actor self = self();
+        SequencedThread self = self();
         if (self == null) {
             throw new IllegalStateException("Only a thread of this timebase can park on it");
         }
@@ -148,7 +148,7 @@ public final class VirtualTimebase implements Timebase {
     public boolean await(CountDownLatch latch, long nanos) throws InterruptedException {
         throwIfInterrupted();
         long deadline = Nanos.plus(nanoTime(), Math.max(0, nanos));
-        Actor self = self();
+        SequencedThread self = self();
         if (self != null) {
             baton.await(self, Wait.SLEEP, deadline, latch);
             throwIfInterrupted();
@@ -179,7 +179,7 @@ public final class VirtualTimebase implements Timebase {
         }
     }
 
-    private void act(Actor actor, Runnable body) {
+    private void act(SequencedThread actor, Runnable body) {
         SELF.set(actor);
         try {
             baton.receive(actor);
@@ -190,14 +190,14 @@ public final class VirtualTimebase implements Timebase {
     }
 
     private void setTaskName(@Nullable String taskName) {
-        Actor self = self();
+        SequencedThread self = self();
         if (self != null) {
             self.taskName = taskName;
         }
     }
 
-    private @Nullable Actor self() {
-        Actor self = SELF.get();
+    private @Nullable SequencedThread self() {
+        SequencedThread self = SELF.get();
         return self != null && self.baton.equals(baton) ? self : null;
     }
 

@@ -112,6 +112,6 @@ class BookkeepingFaultTest extends OnRig {
 
     private static boolean isInTurn() {
         return StackWalker.getInstance()
-                .walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(Turn.class.getName())));
+                .walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(QueuedStart.class.getName())));
     }
 }

@@ -12,9 +12,10 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.punctual.CurrentFire;
 import dev.punctual.VirtualTime;
 import dev.punctual.Waits;
-import dev.punctual.internal.engine.TaskSnapshot.Outcome;
-import dev.punctual.internal.engine.TaskSnapshot.State;
 import dev.punctual.internal.pool.PoolSettings;
+import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import dev.punctual.internal.rules.TaskSnapshot.State;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -89,7 +90,7 @@ class CuresTest extends OnRig {
     @Test
     void jitterIsNoLatenessAndMovesNoLaterFire() {
         List<Long> lateness = new ArrayList<>();
-        rig.engine.addListener(new TaskListener() {
+        rig.engine.addListener(new EngineListener() {
             @Override
             public void started(String name, long latenessNanos) {
                 lateness.add(latenessNanos);

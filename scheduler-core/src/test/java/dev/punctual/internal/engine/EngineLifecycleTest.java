@@ -7,10 +7,10 @@ import static dev.punctual.internal.engine.Rig.taking;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.punctual.internal.engine.TaskSnapshot.State;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSnapshot.State;
 import dev.punctual.internal.virtual.VirtualTimebase;
 import java.time.Duration;
 import java.util.List;
@@ -164,7 +164,7 @@ class EngineLifecycleTest extends OnRig {
 
     @Test
     void aListenerThatThrowsStopsNothingAndIsLoggedOnce() {
-        rig.engine.addListener(new TaskListener() {
+        rig.engine.addListener(new EngineListener() {
             @Override
             public void started(String name, long latenessNanos) {
                 throw new AssertionError("broken meter");

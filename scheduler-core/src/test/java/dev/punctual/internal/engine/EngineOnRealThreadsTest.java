@@ -4,11 +4,12 @@ import static dev.punctual.internal.engine.Rig.seconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.Waits;
-import dev.punctual.internal.engine.TaskSnapshot.State;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
+import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskSnapshot.State;
 import dev.punctual.internal.time.SystemTimebase;
 import java.time.Duration;
 import java.util.List;

@@ -3,8 +3,9 @@ package dev.punctual.internal.engine;
 import dev.punctual.CurrentFire;
 import dev.punctual.VirtualTime;
 import dev.punctual.internal.pool.PoolSettings;
+import dev.punctual.internal.rules.FireSeries;
 import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.Series;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.virtual.VirtualTimebase;
 import java.time.Duration;
@@ -49,7 +50,7 @@ public final class Rig implements AutoCloseable {
 
     /** Fires whenever the seconds since the epoch leave this remainder, and is a poller up to an hour. */
     public static Schedule cron(long period, long phase) {
-        Series series = new Series() {
+        FireSeries series = new FireSeries() {
             @Override
             public long after(long time) {
                 return time + period * Nanos.SECOND - Math.floorMod(time - phase * Nanos.SECOND, period * Nanos.SECOND);

@@ -9,9 +9,9 @@ import static dev.punctual.internal.engine.Rig.taking;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.punctual.internal.engine.TaskSnapshot.State;
 import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSnapshot.State;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;

@@ -11,10 +11,10 @@ import static dev.punctual.internal.rules.MissReason.STARVED;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.punctual.internal.engine.TaskSnapshot.Miss;
-import dev.punctual.internal.engine.TaskSnapshot.State;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
+import dev.punctual.internal.rules.TaskSnapshot.Miss;
+import dev.punctual.internal.rules.TaskSnapshot.State;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

@@ -10,11 +10,11 @@ import static dev.punctual.internal.rules.MissReason.STARVED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.punctual.internal.engine.TaskSnapshot.Miss;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
+import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.virtual.VirtualTimebase;
 import java.time.Duration;

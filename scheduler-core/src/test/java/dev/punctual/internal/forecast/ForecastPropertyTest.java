@@ -8,9 +8,9 @@ import static dev.punctual.internal.engine.Rig.taking;
 import static dev.punctual.internal.rules.MissReason.STARVED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.punctual.internal.engine.EngineListener;
 import dev.punctual.internal.engine.OnRig;
 import dev.punctual.internal.engine.Rig;
-import dev.punctual.internal.engine.TaskListener;
 import dev.punctual.internal.engine.Tuning;
 import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.MissReason;
@@ -99,7 +99,7 @@ class ForecastPropertyTest extends OnRig {
 
     private Map<String, Long> watchLateness() {
         Map<String, Long> worst = new HashMap<>();
-        rig.engine.addListener(new TaskListener() {
+        rig.engine.addListener(new EngineListener() {
             @Override
             public void started(String name, long latenessNanos) {
                 worst.merge(name, latenessNanos, Math::max);

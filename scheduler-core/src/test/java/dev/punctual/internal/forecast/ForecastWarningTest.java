@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 class ForecastWarningTest extends OnRig {
 
-    private final Forecasts forecasts = new Forecasts(rig.engine);
+    private final ForecastCache forecasts = new ForecastCache(rig.engine);
     private final ForecastWarning warning = new ForecastWarning(rig.engine, forecasts, Thread::new);
 
     @BeforeEach

@@ -22,7 +22,7 @@ class PoolRaceTest {
     /** These neither wait nor wake. Switching threads inside them would only spend the search on dull interleavings. */
     private static final Set<String> SEQUENTIAL = Set.of(
             "dev.punctual.internal.queue.DeadlineQueue",
-            "dev.punctual.internal.pool.Backlog",
+            "dev.punctual.internal.pool.Saturation",
             "java.util.ArrayList",
             "java.util.LinkedHashSet",
             "java.util.IdentityHashMap");

@@ -2,7 +2,7 @@ package dev.punctual.spring.test;
 
 import dev.punctual.internal.engine.Checkpoint;
 import dev.punctual.internal.virtual.VirtualTimebase;
-import dev.punctual.spring.internal.adapter.EngineAccess;
+import dev.punctual.spring.internal.registration.EngineAccess;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 

@@ -2,8 +2,8 @@ package dev.punctual.spring.test;
 
 import dev.punctual.VirtualTime;
 import dev.punctual.internal.virtual.VirtualTimebase;
-import dev.punctual.spring.internal.adapter.ClusterScope;
-import dev.punctual.spring.internal.adapter.EngineAccess;
+import dev.punctual.spring.internal.registration.ClusterScope;
+import dev.punctual.spring.internal.registration.EngineAccess;
 import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneId;

@@ -5,7 +5,7 @@ import dev.punctual.internal.forecast.Forecaster;
 import dev.punctual.internal.virtual.VirtualTimebase;
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.TaskControl;
-import dev.punctual.spring.internal.adapter.EngineAccess;
+import dev.punctual.spring.internal.registration.EngineAccess;
 import java.time.Duration;
 import java.util.function.LongSupplier;
 import org.springframework.context.ConfigurableApplicationContext;

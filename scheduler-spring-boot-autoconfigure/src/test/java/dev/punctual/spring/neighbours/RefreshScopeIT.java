@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.VirtualTime;
 import dev.punctual.spring.TaskControl;
-import dev.punctual.spring.internal.settings.VirtualApplication;
+import dev.punctual.spring.internal.config.VirtualApplication;
 import java.time.Clock;
 import java.time.LocalTime;
 import java.util.List;

@@ -4,7 +4,7 @@ import static java.time.Duration.ofHours;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.punctual.spring.internal.health.HealthDetails;
+import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.spring.views.App.Stack;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.InstanceOfAssertFactories.MAP;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
-import dev.punctual.spring.internal.settings.Logged;
+import dev.punctual.spring.internal.config.Logged;
 import java.util.List;
 import javax.management.JMException;
 import javax.management.MBeanException;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.punctual.spring.TaskStatus.State;
-import dev.punctual.spring.internal.settings.Logged;
+import dev.punctual.spring.internal.config.Logged;
 import dev.punctual.spring.views.App.Stack;
 import java.io.IOException;
 import java.net.InetAddress;

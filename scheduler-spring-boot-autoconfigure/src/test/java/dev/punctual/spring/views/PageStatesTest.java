@@ -7,13 +7,13 @@ import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
 import dev.punctual.internal.engine.NamedTask;
-import dev.punctual.internal.engine.TaskSnapshot;
-import dev.punctual.internal.engine.TaskSnapshot.Outcome;
-import dev.punctual.internal.engine.TaskSnapshot.Run;
 import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
-import dev.punctual.spring.internal.adapter.EngineAccess;
+import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import dev.punctual.internal.rules.TaskSnapshot.Run;
+import dev.punctual.spring.internal.registration.EngineAccess;
 import dev.punctual.spring.views.App.Stack;
 import java.time.Duration;
 import java.time.Instant;

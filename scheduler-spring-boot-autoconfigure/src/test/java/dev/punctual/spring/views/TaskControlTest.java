@@ -12,14 +12,14 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.punctual.VirtualTime;
-import dev.punctual.internal.engine.TaskSnapshot;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskStatus;
 import dev.punctual.spring.TaskStatus.MissReason;
 import dev.punctual.spring.TaskStatus.Outcome;
 import dev.punctual.spring.TaskStatus.Run;
 import dev.punctual.spring.TaskStatus.State;
-import dev.punctual.spring.internal.settings.Logged;
+import dev.punctual.spring.internal.config.Logged;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;

@@ -13,8 +13,8 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.punctual.CurrentFire;
 import dev.punctual.internal.engine.EngineSettings;
-import dev.punctual.internal.engine.TaskSnapshot.State;
 import dev.punctual.internal.pool.PoolSettings;
+import dev.punctual.internal.rules.TaskSnapshot.State;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.PunctualTaskSchedulerBuilder;

@@ -2,10 +2,10 @@ package dev.punctual.spring.wiring;
 
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.NamedTask;
-import dev.punctual.internal.engine.TaskSnapshot;
 import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.spring.PunctualAutoConfiguration;
-import dev.punctual.spring.internal.adapter.EngineAccess;
+import dev.punctual.spring.internal.registration.EngineAccess;
 import java.util.List;
 import java.util.function.Function;
 import org.springframework.boot.Banner;

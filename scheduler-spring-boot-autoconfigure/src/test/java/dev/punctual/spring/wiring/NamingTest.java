@@ -13,7 +13,7 @@ import dev.punctual.CurrentFire;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.TaskName;
-import dev.punctual.spring.internal.settings.InvalidSettingException;
+import dev.punctual.spring.internal.config.InvalidSettingException;
 import java.lang.reflect.Proxy;
 import java.nio.charset.StandardCharsets;
 import java.util.List;

@@ -14,7 +14,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.PunctualTaskSchedulerBuilder;
-import dev.punctual.spring.internal.adapter.EngineAccess;
+import dev.punctual.spring.internal.registration.EngineAccess;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.concurrent.Executors;
@@ -84,7 +84,7 @@ class SwitchingOnTest {
         punctual()
                 .withBean(
                         SchedulingConfigurer.class,
-                        () -> registrar -> registrar.addCronTask(new IntakeTest.Labelled("audit"), "@daily"))
+                        () -> registrar -> registrar.addCronTask(new AdmissionTest.Labelled("audit"), "@daily"))
                 .run(context -> assertThat(output).contains("now run: Labelled[label=audit]."));
     }
 
@@ -94,7 +94,8 @@ class SwitchingOnTest {
         punctual().withBean(SchedulingConfigurer.class, () -> kept::set).run(context -> {
             for (int task = 0; task < 100; task++) {
                 kept.get()
-                        .scheduleFixedRateTask(new FixedRateTask(new IntakeTest.Labelled("t" + task / 2), HOUR, HOUR));
+                        .scheduleFixedRateTask(
+                                new FixedRateTask(new AdmissionTest.Labelled("t" + task / 2), HOUR, HOUR));
             }
             assertThat(output)
                     .containsOnlyOnce("label=t0]")

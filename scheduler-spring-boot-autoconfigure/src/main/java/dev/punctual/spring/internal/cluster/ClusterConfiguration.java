@@ -1,8 +1,12 @@
 package dev.punctual.spring.internal.cluster;
 
 import dev.punctual.spring.PunctualTaskScheduler;
-import dev.punctual.spring.internal.adapter.EngineAccess;
-import dev.punctual.spring.internal.settings.PunctualProperties;
+import dev.punctual.spring.internal.cluster.claim.Cluster;
+import dev.punctual.spring.internal.cluster.claim.DatabaseCluster;
+import dev.punctual.spring.internal.cluster.store.ClusterSetupErrors;
+import dev.punctual.spring.internal.cluster.store.ClusterTimings;
+import dev.punctual.spring.internal.config.PunctualProperties;
+import dev.punctual.spring.internal.registration.EngineAccess;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
@@ -44,7 +48,7 @@ public class ClusterConfiguration {
                 properties.cluster().initializeSchema(),
                 beans.getBean(EngineAccess.class).engine(),
                 dataSource(beans),
-                beans.getBeanProvider(Timings.class).getIfAvailable(() -> Timings.STANDARD));
+                beans.getBeanProvider(ClusterTimings.class).getIfAvailable(() -> ClusterTimings.STANDARD));
         // The scheduler is destroyed first, so claims are renewed for as long as it waits for its runs.
         for (String scheduler : beans.getBeanNamesForType(PunctualTaskScheduler.class, false, false)) {
             beans.registerDependentBean(CLUSTER, scheduler);
@@ -54,14 +58,15 @@ public class ClusterConfiguration {
 
     private static void require(ConfigurableListableBeanFactory beans, String type, String library, String artifact) {
         if (!ClassUtils.isPresent(type, beans.getBeanClassLoader())) {
-            throw Refusal.because(library + " is not on the class path", "Add the dependency " + artifact + ".");
+            throw ClusterSetupErrors.because(
+                    library + " is not on the class path", "Add the dependency " + artifact + ".");
         }
     }
 
     private static String nameOf(PunctualProperties.Cluster settings) {
         String name = settings.name();
         if (name == null || name.length() > LONGEST_NAME) {
-            throw Refusal.because(
+            throw ClusterSetupErrors.because(
                     name == null ? "the cluster has no name" : "the cluster's name is too long",
                     "Set spring.application.name or scheduling.cluster.name to up to " + LONGEST_NAME
                             + " characters, the same on all replicas.");
@@ -72,8 +77,10 @@ public class ClusterConfiguration {
     private static DataSource dataSource(ConfigurableListableBeanFactory beans) {
         return beans.getBeanProvider(DataSource.class).getIfUnique(() -> {
             throw beans.getBeanNamesForType(DataSource.class).length == 0
-                    ? Refusal.because("there is no DataSource", "Add a JDBC driver, and set spring.datasource.url.")
-                    : Refusal.because("there are several DataSource beans", "Mark the one to use as @Primary.");
+                    ? ClusterSetupErrors.because(
+                            "there is no DataSource", "Add a JDBC driver, and set spring.datasource.url.")
+                    : ClusterSetupErrors.because(
+                            "there are several DataSource beans", "Mark the one to use as @Primary.");
         });
     }
 }

@@ -1,15 +1,16 @@
 package dev.punctual.spring.internal.cluster;
 
+import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.internal.engine.TaskSpec;
-import dev.punctual.spring.internal.adapter.ClusterScope;
-import dev.punctual.spring.internal.health.HealthDetails;
+import dev.punctual.spring.internal.cluster.claim.Cluster;
+import dev.punctual.spring.internal.registration.ClusterScope;
 import java.util.Map;
 import java.util.concurrent.ScheduledFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Joins the cluster when the first task needs it. */
-final class LazyCluster implements ClusterScope, HealthDetails {
+public final class LazyCluster implements ClusterScope, HealthDetails {
 
     private final Supplier<Cluster> singleton;
 

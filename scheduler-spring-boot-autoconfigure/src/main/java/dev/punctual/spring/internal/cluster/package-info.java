@@ -1,4 +1,4 @@
-/** Cluster scope: db-scheduler decides which replica runs a fire, and the task rules decide when. Not API. */
+/** Sets cluster scope up in an application context. Not API. */
 @NullMarked
 package dev.punctual.spring.internal.cluster;
 

@@ -1,13 +1,13 @@
 package dev.punctual.spring.internal.control;
 
 import dev.punctual.internal.engine.NamedTask;
-import dev.punctual.internal.engine.TaskSnapshot;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskStatus;
-import dev.punctual.spring.internal.adapter.EngineAccess;
 import dev.punctual.spring.internal.cron.Crons;
+import dev.punctual.spring.internal.registration.EngineAccess;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.punctual.spring.internal.control;
 
-import dev.punctual.internal.engine.TaskSnapshot;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.time.Nanos;
 import java.time.Instant;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.punctual.spring.internal.control;
 
-import dev.punctual.internal.engine.TaskSnapshot;
+import dev.punctual.internal.rules.TaskSnapshot;
 import java.time.Duration;
 
 /** The one test of {@code max-silence}, so that health, meters and the page agree. */

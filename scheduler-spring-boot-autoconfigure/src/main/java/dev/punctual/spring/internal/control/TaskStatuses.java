@@ -1,8 +1,8 @@
 package dev.punctual.spring.internal.control;
 
-import dev.punctual.internal.engine.TaskSnapshot;
 import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.spring.TaskStatus;
 import java.util.Collections;
 import java.util.EnumMap;

@@ -1,10 +1,10 @@
 package dev.punctual.spring.internal.cron;
 
-import dev.punctual.internal.rules.Series;
+import dev.punctual.internal.rules.FireSeries;
 import dev.punctual.internal.time.Nanos;
 
 /** The fires of a cron expression. They fall on whole seconds, and are counted a stretch at a time, not one by one. */
-abstract class CronSeries implements Series {
+abstract class CronSeries implements FireSeries {
 
     /** Nanoseconds since the epoch reach no further than this, in 2262. */
     static final long LAST_SECOND = Nanos.NEVER / Nanos.SECOND;

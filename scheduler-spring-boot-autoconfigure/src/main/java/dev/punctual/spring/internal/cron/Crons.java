@@ -1,7 +1,7 @@
 package dev.punctual.spring.internal.cron;
 
+import dev.punctual.internal.rules.FireSeries;
 import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.Series;
 import dev.punctual.internal.rules.TaskSettings.Dst;
 import java.time.Clock;
 import java.time.ZoneId;
@@ -77,7 +77,7 @@ public final class Crons {
     private static Schedule.Cron build(Request request) {
         CronPattern pattern = CronPattern.of(request.expression());
         ZoneId zone = request.zone();
-        Series fires = switch (request.dst()) {
+        FireSeries fires = switch (request.dst()) {
             case ONCE -> new OnceSeries(pattern, zone.getRules());
             case SPRING -> new SpringSeries(new CronTrigger(pattern.expression(), zone), zone, pattern);
         };

@@ -5,7 +5,7 @@ import static java.time.ZoneOffset.UTC;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import dev.punctual.internal.rules.Series;
+import dev.punctual.internal.rules.FireSeries;
 import dev.punctual.internal.rules.TaskSettings.Dst;
 import dev.punctual.internal.time.Nanos;
 import java.time.Clock;
@@ -57,7 +57,7 @@ class CronsTest {
     @ParameterizedTest
     @EnumSource
     void firesOnlyGoForwardWhereSpringAnswersWithThePast(Dst dst) {
-        Series series = Crons.parse("0 0 0 L-30 * *", UTC, dst).fires();
+        FireSeries series = Crons.parse("0 0 0 L-30 * *", UTC, dst).fires();
 
         assertThat(CronExpression.parse("0 0 0 L-30 * *").next(START.atZone(UTC)))
                 .isBefore(START.atZone(UTC));
@@ -68,7 +68,7 @@ class CronsTest {
     @EnumSource
     void theEndsOfTimeAndDaysThatDoNotExistAreNever(Dst dst) {
         ZoneId berlin = ZoneId.of("Europe/Berlin");
-        Series everySecond = Crons.parse("* * * * * *", berlin, dst).fires();
+        FireSeries everySecond = Crons.parse("* * * * * *", berlin, dst).fires();
 
         assertThat(Crons.parse("0 0 0 30 2 *", berlin, dst).fires().after(0)).isEqualTo(Nanos.NEVER);
         assertThat(everySecond.after(Nanos.NEVER)).isEqualTo(Nanos.NEVER);
@@ -131,7 +131,7 @@ class CronsTest {
 
     @Test
     void aSuggestedStepOverWeekdaysStartsOnSunday() {
-        Series series = Crons.parse("0 0 0 * * SUN-SAT/2", UTC, Dst.ONCE).fires();
+        FireSeries series = Crons.parse("0 0 0 * * SUN-SAT/2", UTC, Dst.ONCE).fires();
 
         assertThat(Steps.next(5, series, START))
                 .map(fire -> fire.atZone(UTC).getDayOfWeek().toString())

@@ -3,7 +3,7 @@ package dev.punctual.spring.internal.cron;
 import static dev.punctual.internal.time.Nanos.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.punctual.internal.rules.Series;
+import dev.punctual.internal.rules.FireSeries;
 import dev.punctual.internal.rules.TaskSettings.Dst;
 import java.time.Clock;
 import java.time.Instant;
@@ -59,7 +59,7 @@ class DaylightSavingTest {
 
     @Test
     void aWholeDayThatAZoneSkipsIsMadeUpOnce() {
-        Series noon = Crons.parse("0 0 12 30 12 *", ZoneId.of("Pacific/Apia"), Dst.ONCE)
+        FireSeries noon = Crons.parse("0 0 12 30 12 *", ZoneId.of("Pacific/Apia"), Dst.ONCE)
                 .fires();
 
         assertThat(Steps.next(2, noon, Instant.parse("2011-12-01T00:00:00Z")))
@@ -77,7 +77,8 @@ class DaylightSavingTest {
     }
 
     private static void compareWithModel(RandomCron cron, Random random) {
-        Series series = Crons.parse(cron.expression(), cron.zone(), Dst.ONCE).fires();
+        FireSeries series =
+                Crons.parse(cron.expression(), cron.zone(), Dst.ONCE).fires();
         long from = cron.change() - DAY / 4;
         long until = cron.change() + DAY / 4;
         NavigableSet<Long> model = model(cron).subSet(from, false, until, true);

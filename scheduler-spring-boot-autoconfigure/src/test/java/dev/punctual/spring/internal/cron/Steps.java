@@ -1,6 +1,6 @@
 package dev.punctual.spring.internal.cron;
 
-import dev.punctual.internal.rules.Series;
+import dev.punctual.internal.rules.FireSeries;
 import dev.punctual.internal.time.Nanos;
 import java.time.Instant;
 import java.util.List;
@@ -11,7 +11,7 @@ final class Steps {
 
     private Steps() {}
 
-    static List<Instant> next(int count, Series series, Instant after) {
+    static List<Instant> next(int count, FireSeries series, Instant after) {
         return LongStream.iterate(series.after(Nanos.sinceEpoch(after)), series::after)
                 .limit(count)
                 .mapToObj(Nanos::toInstant)

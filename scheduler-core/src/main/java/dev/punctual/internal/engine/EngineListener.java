@@ -1,0 +1,23 @@
+package dev.punctual.internal.engine;
+
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import org.jspecify.annotations.Nullable;
+
+/** Hears of tasks and their runs. It is called outside every lock, and whatever it throws is survived. */
+public interface EngineListener {
+
+    /** A name has its first task. A listener added late hears of the names that exist; it may hear of one twice. */
+    default void registered(NamedTask task) {}
+
+    /** The record of a name with no live task has been dropped. */
+    default void forgotten(NamedTask task) {}
+
+    /** Virtual time has gone back to its start: every name is forgotten, and what was counted is to be as well. */
+    default void rewound() {}
+
+    /** A fire's run is starting, on this thread. Manual runs and retries have no lateness, and are not told. */
+    default void started(String name, long latenessNanos) {}
+
+    /** A run has ended, its retries included. */
+    default void ended(String name, Outcome outcome, long durationNanos, @Nullable Throwable failure) {}
+}

@@ -1,7 +1,0 @@
-package dev.punctual.internal.engine;
-
-/** Work in a pool's queue that can say which task it is for, should it be kept waiting. */
-public interface TaskWork extends Runnable {
-
-    String taskName();
-}

@@ -1,0 +1,69 @@
+package dev.punctual.internal.forecast;
+
+import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.EngineListener;
+import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.time.Nanos;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Bounds what forecasting can cost: one runs at a time, and an answer is reused for three seconds. */
+public final class ForecastCache {
+
+    private static final long FRESH_FOR = 3 * Nanos.SECOND;
+    private static final int MOST_KEPT = 16;
+
+    private record Question(Duration horizon, @Nullable Integer poolSize) {}
+
+    private record Answer(Forecast forecast, long madeAt) {}
+
+    private final Engine engine;
+
+    /** Filled under this object's lock; read and emptied without it, so that neither waits for a forecast. */
+    private final Map<Question, Answer> answers = new ConcurrentHashMap<>();
+
+    public ForecastCache(Engine engine) {
+        this.engine = engine;
+        engine.addListener(new EngineListener() {
+            @Override
+            public void registered(NamedTask task) {
+                answers.clear();
+            }
+        });
+    }
+
+    /**
+     * Returns a recent forecast for the given pool size, or else for the engine's.
+     *
+     * @throws IllegalArgumentException past a limit
+     */
+    public Forecast get(Duration horizon, @Nullable Integer poolSize) {
+        Question question = new Question(horizon, poolSize);
+        Answer known = answers.get(question);
+        return known != null && isFresh(known) ? known.forecast() : make(question);
+    }
+
+    /** Returns a forecast that knows of the latest runs. */
+    synchronized Forecast anew(Duration horizon) {
+        return Forecaster.forecast(engine, horizon, null);
+    }
+
+    private synchronized Forecast make(Question question) {
+        answers.values().removeIf(answer -> !isFresh(answer));
+        Answer madeMeanwhile = answers.get(question);
+        if (madeMeanwhile != null) {
+            return madeMeanwhile.forecast();
+        }
+        Forecast forecast = Forecaster.forecast(engine, question.horizon(), question.poolSize());
+        if (answers.size() < MOST_KEPT) {
+            answers.put(question, new Answer(forecast, engine.timebase().nanoTime()));
+        }
+        return forecast;
+    }
+
+    private boolean isFresh(Answer answer) {
+        return engine.timebase().nanoTime() - answer.madeAt() < FRESH_FOR;
+    }
+}

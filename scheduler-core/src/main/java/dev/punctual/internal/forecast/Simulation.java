@@ -1,0 +1,180 @@
+package dev.punctual.internal.forecast;
+
+import dev.punctual.internal.engine.ForecastInput.Prospect;
+import dev.punctual.internal.queue.DeadlineQueue;
+import dev.punctual.internal.rules.Blame;
+import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.rules.Moment;
+import dev.punctual.internal.rules.Retries;
+import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.Timeline;
+import dev.punctual.internal.time.Nanos;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.PriorityQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tasks on a number of threads, played from event to event with the real queue and task rules. It keeps the order of
+ * virtual time: at one instant a run that ends comes first, and its thread takes the next task that is due.
+ */
+final class Simulation {
+
+    private final DeadlineQueue<SimulatedTask> queue;
+    private final PriorityQueue<SimulatedTask> onThreads =
+            new PriorityQueue<>(Comparator.<SimulatedTask>comparingLong(player -> player.attemptEnd)
+                    .thenComparingLong(player -> player.attemptOrder));
+    private final Blame<SimulatedTask> blame = new Blame<>();
+    private final List<SimulatedTask> players = new ArrayList<>();
+    private final Map<String, SimulatedCounts> tallies = new HashMap<>();
+    private final int threads;
+    private final long end;
+    private Moment now;
+    private long attemptsStarted;
+    private boolean starved;
+
+    /** Since when the player that is being settled or started has waited. */
+    private long waitingSince;
+
+    Simulation(List<Prospect> tasks, int threads, Moment start, long end) {
+        this.queue = new DeadlineQueue<>(start.nanos());
+        this.threads = threads;
+        this.end = end;
+        this.now = start;
+        tasks.stream()
+                .sorted(Comparator.comparingLong(Prospect::onThreadSince).thenComparingLong(Prospect::order))
+                .forEach(this::enter);
+    }
+
+    Simulation toTheEnd() {
+        play(false);
+        return this;
+    }
+
+    /** Plays only as far as is needed to say whether a fire is starved. */
+    boolean starves() {
+        play(true);
+        return starved;
+    }
+
+    boolean hasStarved() {
+        return starved;
+    }
+
+    List<Forecast.Task> results() {
+        return tallies.values().stream().map(SimulatedCounts::result).toList();
+    }
+
+    private void enter(Prospect task) {
+        SimulatedCounts tally = tallies.computeIfAbsent(
+                task.name(),
+                name -> new SimulatedCounts(
+                        name, Estimate.of(task), () -> blame.culprits(name, waitingSince, now.nanos())));
+        SimulatedTask player = new SimulatedTask(task, tally, now);
+        players.add(player);
+        if (task.onThreadSince() != Nanos.NEVER) {
+            takeThread(player, task.onThreadSince());
+        } else if (task.deadline() != Nanos.NEVER) {
+            queue.add(player, task.deadline());
+        }
+    }
+
+    private void play(boolean stopsAtStarvation) {
+        for (long next = nextEvent(); next <= end; next = nextEvent()) {
+            if (stopsAtStarvation && starved) {
+                return;
+            }
+            moveTo(next);
+            SimulatedTask first = onThreads.peek();
+            if (first != null && first.attemptEnd == next) {
+                onThreads.remove();
+                blame.release(Objects.requireNonNull(first.hold), next);
+                endAttempt(first);
+            }
+            fillOneThread();
+        }
+        moveTo(end);
+        for (SimulatedTask player : players) {
+            settle(player);
+            waitingSince = player.course.deadline(now);
+            player.tally.late(end - waitingSince);
+        }
+    }
+
+    private long nextEvent() {
+        SimulatedTask ending = onThreads.peek();
+        SimulatedTask due = onThreads.size() < threads ? queue.peek() : null;
+        long next =
+                Math.min(ending == null ? Nanos.NEVER : ending.attemptEnd, due == null ? Nanos.NEVER : due.deadline());
+        return Math.max(next, now.nanos());
+    }
+
+    private void fillOneThread() {
+        for (SimulatedTask player = nextDue(); player != null; player = nextDue()) {
+            if (!startAttempt(player)) {
+                enqueue(player, player.course.deadline(now));
+            } else if (player.timeOnThread == 0) {
+                endAttempt(player);
+            } else {
+                takeThread(player, now.nanos());
+                return;
+            }
+        }
+    }
+
+    private @Nullable SimulatedTask nextDue() {
+        return onThreads.size() < threads ? queue.pollDue(now.nanos()) : null;
+    }
+
+    private boolean startAttempt(SimulatedTask player) {
+        settle(player);
+        if (!player.course.isRunning()) {
+            Timeline.Fire fire = player.course.start(now);
+            if (fire == null) {
+                return false;
+            }
+            player.tally.late(fire.lateness());
+        }
+        player.attempts++;
+        return true;
+    }
+
+    private void takeThread(SimulatedTask player, long since) {
+        player.hold = blame.take(player.name, player, since);
+        player.attemptEnd = Math.max(now.nanos(), Nanos.plus(since, player.timeOnThread));
+        player.attemptOrder = attemptsStarted++;
+        onThreads.add(player);
+    }
+
+    private void endAttempt(SimulatedTask player) {
+        settle(player);
+        TaskSettings settings = player.course.settings();
+        if (player.timesOut && !Retries.isLast(settings, player.attempts)) {
+            enqueue(player, Nanos.plus(now.nanos(), Retries.backoffAfter(settings, player.attempts)));
+        } else {
+            player.attempts = 0;
+            player.course.finish(now);
+            enqueue(player, player.course.deadline(now));
+        }
+    }
+
+    private void enqueue(SimulatedTask player, long deadline) {
+        if (deadline <= end) {
+            queue.add(player, deadline);
+        }
+    }
+
+    private void settle(SimulatedTask player) {
+        waitingSince = player.course.deadline(now);
+        player.course.settle(now, MissReason.STARVED);
+        starved |= player.tally.isStarved();
+    }
+
+    private void moveTo(long nanos) {
+        now = new Moment(nanos, now.wallAt(nanos), now.offset(), Moment.Stall.NONE);
+    }
+}

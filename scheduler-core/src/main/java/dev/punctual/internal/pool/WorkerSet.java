@@ -1,0 +1,182 @@
+package dev.punctual.internal.pool;
+
+import dev.punctual.internal.time.Nanos;
+import dev.punctual.internal.time.Timebase;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pool's threads: how many there should be, and which are asleep. Guarded by the dispatcher.
+ *
+ * <p>Of the idle workers one, the leader, sleeps until the next deadline and then runs that task itself, which saves a
+ * hand-over between threads. The others, the followers, sleep until they are made leader. There is a leader whenever
+ * there is a follower.
+ *
+ * <p>Because the lead goes round, a light load keeps every thread a little busy, and a timer on each thread's idleness
+ * would retire none. So the crew remembers when it last needed each number of threads at once.
+ */
+final class WorkerSet {
+
+    private final PoolSettings settings;
+    private final Timebase timebase;
+    private final long keepAlive;
+
+    /** Those started and those being started. */
+    private final Set<Worker> workers = new LinkedHashSet<>();
+
+    /** Threads of dismissed workers that may not have ended yet. */
+    private final List<Thread> leaving = new ArrayList<>();
+
+    private @Nullable Worker leader;
+    private @Nullable Worker firstFollower;
+    private int wanted;
+    private int active;
+
+    /** At index {@code n}, when {@code size + n + 1} threads were last busy together. */
+    private long[] lastNeeded = {};
+
+    WorkerSet(PoolSettings settings, Timebase timebase) {
+        this.settings = settings;
+        this.timebase = timebase;
+        this.keepAlive = Nanos.of(settings.keepAlive());
+    }
+
+    int size() {
+        return workers.size();
+    }
+
+    int active() {
+        return active;
+    }
+
+    boolean isSaturated() {
+        return leader == null && active >= settings.size();
+    }
+
+    boolean isShortHanded(boolean tasksAreQueued) {
+        if (settings.threadPerRun()) {
+            return tasksAreQueued && size() == active && active < settings.size();
+        }
+        return size() < wanted;
+    }
+
+    /** Each new task brings a thread, until the pool has its size. */
+    void expectTask() {
+        if (wanted < settings.size()) {
+            wanted++;
+        }
+    }
+
+    void hire(Worker worker) {
+        workers.add(worker);
+    }
+
+    void dismiss(Worker worker) {
+        if (worker.thread != null) {
+            leaving.removeIf(thread -> !thread.isAlive());
+            leaving.add(worker.thread);
+        }
+        workers.remove(worker);
+        worker.dismissed = true;
+        handOverLead(worker);
+    }
+
+    List<Thread> leaving() {
+        return List.copyOf(leaving);
+    }
+
+    void beginRun(Worker worker) {
+        active++;
+        worker.hasRun = true;
+        handOverLead(worker);
+    }
+
+    void endRun(long now) {
+        if (active > settings.size()) {
+            lastNeeded[active - settings.size() - 1] = now;
+        }
+        active--;
+    }
+
+    boolean isSpent(Worker worker) {
+        return worker.hasRun && settings.threadPerRun();
+    }
+
+    /** Makes an idle worker the leader and returns true, or else a follower. */
+    boolean leadOrFollow(Worker worker) {
+        if (leader == null || leader == worker) {
+            leader = worker;
+            return true;
+        }
+        worker.following = true;
+        worker.nextFollower = firstFollower;
+        worker.wakeTime = Nanos.NEVER;
+        firstFollower = worker;
+        return false;
+    }
+
+    /** Wakes the leader if it would sleep past this time. */
+    void wakeLeaderBy(long time) {
+        if (leader != null && time < leader.wakeTime) {
+            leader.wakeTime = Worker.AT_ONCE;
+            timebase.unpark(Objects.requireNonNull(leader.thread));
+        }
+    }
+
+    void interruptAll() {
+        for (Worker worker : workers) {
+            if (worker.thread != null) {
+                timebase.interrupt(worker.thread);
+            }
+        }
+    }
+
+    boolean canGrow() {
+        return active == wanted && wanted < settings.maxSize() && !settings.threadPerRun();
+    }
+
+    void grow(long now) {
+        int added = wanted - settings.size();
+        if (added == lastNeeded.length) {
+            lastNeeded = Arrays.copyOf(lastNeeded, 2 * added + 1);
+        }
+        lastNeeded[added] = now;
+        wanted++;
+    }
+
+    void forgetGrowth() {
+        wanted = Math.min(wanted, settings.size());
+        wakeLeaderBy(Worker.AT_ONCE);
+    }
+
+    /** Returns when the pool will have done without its last added thread for long enough. */
+    long retirementTime() {
+        return wanted > settings.size() ? Nanos.plus(lastNeeded[wanted - settings.size() - 1], keepAlive) : Nanos.NEVER;
+    }
+
+    /** Gives up one added thread if its time has come, and says whether the idle worker that asks should go. */
+    boolean retire(long now) {
+        if (wanted > settings.size() && size() <= wanted && now >= retirementTime()) {
+            wanted--;
+        }
+        return size() > wanted && !settings.threadPerRun();
+    }
+
+    private void handOverLead(Worker worker) {
+        if (leader != worker) {
+            return;
+        }
+        leader = firstFollower;
+        if (leader != null) {
+            firstFollower = leader.nextFollower;
+            leader.nextFollower = null;
+            leader.following = false;
+            wakeLeaderBy(Worker.AT_ONCE);
+        }
+    }
+}

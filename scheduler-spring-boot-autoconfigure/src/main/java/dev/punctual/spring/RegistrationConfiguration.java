@@ -1,0 +1,96 @@
+package dev.punctual.spring;
+
+import dev.punctual.spring.internal.config.PunctualProperties;
+import dev.punctual.spring.internal.config.TaskSettingsSource;
+import dev.punctual.spring.internal.registration.ClusterScope;
+import dev.punctual.spring.internal.registration.ProcessorReplacement;
+import dev.punctual.spring.internal.registration.SchedulerBeans;
+import dev.punctual.spring.internal.registration.StartupListener;
+import dev.punctual.spring.internal.registration.StartupNotes;
+import dev.punctual.spring.internal.registration.TaskAdmission;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.SearchStrategy;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.ImportRuntimeHints;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
+import org.springframework.scheduling.annotation.EnableScheduling;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
+
+/**
+ * Switches {@code @Scheduled} on, names its tasks and applies their settings, whichever scheduler they are bound for.
+ * These beans are infrastructure: a post-processor may need them early, and lazy initialisation leaves them alone.
+ */
+@Configuration(proxyBeanMethods = false)
+@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+@ImportRuntimeHints(RegistrationConfiguration.Hints.class)
+class RegistrationConfiguration {
+
+    @Bean
+    static ProcessorReplacement punctualProcessorReplacement() {
+        return new ProcessorReplacement();
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    PunctualProperties punctualProperties(Environment environment) {
+        return PunctualProperties.bind(environment);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    SchedulerBeans punctualSchedulerBeans(ListableBeanFactory beans) {
+        return new SchedulerBeans(beans);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    TaskSettingsSource punctualTaskSettings(Environment environment, SchedulerBeans schedulers) {
+        return new TaskSettingsSource(environment, schedulers::clockZone);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    StartupNotes punctualStartupNotes() {
+        return new StartupNotes();
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    TaskAdmission punctualTaskIntake(
+            PunctualProperties properties,
+            TaskSettingsSource settings,
+            ObjectProvider<ClusterScope> cluster,
+            StartupNotes notes) {
+        return new TaskAdmission(properties, settings, cluster, notes);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    StartupListener punctualStartupListener(ApplicationContext context) {
+        return new StartupListener(context, context.getBeanNamesForType(SwitchOn.class, false, false).length > 0);
+    }
+
+    /** A bean only where the application has not switched scheduling on. A parent's processor would not see our beans. */
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnMissingBean(value = ScheduledAnnotationBeanPostProcessor.class, search = SearchStrategy.CURRENT)
+    @EnableScheduling
+    static class SwitchOn {}
+
+    /** The stand-in for an annotation with {@code cron = "-"} is a JDK proxy. */
+    static final class Hints implements RuntimeHintsRegistrar {
+        @Override
+        public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
+            hints.proxies().registerJdkProxy(Scheduled.class);
+        }
+    }
+}

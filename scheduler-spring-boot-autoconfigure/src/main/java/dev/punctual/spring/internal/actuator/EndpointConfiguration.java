@@ -1,0 +1,39 @@
+package dev.punctual.spring.internal.actuator;
+
+import dev.punctual.spring.internal.registration.EngineAccess;
+import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
+import org.springframework.boot.actuate.autoconfigure.endpoint.PropertiesEndpointAccessResolver;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.EndpointId;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
+
+/** Declares the {@code scheduling} endpoint where Actuator exposes it. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnClass(name = "org.springframework.boot.actuate.autoconfigure.endpoint.EndpointAutoConfiguration")
+@RegisterReflectionForBinding(Replies.Refusal.class)
+public class EndpointConfiguration {
+
+    @Bean
+    @ConditionalOnAvailableEndpoint
+    SchedulingEndpoint punctualSchedulingEndpoint(EngineAccess access, Environment environment) {
+        return new SchedulingEndpoint(access.engine(), writesAreOpen(environment));
+    }
+
+    @Bean
+    @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
+    SchedulingWebExtension punctualSchedulingWebExtension(SchedulingEndpoint endpoint) {
+        return new SchedulingWebExtension(endpoint);
+    }
+
+    /** The endpoint's own key must ask for writes, and Actuator's cap must allow them. */
+    private static boolean writesAreOpen(Environment environment) {
+        Access granted = new PropertiesEndpointAccessResolver(environment)
+                .accessFor(EndpointId.of(SchedulingEndpoint.ID), Access.READ_ONLY);
+        return environment.containsProperty(SchedulingEndpoint.ACCESS_KEY) && granted == Access.UNRESTRICTED;
+    }
+}

@@ -1,0 +1,64 @@
+package dev.punctual.spring.internal.actuator;
+
+import dev.punctual.internal.forecast.ForecastCache;
+import dev.punctual.internal.forecast.ForecastWarning;
+import dev.punctual.spring.internal.registration.EngineAccess;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.context.event.ApplicationReadyEvent;
+import org.springframework.context.ApplicationEvent;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.context.event.ContextRefreshedEvent;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+
+/** The forecast's warning, which needs no library, and its endpoint where Actuator exposes it. */
+@Configuration(proxyBeanMethods = false)
+public class ForecastConfiguration {
+
+    @Bean
+    ForecastCache punctualForecasts(EngineAccess access) {
+        return new ForecastCache(access.engine());
+    }
+
+    @Bean(destroyMethod = "close")
+    @Lazy(false)
+    ForecastWarning punctualForecastWarning(EngineAccess access, ForecastCache forecasts) {
+        CustomizableThreadFactory threads = new CustomizableThreadFactory("punctual-forecast-");
+        threads.setDaemon(true);
+        ForecastWarning warning = new ForecastWarning(access.engine(), forecasts, threads);
+        access.engine().addListener(warning);
+        return warning;
+    }
+
+    /** Tasks begin at one of these two events, as {@code start-on} says. */
+    @Bean
+    ApplicationListener<ApplicationEvent> punctualFirstForecast(ObjectProvider<ForecastWarning> warning) {
+        return event -> {
+            if (event instanceof ContextRefreshedEvent || event instanceof ApplicationReadyEvent) {
+                warning.getObject().lookSoon();
+            }
+        };
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
+    static class WithActuator {
+
+        @Bean
+        @ConditionalOnAvailableEndpoint
+        ForecastEndpoint punctualForecastEndpoint(ForecastCache forecasts) {
+            return new ForecastEndpoint(forecasts);
+        }
+
+        @Bean
+        @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
+        ForecastWebExtension punctualForecastWebExtension(ForecastEndpoint endpoint) {
+            return new ForecastWebExtension(endpoint);
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package dev.punctual.spring.internal.actuator;
+
+import dev.punctual.internal.forecast.ForecastCache;
+import dev.punctual.internal.forecast.Forecaster;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.lang.Nullable;
+
+/** Plays the coming fires forward. JMX calls this directly, and HTTP through {@link ForecastWebExtension}. */
+@Endpoint(id = "schedulingforecast")
+public class ForecastEndpoint {
+
+    private final ForecastCache forecasts;
+
+    ForecastEndpoint(ForecastCache forecasts) {
+        this.forecasts = forecasts;
+    }
+
+    @ReadOperation
+    public ForecastView forecast(@Nullable String horizon, @Nullable String poolSize) {
+        return ForecastView.of(forecasts.get(
+                horizon == null || horizon.isEmpty()
+                        ? Forecaster.DEFAULT_HORIZON
+                        : Arguments.duration("horizon", horizon),
+                poolSize == null || poolSize.isEmpty()
+                        ? null
+                        : Arguments.integer("poolSize", poolSize, 1, Forecaster.LARGEST_POOL)));
+    }
+}

@@ -1,0 +1,186 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import com.github.kagkarlsson.scheduler.SchedulerName;
+import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.log.Log;
+import dev.punctual.spring.internal.cluster.store.ClusterSetupErrors;
+import dev.punctual.spring.internal.cluster.store.ClusterTimings;
+import dev.punctual.spring.internal.cluster.store.DatabaseClock;
+import dev.punctual.spring.internal.cluster.store.DatabaseHealth;
+import dev.punctual.spring.internal.cluster.store.ReplicaTable;
+import dev.punctual.spring.internal.cluster.store.Schema;
+import dev.punctual.spring.internal.cluster.store.Sql;
+import dev.punctual.spring.internal.cluster.store.TaskTable;
+import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
+import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
+import dev.punctual.spring.internal.config.PunctualProperties.InitializeSchema;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import javax.sql.DataSource;
+import org.springframework.dao.DataAccessException;
+
+/** Puts the parts of one replica together, starts them with its first task, and stops them. */
+public final class DatabaseCluster implements Cluster {
+
+    private static final int LONGEST_TASK_NAME = 500;
+
+    /** With its suffix, a replica's name fits db-scheduler's column of 50. */
+    private static final int LONGEST_HOST_NAME = 40;
+
+    private final String name;
+    private final Engine engine;
+    private final ReplicaContext replica;
+    private final DeclarationPublisher upkeep;
+    private final ClaimScheduler claims;
+    private final Map<String, ClusterTask> tasks = new ConcurrentHashMap<>();
+    private final ScheduledExecutorService sweeper = ClusterThreads.timer("upkeep", 1);
+
+    /** Guarded by this. */
+    private boolean started;
+
+    DatabaseCluster(String name, Engine engine, Sql sql, ClusterTimings timings) {
+        this.name = name;
+        this.engine = engine;
+        DatabaseClock clock = new DatabaseClock(sql::now, System::nanoTime);
+        TaskTable table = new TaskTable(sql, name);
+        DatabaseHealth contact = new DatabaseHealth(clock::now, timings);
+        PollWaiter alarm = new PollWaiter(clock, timings.longestScanGap());
+        ExecutorService helpers = Executors.newCachedThreadPool(ClusterThreads.named("claim", true));
+        DueRowPoller lookout = new DueRowPoller(table, contact, alarm, timings);
+        RowRefresher readings = new RowRefresher(this::readAll, contact, helpers);
+        this.replica = new ReplicaContext(
+                replicaName(), timings, clock, table, contact, lookout, readings, engine.listeners(), helpers);
+        this.upkeep =
+                new DeclarationPublisher(replica, new ReplicaTable(sql, name, replica.name(), timings), tasks.values());
+        this.claims = ClaimScheduler.of(name, replica, sql, alarm, tasks, engine::isRunning);
+    }
+
+    /** Connects, and sees to the tables. */
+    public static Cluster open(
+            String name, InitializeSchema initialize, Engine engine, DataSource dataSource, ClusterTimings timings) {
+        Sql sql = new Sql(dataSource);
+        new Schema(sql)
+                .prepare(initialize == InitializeSchema.ALWAYS
+                        || (initialize == InitializeSchema.EMBEDDED && sql.isEmbedded()));
+        return new DatabaseCluster(name, engine, sql, timings);
+    }
+
+    @Override
+    public synchronized ScheduledFuture<?> schedule(TaskSpec spec) {
+        if (engine.isShutdown() || sweeper.isShutdown()) {
+            throw new RejectedExecutionException("Task '" + spec.name() + "' is refused: the scheduler is shut down");
+        }
+        if (spec.name().length() > LONGEST_TASK_NAME) {
+            throw ClusterSetupErrors.because(
+                    "the name '" + spec.name() + "' is longer than " + LONGEST_TASK_NAME + " characters",
+                    "Give it a shorter one with @TaskName.");
+        }
+        ClusterTask task = taskFor(spec);
+        ScheduledFuture<?> future = task.registrations().add(spec.work());
+        task.noticeFinish();
+        start();
+        replica.lookout().scanSoon();
+        return future;
+    }
+
+    @Override
+    public Map<String, Object> health() {
+        Map<String, Object> details = new LinkedHashMap<>();
+        details.put("name", name);
+        details.put("replica", replica.name());
+        details.put("database", "up");
+        replica.contact().problem().ifPresent(problem -> {
+            details.put("database", "down");
+            details.put("error", problem);
+        });
+        return Map.of("cluster", details);
+    }
+
+    /** For after the scheduler has ended its runs: waits for their ends to be stored, renewing claims meanwhile. */
+    @Override
+    public synchronized void close() {
+        tasks.values().forEach(task -> task.registrations().cancelAll());
+        sweeper.shutdown();
+        claims.stop();
+        if (!replica.contact().hasFailed()) {
+            upkeep.leave();
+        }
+    }
+
+    private ClusterTask taskFor(TaskSpec spec) {
+        Declaration declaration = Declaration.of(spec);
+        ClusterTask known = tasks.get(spec.name());
+        long digest = StoredFormat.digest(spec.name(), declaration);
+        if (known != null && known.registrations().isLive()) {
+            if (known.digest() == digest) {
+                return known;
+            }
+            throw ClusterSetupErrors.because(
+                    "'" + spec.name() + "' is scheduled twice, in different ways",
+                    "Give each its own name, or cancel the first.");
+        }
+        LocalTask local = new LocalTask(spec, declaration, digest, engine.berth(spec));
+        ClusterTask task = known != null ? known : new ClusterTask(local, replica);
+        task.declare(local);
+        try {
+            upkeep.join(task);
+        } catch (UnreadableRowException unreadable) {
+            throw ClusterSetupErrors.because("for '" + spec.name() + "' " + unreadable.getMessage(), unreadable.fix());
+        } catch (DataAccessException failure) {
+            throw ClusterSetupErrors.because(
+                    "the row of '" + spec.name() + "' cannot be stored",
+                    failure,
+                    "Check that the database is up, and that its user may write to the punctual_ tables.");
+        }
+        engine.adopt(task);
+        tasks.put(spec.name(), task);
+        return task;
+    }
+
+    private void start() {
+        if (!started) {
+            started = true;
+            Log.info("Replica " + replica.name() + " has joined cluster '" + name + "'.");
+            claims.start();
+            sweeper.scheduleWithFixedDelay(this::sweep, 0, replica.timings().longestScanGap(), TimeUnit.NANOSECONDS);
+        }
+    }
+
+    private void sweep() {
+        try {
+            if (engine.isRunning()) {
+                upkeep.sweepIfDue();
+            }
+        } catch (Error failure) {
+            // An executor ends a repetition that throws.
+            Log.error("The upkeep of cluster '" + name + "' failed, and will be tried again.", failure);
+        }
+    }
+
+    private void readAll() {
+        long now = replica.clock().now();
+        for (Row row : replica.table().readAll()) {
+            ClusterTask task = tasks.get(row.task());
+            if (task != null) {
+                task.row().see(row, now);
+            }
+        }
+    }
+
+    /** A process id would not do: it is 1 in every container. */
+    private static String replicaName() {
+        String host = new SchedulerName.Hostname().getName();
+        return host.substring(0, Math.min(host.length(), LONGEST_HOST_NAME)) + "-"
+                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
+    }
+}

@@ -1,0 +1,152 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.internal.cluster.store.ClusterTimings;
+import dev.punctual.spring.internal.cluster.store.DatabaseHealth;
+import dev.punctual.spring.internal.cluster.store.DatabaseHealth.Probe;
+import dev.punctual.spring.internal.cluster.store.TaskTable;
+import dev.punctual.spring.internal.cluster.store.TaskTable.Candidate;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+
+/**
+ * Knows which rows are due, and when to look again.
+ *
+ * <p>The replica that last wrote a row knows when it is next due, and tries for it at that instant with no query. Every
+ * replica also scans the table: when the next row falls due, but at most four times a second and at least once. So a
+ * fire is prompt and a busy replica's fires go to a free one, while the load on the database grows with fires plus
+ * replicas. A timer for each task on each replica would make that fires times replicas.
+ *
+ * <p>All state is guarded by this object's lock, which is not held during a query.
+ */
+final class DueRowPoller {
+
+    /** Each ring offers every due row anew, so the more there are, the longer it waits. */
+    private static final long REST_FOR_EACH_DUE_ROW = 200_000;
+
+    private final TaskTable table;
+    private final DatabaseHealth contact;
+    private final PollWaiter alarm;
+    private final ClusterTimings timings;
+
+    /** Rows that this replica wrote, by task and by time. */
+    private final Map<String, Candidate> expected = new HashMap<>();
+
+    private final NavigableSet<Candidate> expectedInOrder =
+            new TreeSet<>(Comparator.comparingLong(Candidate::wakeAt).thenComparing(Candidate::task));
+
+    /** Rows that are due and that this replica has yet to try for, in the order in which it will. */
+    private final Map<String, Candidate> due = new LinkedHashMap<>();
+
+    private long lastScan;
+    private long nextScan;
+    private long restUntil;
+
+    DueRowPoller(TaskTable table, DatabaseHealth contact, PollWaiter alarm, ClusterTimings timings) {
+        this.table = table;
+        this.contact = contact;
+        this.alarm = alarm;
+        this.timings = timings;
+    }
+
+    /** Returns the rows to try for now, and sets the alarm. Only the polling thread calls it. */
+    List<Candidate> look(long now, Predicate<String> claimable) {
+        if (isTimeToScan(now)) {
+            try {
+                List<Candidate> found = table.scan(now);
+                contact.succeeded(Probe.READ);
+                takeIn(found, now, claimable);
+            } catch (RuntimeException failure) {
+                contact.failed(Probe.READ, failure);
+            }
+        }
+        return collect(now, claimable);
+    }
+
+    /** Takes note of a row that this replica has left unclaimed. */
+    synchronized void expect(Candidate row) {
+        Candidate replaced = expected.put(row.task(), row);
+        if (replaced != null) {
+            expectedInOrder.remove(replaced);
+        }
+        expectedInOrder.add(row);
+        ringBy(row.wakeAt());
+    }
+
+    synchronized void tried(String task, boolean won) {
+        due.remove(task);
+        if (!won && !due.isEmpty()) {
+            // Others are working through the same rows, and one scan is cheaper than losing each in turn.
+            scanSoon();
+        }
+    }
+
+    /** Has a task offered again if it fell due while its last claim was winding up. */
+    synchronized void offerAgain(String task) {
+        if (due.containsKey(task)) {
+            ringBy(0);
+        }
+    }
+
+    synchronized void scanSoon() {
+        nextScan = Math.min(nextScan, lastScan + timings.shortestScanGap() / 4);
+        ringBy(nextScan);
+    }
+
+    private void ringBy(long time) {
+        alarm.ringBy(Math.max(time, restUntil));
+    }
+
+    private synchronized boolean isTimeToScan(long now) {
+        boolean clockWentBack = now < lastScan;
+        if (now < nextScan && !clockWentBack) {
+            return false;
+        }
+        lastScan = now;
+        nextScan = now + timings.longestScanGap();
+        return true;
+    }
+
+    private synchronized void takeIn(List<Candidate> found, long now, Predicate<String> claimable) {
+        List<Candidate> others = new ArrayList<>();
+        due.clear();
+        for (Candidate row : found) {
+            if (row.wakeAt() > now || claimable.test(row.task())) {
+                nextScan = Math.min(nextScan, Math.max(row.wakeAt(), now + timings.shortestScanGap()));
+            }
+            if (row.wakeAt() <= now) {
+                Candidate own = expected.get(row.task());
+                if (own != null && own.version() == row.version()) {
+                    due.put(row.task(), row);
+                } else {
+                    others.add(row);
+                }
+            }
+        }
+        // Own rows first and the rest in an order of our own, so that replicas seldom reach for the same one.
+        Collections.shuffle(others);
+        others.forEach(row -> due.put(row.task(), row));
+    }
+
+    private synchronized List<Candidate> collect(long now, Predicate<String> claimable) {
+        while (!expectedInOrder.isEmpty() && expectedInOrder.first().wakeAt() <= now) {
+            Candidate own = expectedInOrder.pollFirst();
+            due.merge(own.task(), own, (scanned, same) -> scanned.version() > own.version() ? scanned : own);
+        }
+        due.keySet().removeIf(claimable.negate());
+        long nextOwn = expectedInOrder.isEmpty()
+                ? Nanos.NEVER
+                : expectedInOrder.first().wakeAt();
+        restUntil = now + Math.min(due.size() * REST_FOR_EACH_DUE_ROW, timings.shortestScanGap());
+        ringBy(Math.min(nextScan, nextOwn));
+        return contact.isFitForClaims() ? List.copyOf(due.values()) : List.of();
+    }
+}

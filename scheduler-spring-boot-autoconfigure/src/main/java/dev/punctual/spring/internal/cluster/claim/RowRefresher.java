@@ -1,0 +1,80 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.internal.cluster.store.DatabaseHealth;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Brings every task's copy of its row up to date with one query, when a view asks. A view waits a second at most, and
+ * not at all while the database is known to be down, so a health check answers during an outage.
+ */
+final class RowRefresher {
+
+    private static final long LONGEST_WAIT = Nanos.SECOND;
+
+    /** A reading stays fresh for this many times as long as it took, which lets a view list all tasks from one. */
+    private static final int FRESH_FOR = 10;
+
+    private static final long SHORTEST_FRESHNESS = Nanos.SECOND / 50;
+
+    private final Runnable readAll;
+    private final DatabaseHealth contact;
+    private final Executor helpers;
+
+    // Guarded by this. Times are System.nanoTime's.
+    private CountDownLatch done = new CountDownLatch(0);
+    private long waitUntil;
+    private long freshUntil = System.nanoTime();
+
+    RowRefresher(Runnable readAll, DatabaseHealth contact, Executor helpers) {
+        this.readAll = readAll;
+        this.contact = contact;
+        this.helpers = helpers;
+    }
+
+    void refresh() {
+        CountDownLatch reading;
+        long patience;
+        synchronized (this) {
+            long now = System.nanoTime();
+            if (done.getCount() == 0 && now - freshUntil >= 0 && !contact.hasFailed()) {
+                begin(now);
+            }
+            reading = done;
+            patience = waitUntil - now;
+        }
+        try {
+            reading.await(patience, TimeUnit.NANOSECONDS);
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void begin(long now) {
+        CountDownLatch reading = new CountDownLatch(1);
+        try {
+            helpers.execute(() -> read(reading, now));
+            done = reading;
+            waitUntil = now + LONGEST_WAIT;
+        } catch (RejectedExecutionException closed) {
+            // The application is closing, and views make do with what was read last.
+        }
+    }
+
+    private void read(CountDownLatch reading, long start) {
+        try {
+            readAll.run();
+        } catch (RuntimeException failure) {
+            contact.stumbled("read the cluster's tasks", failure);
+        } finally {
+            synchronized (this) {
+                long end = System.nanoTime();
+                freshUntil = end + Math.max(SHORTEST_FRESHNESS, Math.min(FRESH_FOR * (end - start), LONGEST_WAIT));
+            }
+            reading.countDown();
+        }
+    }
+}

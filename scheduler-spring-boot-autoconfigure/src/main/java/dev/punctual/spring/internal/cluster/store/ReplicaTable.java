@@ -1,0 +1,78 @@
+package dev.punctual.spring.internal.cluster.store;
+
+import dev.punctual.internal.time.Nanos;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Which replicas are alive, and what each declares. It settles whose declaration stands in a rolling deploy, and has no
+ * say in who runs a fire. Its caller keeps to one thread at a time.
+ */
+public final class ReplicaTable {
+
+    private static final String OWN_ROW = " where cluster_name = ? and replica = ?";
+
+    private final Sql sql;
+    private final String cluster;
+    private final String replica;
+    private final ClusterTimings timings;
+
+    private Set<Long> announced = Set.of();
+
+    public ReplicaTable(Sql sql, String cluster, String replica, ClusterTimings timings) {
+        this.sql = sql;
+        this.cluster = cluster;
+        this.replica = replica;
+        this.timings = timings;
+    }
+
+    /** Says that this replica is alive, and declares what has these digests. */
+    public void announce(Set<Long> declarations, long now) {
+        String renewal = "update punctual_replicas set last_seen = ?" + OWN_ROW;
+        if (declarations.equals(announced) && sql.update(renewal, Nanos.toInstant(now), cluster, replica) > 0) {
+            return;
+        }
+        byte[] list = declarations.stream()
+                .map(String::valueOf)
+                .collect(Collectors.joining(" "))
+                .getBytes(StandardCharsets.UTF_8);
+        Object[] row = {Nanos.toInstant(now), list, cluster, replica};
+        if (sql.update("update punctual_replicas set last_seen = ?, declarations = ?" + OWN_ROW, row) == 0) {
+            sql.update(
+                    "insert into punctual_replicas (last_seen, declarations, cluster_name, replica)"
+                            + " values (?, ?, ?, ?)",
+                    row);
+            forgetTheDead(now);
+        }
+        announced = Set.copyOf(declarations);
+    }
+
+    /** Returns the digests of all that live replicas declare. */
+    public Set<Long> declaredByTheLiving(long now) {
+        return sql
+                .query(
+                        "select distinct declarations from punctual_replicas where cluster_name = ? and last_seen > ?",
+                        (result, index) -> new String(result.getBytes(1), StandardCharsets.UTF_8),
+                        cluster,
+                        Nanos.toInstant(now - timings.heartbeatLimit()))
+                .stream()
+                .flatMap(list -> Arrays.stream(list.split(" ")))
+                .filter(digest -> !digest.isEmpty())
+                .map(Long::valueOf)
+                .collect(Collectors.toSet());
+    }
+
+    public void leave() {
+        sql.update("delete from punctual_replicas" + OWN_ROW, cluster, replica);
+    }
+
+    /** A killed replica leaves its row behind. One that was only frozen adds it again. */
+    private void forgetTheDead(long now) {
+        sql.update(
+                "delete from punctual_replicas where cluster_name = ? and last_seen < ?",
+                cluster,
+                Nanos.toInstant(now - 10 * timings.heartbeatLimit()));
+    }
+}

@@ -1,0 +1,82 @@
+package dev.punctual.spring.internal.cluster.store;
+
+import java.util.Comparator;
+import java.util.List;
+import javax.sql.DataSource;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.BadSqlGrammarException;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
+
+/** Creates the tables where that is asked for, and checks that they are there in a format that we can read. */
+public final class Schema {
+
+    /** The version of the tables and of the text in {@code task_data}. */
+    public static final int FORMAT = 1;
+
+    public static final String UPGRADE = "Upgrade Punctual to the release that the other replicas use.";
+
+    /** The schema has five statements, and each can be lost once to a replica that runs it at the same moment. */
+    private static final int TRIES = 6;
+
+    private final DataSource dataSource;
+    private final JdbcTemplate jdbc;
+    private final Dialect dialect;
+
+    public Schema(Sql sql) {
+        this.dataSource = sql.dataSource();
+        this.jdbc = new JdbcTemplate(dataSource);
+        this.dialect = sql.dialect();
+    }
+
+    public void prepare(boolean initialize) {
+        try {
+            verify();
+        } catch (BadSqlGrammarException missing) {
+            if (!initialize) {
+                throw ClusterSetupErrors.because(
+                        "its tables cannot be read",
+                        missing,
+                        "Set scheduling.cluster.initialize-schema=always, or add " + dialect.schema()
+                                + " from the scheduler-spring-boot-autoconfigure jar to your migrations.");
+            }
+            create();
+        }
+    }
+
+    private void verify() {
+        List<Integer> versions = jdbc.queryForList("select version from punctual_format", Integer.class);
+        // Before the other tables are looked at, since a newer format may have changed them.
+        int format = versions.stream().max(Comparator.naturalOrder()).orElse(FORMAT);
+        if (format > FORMAT) {
+            throw ClusterSetupErrors.because("its tables are " + inFormat(format), UPGRADE);
+        }
+        jdbc.queryForList("select revision, declaration from punctual_tasks where 1 = 0");
+        jdbc.queryForList("select declarations from punctual_replicas where 1 = 0");
+    }
+
+    public static String inFormat(int format) {
+        return "in format " + format + ", and this release of Punctual knows format " + FORMAT;
+    }
+
+    /** "If not exists" is no lock: PostgreSQL and H2 fail the slower of two replicas, which then finds the work done. */
+    private void create() {
+        for (int tries = 1; ; tries++) {
+            try {
+                new ResourceDatabasePopulator(new ClassPathResource(dialect.schema(), Schema.class.getClassLoader()))
+                        .execute(dataSource);
+                verify();
+                return;
+            } catch (DataAccessException failure) {
+                if (tries == TRIES) {
+                    throw ClusterSetupErrors.because(
+                            "its tables cannot be created",
+                            failure,
+                            "Let the database user create tables, or have " + dialect.schema()
+                                    + " from the scheduler-spring-boot-autoconfigure jar applied by one who may.");
+                }
+            }
+        }
+    }
+}

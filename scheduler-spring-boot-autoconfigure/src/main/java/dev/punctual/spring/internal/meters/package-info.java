@@ -1,5 +1,0 @@
-/** Micrometer's view of the engine. Not API. */
-@NullMarked
-package dev.punctual.spring.internal.meters;
-
-import org.jspecify.annotations.NullMarked;

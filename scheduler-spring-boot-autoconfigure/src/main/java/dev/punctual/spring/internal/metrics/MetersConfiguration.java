@@ -1,0 +1,23 @@
+package dev.punctual.spring.internal.metrics;
+
+import dev.punctual.spring.internal.registration.EngineAccess;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Offers binders, which every Boot line applies, rather than naming auto-configurations that move between lines. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnClass(MeterBinder.class)
+public class MetersConfiguration {
+
+    @Bean
+    MeterBinder punctualPoolMeters(EngineAccess access) {
+        return new PoolMeters(access.engine());
+    }
+
+    @Bean
+    MeterBinder punctualTaskMeters(EngineAccess access) {
+        return registry -> access.engine().addListener(new TaskMeters(registry));
+    }
+}

@@ -1,0 +1,118 @@
+package dev.punctual.spring.internal.metrics;
+
+import dev.punctual.internal.engine.EngineListener;
+import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.log.Log;
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.search.Search;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives each task its meters in one registry.
+ *
+ * <p>The first {@value #NAME_LIMIT} names keep a tag of their own for good, and the rest share {@code other}. Handing a
+ * forgotten name's place to a new one would bound this registry, but not the series in the monitoring system behind it.
+ *
+ * <p>A registry runs the application's filters, so meters are made outside the lock, where two threads may both make
+ * them. That is harmless for timers, which the registry shares. Meters that read from an object are bound only by the
+ * thread whose object was kept.
+ */
+final class TaskMeters implements EngineListener {
+
+    static final int NAME_LIMIT = 1_000;
+    static final String OTHER = "other";
+
+    private final MeterRegistry registry;
+
+    /** Any thread; entries are only added, except between tests on virtual time. */
+    private final Map<String, TagMeters> byTag = new ConcurrentHashMap<>();
+
+    /** The names that have a tag of their own. Guarded by itself. */
+    private final Set<String> tagged = new HashSet<>();
+
+    /** Any thread. */
+    private final AtomicBoolean warned = new AtomicBoolean();
+
+    TaskMeters(MeterRegistry registry) {
+        this.registry = registry;
+    }
+
+    @Override
+    public void registered(NamedTask task) {
+        metersOf(task.name()).add(task);
+    }
+
+    @Override
+    public void forgotten(NamedTask task) {
+        metersOf(task.name()).remove(task);
+    }
+
+    @Override
+    public void rewound() {
+        byTag.clear();
+        synchronized (tagged) {
+            tagged.clear();
+        }
+        Search.in(registry)
+                .name(name -> name.startsWith("scheduling.task."))
+                .meters()
+                .forEach(registry::remove);
+    }
+
+    @Override
+    public void started(String name, long latenessNanos) {
+        metersOf(name).started(latenessNanos);
+    }
+
+    @Override
+    public void ended(String name, Outcome outcome, long durationNanos, @Nullable Throwable failure) {
+        metersOf(name).ended(outcome, durationNanos);
+    }
+
+    private TagMeters metersOf(String name) {
+        TagMeters own = byTag.get(name);
+        if (own != null) {
+            return own;
+        }
+        String tag = tagOf(name);
+        TagMeters shared = byTag.get(tag);
+        return shared != null ? shared : create(tag);
+    }
+
+    private TagMeters create(String tag) {
+        TagMeters fresh = new TagMeters(tag, registry);
+        TagMeters earlier = byTag.putIfAbsent(tag, fresh);
+        if (earlier != null) {
+            return earlier;
+        }
+        fresh.bindReadings(registry);
+        return fresh;
+    }
+
+    private String tagOf(String name) {
+        if (name.equals(TaskSpec.ANONYMOUS) || claimTag(name)) {
+            return name;
+        }
+        if (!warned.get() && warned.compareAndSet(false, true)) {
+            Log.warn("There are more than " + NAME_LIMIT + " task names. In meters, '" + name
+                    + "' and all further ones share the tag task=" + OTHER);
+        }
+        return OTHER;
+    }
+
+    private boolean claimTag(String name) {
+        synchronized (tagged) {
+            if (tagged.size() < NAME_LIMIT) {
+                tagged.add(name);
+            }
+            return tagged.contains(name);
+        }
+    }
+}

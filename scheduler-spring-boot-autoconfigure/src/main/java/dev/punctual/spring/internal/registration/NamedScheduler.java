@@ -1,0 +1,103 @@
+package dev.punctual.spring.internal.registration;
+
+import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.spring.internal.registration.DeclaredTask.Source;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.concurrent.ScheduledFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.scheduling.SchedulingAwareRunnable;
+import org.springframework.scheduling.TaskScheduler;
+import org.springframework.scheduling.Trigger;
+import org.springframework.scheduling.config.Task;
+import org.springframework.util.Assert;
+
+/** Turns the calls of {@link TaskScheduler} into declarations under one name, which may be {@code anonymous}. */
+final class NamedScheduler implements TaskScheduler {
+
+    private static final Schedule ONCE = new Schedule.Once();
+
+    private final String name;
+    private final SchedulerCore core;
+
+    NamedScheduler(String name, SchedulerCore core) {
+        this.name = name;
+        this.core = core;
+    }
+
+    @Override
+    public Clock getClock() {
+        return core.clock();
+    }
+
+    @Override
+    public @Nullable ScheduledFuture<?> schedule(Runnable task, Trigger trigger) {
+        RegistrationContext handover = RegistrationContext.take();
+        DeclaredTask handed = handover == null ? null : handover.declaration();
+        Schedule schedule = handed == null ? Schedules.of(trigger, getClock()) : handed.schedule();
+        return schedule == null ? null : submit(handover, task, schedule, null);
+    }
+
+    @Override
+    public ScheduledFuture<?> schedule(Runnable task, Instant startTime) {
+        return submit(RegistrationContext.take(), task, ONCE, until(startTime));
+    }
+
+    @Override
+    public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Instant startTime, Duration period) {
+        return submit(RegistrationContext.take(), task, new Schedule.FixedRate(period), until(startTime));
+    }
+
+    @Override
+    public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Duration period) {
+        return submit(RegistrationContext.take(), task, new Schedule.FixedRate(period), null);
+    }
+
+    @Override
+    public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Instant startTime, Duration delay) {
+        return submit(RegistrationContext.take(), task, new Schedule.FixedDelay(delay), until(startTime));
+    }
+
+    @Override
+    public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Duration delay) {
+        return submit(RegistrationContext.take(), task, new Schedule.FixedDelay(delay), null);
+    }
+
+    private Duration until(Instant startTime) {
+        Instant now = getClock().instant();
+        return startTime.isAfter(now) ? Duration.between(now, startTime) : Duration.ZERO;
+    }
+
+    private ScheduledFuture<?> submit(
+            @Nullable RegistrationContext handover, Runnable task, Schedule schedule, @Nullable Duration initialDelay) {
+        Assert.notNull(task, "The task must not be null");
+        if (handover == null) {
+            return core.submit(describe(task, schedule, initialDelay), task, core.intake());
+        }
+        DeclaredTask handed = handover.declaration();
+        DeclaredTask declared =
+                handed == null ? new DeclaredTask(name, Source.REGISTRAR, schedule, null, initialDelay) : handed;
+        return core.submit(declared, task, handover.intake());
+    }
+
+    /** A registrar that is not ours hands nothing over, so its methods are known only by how they print. */
+    private DeclaredTask describe(Runnable task, Schedule schedule, @Nullable Duration initialDelay) {
+        if (!name.equals(TaskSpec.ANONYMOUS) || !comesFromARegistrar(task)) {
+            return new DeclaredTask(name, Source.CALL, schedule, null, initialDelay);
+        }
+        Optional<String> method = TaskNames.fromDescription(task.toString());
+        return new DeclaredTask(
+                method.orElse(name),
+                method.isPresent() ? Source.METHOD : Source.REGISTRAR,
+                schedule,
+                null,
+                initialDelay);
+    }
+
+    private static boolean comesFromARegistrar(Runnable task) {
+        return task instanceof SchedulingAwareRunnable && task.getClass().getEnclosingClass() == Task.class;
+    }
+}

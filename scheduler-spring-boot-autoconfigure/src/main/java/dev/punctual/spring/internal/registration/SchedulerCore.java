@@ -1,0 +1,139 @@
+package dev.punctual.spring.internal.registration;
+
+import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.engine.Work;
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.time.Timebase;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.core.task.TaskRejectedException;
+import org.springframework.scheduling.TaskScheduler;
+import org.springframework.scheduling.support.DelegatingErrorHandlingRunnable;
+import org.springframework.scheduling.support.TaskUtils;
+import org.springframework.util.Assert;
+import org.springframework.util.ErrorHandler;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * The inside of a {@code PunctualTaskScheduler}: it wraps tasks as Spring would, and gives them to its engine. The
+ * engine is made on first use, so that customizers and post-processors can change the options until then.
+ */
+public final class SchedulerCore implements EngineAccess {
+
+    /** Guarded by this object's monitor. */
+    private final SchedulerOptions options = new SchedulerOptions();
+
+    /** Written once, under this object's monitor. */
+    private volatile @Nullable Engine engine;
+
+    // Any thread may set these three; a task keeps what it found when it was scheduled.
+    private volatile @Nullable TaskDecorator decorator;
+    private volatile @Nullable ErrorHandler errorHandler;
+    private volatile @Nullable TaskAdmission intake;
+
+    /**
+     * Changes the options.
+     *
+     * @throws IllegalStateException if the engine has been made
+     */
+    public synchronized void configure(Consumer<SchedulerOptions> change) {
+        Assert.state(
+                engine == null,
+                "The scheduler is in use, and its threads and clock can no longer be changed."
+                        + " Set them in a PunctualTaskSchedulerCustomizer.");
+        change.accept(options);
+    }
+
+    public void decorateWith(@Nullable TaskDecorator decorator) {
+        this.decorator = decorator;
+    }
+
+    public void handleErrorsWith(@Nullable ErrorHandler errorHandler) {
+        this.errorHandler = errorHandler;
+    }
+
+    /** Takes on a context's class loader, virtual time and task settings, and shows this scheduler in its views. */
+    public void join(ApplicationContext context, String beanName) {
+        Timebase virtualTime = context.getBeanProvider(Timebase.class).getIfAvailable();
+        synchronized (this) {
+            options.classLoader = context.getClassLoader();
+            options.timebase = virtualTime;
+        }
+        intake = context.getBeanProvider(TaskAdmission.class).getIfAvailable();
+        for (SchedulerBeans local :
+                context.getBeansOfType(SchedulerBeans.class, false, false).values()) {
+            local.announce(beanName, this);
+        }
+    }
+
+    /** Returns a scheduler whose tasks have this name, which has been checked. */
+    public TaskScheduler schedulerFor(String name) {
+        return new NamedScheduler(name, this);
+    }
+
+    @Override
+    public Engine engine() {
+        Engine made = engine;
+        return made == null ? makeEngine() : made;
+    }
+
+    public Clock clock() {
+        Engine made = engine;
+        return made == null ? configuredClock() : made.timebase().clock();
+    }
+
+    @Nullable
+    TaskAdmission intake() {
+        return intake;
+    }
+
+    ScheduledFuture<?> submit(DeclaredTask declared, Runnable task, @Nullable TaskAdmission through) {
+        Work work = wrap(task, declared.schedule());
+        try {
+            if (through != null) {
+                return through.admit(declared, work, engine());
+            }
+            Duration initialDelay = Objects.requireNonNullElse(declared.initialDelay(), Duration.ZERO);
+            return engine().schedule(new TaskSpec(
+                    declared.name(), declared.schedule(), initialDelay, TaskSettings.DEFAULTS, false, work));
+        } catch (RejectedExecutionException rejection) {
+            throw new TaskRejectedException("The scheduler has shut down, and did not accept " + task, rejection);
+        }
+    }
+
+    private Work wrap(Runnable task, Schedule schedule) {
+        boolean hasTrigger = schedule instanceof Schedule.Cron
+                || schedule instanceof Schedule.Custom
+                || schedule instanceof Schedule.None;
+        boolean handlesItsOwn = task instanceof DelegatingErrorHandlingRunnable && !hasTrigger;
+        ErrorHandler handler = handlesItsOwn
+                ? ReflectionUtils::rethrowRuntimeException
+                : Objects.requireNonNullElse(
+                        errorHandler, TaskUtils.getDefaultErrorHandler(!(schedule instanceof Schedule.Once)));
+        Work work = new HandledWork(task, handler);
+        TaskDecorator current = decorator;
+        return current == null ? work : new DecoratedWork(work, current, hasTrigger);
+    }
+
+    private synchronized Clock configuredClock() {
+        return options.clockInForce();
+    }
+
+    private synchronized Engine makeEngine() {
+        Engine made = engine;
+        if (made == null) {
+            made = new Engine(options.toEngineSettings(), options.timebaseInForce());
+            engine = made;
+        }
+        return made;
+    }
+}

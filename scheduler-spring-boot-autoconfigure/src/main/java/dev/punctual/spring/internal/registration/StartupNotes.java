@@ -1,0 +1,106 @@
+package dev.punctual.spring.internal.registration;
+
+import dev.punctual.internal.log.Log;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+
+/**
+ * What start-up has to say about tasks, gathered so that each matter takes one log line however many tasks it concerns.
+ * A task that comes later gets a line of its own, once. This object's monitor guards the fields; lines are logged
+ * outside it.
+ */
+public final class StartupNotes {
+
+    private static final int MOST_LISTED = 100;
+
+    /** A configurer can keep its registrar and add tasks without end, so lines after start-up stop at this many. */
+    private static final int MOST_LATE_LINES = 20;
+
+    /** A matter, with the sentence that its tasks are put into. */
+    enum Note {
+        WOKEN(
+                false,
+                "The application has no @EnableScheduling, so Punctual has switched scheduling on. These tasks now"
+                        + " run: %s. Set scheduling.tasks.<name>.enabled=false to keep one dormant, or"
+                        + " scheduling.enabled=false for all."),
+        BYPASSED(false, "These tasks run on a scheduler of the application's own, and Punctual does not see them: %s."),
+        SETTINGS_IGNORED(
+                true,
+                "Settings under 'scheduling.' have no effect on these tasks, 'enabled' aside, because they are bound"
+                        + " for a scheduler of the application's own: %s."),
+        RETURNS_EARLY(
+                true,
+                "These methods are @Async or reactive, and return before their work ends, so timeout, retry,"
+                        + " max-silence and dedicated-thread cover only the call that starts it: %s."),
+        UNNAMED_IN_CLUSTER(
+                true,
+                "scheduling.defaults.scope is cluster, but these SchedulingConfigurer tasks have no name, and run on"
+                        + " every replica: %s. Schedule them through PunctualTaskScheduler.named(name) to run them"
+                        + " once.");
+
+        private final boolean isWarning;
+        private final String sentence;
+
+        Note(boolean isWarning, String sentence) {
+            this.isWarning = isWarning;
+            this.sentence = sentence;
+        }
+
+        private void log(List<String> tasks) {
+            int listed = Math.min(tasks.size(), MOST_LISTED);
+            String rest = listed == tasks.size() ? "" : " and " + (tasks.size() - listed) + " more";
+            String line = sentence.formatted(String.join(", ", tasks.subList(0, listed)) + rest);
+            if (isWarning) {
+                Log.warn(line);
+            } else {
+                Log.info(line);
+            }
+        }
+    }
+
+    private final Map<Note, SortedSet<String>> tasks = new EnumMap<>(Note.class);
+    private final Set<Note> muted = EnumSet.noneOf(Note.class);
+    private boolean startUpIsOver;
+    private int lateLines;
+
+    void add(Note note, String task) {
+        if (remember(note, task)) {
+            note.log(List.of(task));
+        }
+    }
+
+    /** Drops a note that does not apply to this application, or that another line has said better. */
+    synchronized void mute(Note note) {
+        muted.add(note);
+        tasks.remove(note);
+    }
+
+    void logStartUp() {
+        endStartUp().forEach(Note::log);
+    }
+
+    /** Returns whether the task needs a line now. */
+    private synchronized boolean remember(Note note, String task) {
+        if (muted.contains(note) || lateLines == MOST_LATE_LINES) {
+            return false;
+        }
+        boolean isNew = tasks.computeIfAbsent(note, first -> new TreeSet<>()).add(task);
+        if (isNew && startUpIsOver) {
+            lateLines++;
+            return true;
+        }
+        return false;
+    }
+
+    private synchronized Map<Note, List<String>> endStartUp() {
+        startUpIsOver = true;
+        Map<Note, List<String>> lines = new EnumMap<>(Note.class);
+        tasks.forEach((note, names) -> lines.put(note, List.copyOf(names)));
+        return lines;
+    }
+}

@@ -1,0 +1,200 @@
+package dev.punctual.spring.internal.registration;
+
+import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.engine.Work;
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSettings.Scope;
+import dev.punctual.spring.internal.config.InvalidSettingException;
+import dev.punctual.spring.internal.config.PunctualProperties;
+import dev.punctual.spring.internal.config.PunctualProperties.StartOn;
+import dev.punctual.spring.internal.config.ResolvedTask;
+import dev.punctual.spring.internal.config.TaskSettingsSource;
+import dev.punctual.spring.internal.registration.DeclaredTask.Source;
+import dev.punctual.spring.internal.registration.StartupNotes.Note;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledFuture;
+import org.springframework.beans.factory.ObjectProvider;
+
+/**
+ * Applies one context's settings to each task: whether it runs, where, and on what terms. It refuses what would break
+ * the promise of cluster scope, and notes the settings that cannot take effect. Any thread may call this.
+ */
+public final class TaskAdmission {
+
+    private final PunctualProperties properties;
+    private final TaskSettingsSource settings;
+    private final ObjectProvider<ClusterScope> cluster;
+    private final StartupNotes notes;
+
+    /** The engines with tasks that wait for the application. An engine need not be a bean's, so none is looked up. */
+    private final Set<Engine> awaitingReady = ConcurrentHashMap.newKeySet();
+
+    /** Set before the engines are told, and read after one is added, so that no engine is overlooked. */
+    private volatile boolean ready;
+
+    public TaskAdmission(
+            PunctualProperties properties,
+            TaskSettingsSource settings,
+            ObjectProvider<ClusterScope> cluster,
+            StartupNotes notes) {
+        this.properties = properties;
+        this.settings = settings;
+        this.cluster = cluster;
+        this.notes = notes;
+    }
+
+    ScheduledFuture<?> admit(DeclaredTask declared, Work work, Engine engine) {
+        if (isSwitchedOff(declared)) {
+            return cancelledFuture(work, engine);
+        }
+        ResolvedTask task = resolve(declared);
+        boolean awaitsReady = wouldAwaitReady(declared);
+        TaskSpec spec =
+                new TaskSpec(declared.name(), task.schedule(), task.initialDelay(), task.settings(), awaitsReady, work);
+        if (declared.source().returnsEarly()) {
+            checkEarlyReturn(declared, task.settings());
+        }
+        ScheduledFuture<?> future =
+                task.settings().scope() == Scope.CLUSTER ? clusterFor(declared).schedule(spec) : engine.schedule(spec);
+        if (awaitsReady) {
+            holdUntilReady(engine);
+        }
+        noteIfWoken(declared, task);
+        return future;
+    }
+
+    /** Says whether a task must not be scheduled at all, on any scheduler. Its settings still count as used. */
+    boolean isSwitchedOff(DeclaredTask declared) {
+        if (properties.enabled() || declared.source() == Source.CALL) {
+            return false;
+        }
+        resolve(declared);
+        return true;
+    }
+
+    boolean isEnabled() {
+        return properties.enabled();
+    }
+
+    /**
+     * Says whether a method that is bound for another scheduler may go there.
+     *
+     * @throws InvalidSettingException if it has cluster scope
+     */
+    boolean mayBypass(DeclaredTask declared) {
+        ResolvedTask task = resolve(declared);
+        if (!task.settings().enabled()) {
+            return false;
+        }
+        if (task.settings().scope() == Scope.CLUSTER) {
+            throw clusterRefusal(
+                    declared,
+                    "it runs on a scheduler of the application's own",
+                    "Remove that scheduler, or the 'scheduler' attribute or SchedulingConfigurer that chooses it");
+        }
+        if (declared.schedule() instanceof Schedule.None) {
+            noteIgnoredSettings(declared, task);
+            return false;
+        }
+        return true;
+    }
+
+    /** A method has gone to another scheduler. */
+    void bypassed(DeclaredTask declared) {
+        ResolvedTask task = resolve(declared);
+        notes.add(Note.BYPASSED, declared.name());
+        noteIgnoredSettings(declared, task);
+        noteIfWoken(declared, task);
+    }
+
+    /** A configurer's task has been scheduled, here or elsewhere. */
+    void registeredUnnamed(String description) {
+        notes.add(Note.WOKEN, description);
+        if (settings.defaults().scope() == Scope.CLUSTER) {
+            notes.add(Note.UNNAMED_IN_CLUSTER, description);
+        }
+    }
+
+    void applicationIsReady() {
+        ready = true;
+        awaitingReady.forEach(Engine::ready);
+    }
+
+    private ResolvedTask resolve(DeclaredTask declared) {
+        return settings.resolve(declared.name(), declared.schedule(), declared.zone(), declared.initialDelay());
+    }
+
+    private boolean wouldAwaitReady(DeclaredTask declared) {
+        return properties.startOn() == StartOn.READY && declared.source().isMethod() && !ready;
+    }
+
+    private void holdUntilReady(Engine engine) {
+        awaitingReady.add(engine);
+        if (ready) {
+            engine.ready();
+        }
+    }
+
+    private void checkEarlyReturn(DeclaredTask declared, TaskSettings inForce) {
+        if (!inForce.enabled()) {
+            return;
+        }
+        if (inForce.scope() == Scope.CLUSTER) {
+            boolean isAsync = declared.source() == Source.ASYNC_METHOD;
+            throw clusterRefusal(
+                    declared,
+                    "its method is " + (isAsync ? "@Async" : "reactive") + " and returns before its work ends",
+                    isAsync ? "Remove @Async" : "Declare it with fixedDelay, or block on its result");
+        }
+        boolean expectsToSeeTheEnd = inForce.timeout() != null
+                || inForce.maxAttempts() > 1
+                || inForce.maxSilence() != null
+                || inForce.dedicatedThread();
+        if (expectsToSeeTheEnd) {
+            notes.add(Note.RETURNS_EARLY, declared.name());
+        }
+    }
+
+    private ClusterScope clusterFor(DeclaredTask declared) {
+        return cluster.getIfAvailable(() -> {
+            throw clusterRefusal(
+                    declared,
+                    "no bean is declared as a PunctualTaskScheduler",
+                    "Return its scheduler, as that type, from a @Bean method");
+        });
+    }
+
+    private void noteIgnoredSettings(DeclaredTask declared, ResolvedTask task) {
+        boolean isAsDeclared = task.settings().equals(TaskSettings.DEFAULTS)
+                && task.schedule().toString().equals(declared.schedule().toString())
+                && task.initialDelay().equals(Objects.requireNonNullElse(declared.initialDelay(), Duration.ZERO));
+        if (!isAsDeclared || wouldAwaitReady(declared)) {
+            notes.add(Note.SETTINGS_IGNORED, declared.name());
+        }
+    }
+
+    private void noteIfWoken(DeclaredTask declared, ResolvedTask task) {
+        if (declared.source().isMethod() && task.settings().enabled() && !(task.schedule() instanceof Schedule.None)) {
+            notes.add(Note.WOKEN, declared.name());
+        }
+    }
+
+    private static InvalidSettingException clusterRefusal(DeclaredTask declared, String cause, String fix) {
+        return new InvalidSettingException(
+                "Task '" + declared.name() + "' has cluster scope, but " + cause
+                        + ", so one run a fire across replicas cannot be promised.",
+                fix + ". To run it on every replica, set scheduling.tasks." + declared.name() + ".scope=node.");
+    }
+
+    private static ScheduledFuture<?> cancelledFuture(Work work, Engine engine) {
+        ScheduledFuture<?> future = engine.schedule(new TaskSpec(
+                TaskSpec.ANONYMOUS, new Schedule.None(), Duration.ZERO, TaskSettings.DEFAULTS, false, work));
+        future.cancel(false);
+        return future;
+    }
+}

@@ -1,5 +1,0 @@
-/** The keys under {@code scheduling.}: reading them, and refusing bad ones. Not API. */
-@NullMarked
-package dev.punctual.spring.internal.settings;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,91 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
+import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSnapshot.Run;
+import dev.punctual.internal.rules.TaskSnapshot.State;
+import java.time.Duration;
+import java.time.Instant;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class RollingDeployTest {
+
+    @AutoClose
+    private final TestCluster cluster = new TestCluster();
+
+    @Test
+    void aChangedScheduleHoldsForAllAndClearsARescheduleAndNoFireRunsTwice() {
+        Node old = cluster.start("old", "fixed-rate=30ms");
+        old.job().reschedule(new Schedule.FixedRate(Duration.ofMillis(25)));
+        cluster.journal.awaitMore(5);
+        cluster.start("new", "fixed-rate=20ms");
+        cluster.journal.awaitMore(10);
+
+        assertThat(old.status().schedule()).isEqualTo(new Schedule.FixedRate(Duration.ofMillis(20)));
+        assertThat(old.status().rescheduled()).isFalse();
+        cluster.journal.assertNoFireRanTwiceAndNoneOverlapped();
+    }
+
+    @Test
+    void anOldReplicaThatRestartsLateWinsOnlyWhileItLives() {
+        Node current = cluster.start("new", "fixed-rate=2h");
+        Node old = cluster.start("old", "fixed-rate=1h");
+        Instant joined = Instant.now();
+        // Long enough for the newer replica to have swept with a right to judge.
+        until(() -> lastSeen(current).isAfter(joined.plusSeconds(3)));
+        assertThat(current.status().schedule()).hasToString("fixed-rate PT1H");
+
+        old.close();
+        eventually(() -> assertThat(current.status().schedule()).hasToString("fixed-rate PT2H"));
+    }
+
+    @Test
+    void disablingATaskStopsItOnOldReplicasToo() {
+        Node old = cluster.start("old", "fixed-rate=20ms");
+        cluster.journal.awaitMore(2);
+        cluster.start("new", "fixed-rate=20ms", "enabled=false");
+        until(() -> old.status().state() == State.DISABLED);
+        int runs = cluster.journal.size();
+
+        long skipped = old.status().fires().skipped();
+        until(() -> old.status().fires().skipped() > skipped + 10);
+        assertThat(cluster.journal.size()).isEqualTo(runs);
+    }
+
+    @Test
+    void aReplicaLeavesAloneTheRowOfATaskThatItDoesNotHave() {
+        Node without = cluster.start("without", "fixed-rate=20ms");
+        Node with = cluster.start("with", "fixed-rate=20ms", "scheduling.defaults.scope=cluster");
+        with.named("added").scheduleAtFixedRate(() -> {}, Duration.ofMillis(20));
+        until(() -> with.task("added").snapshot().recentRuns().size() > 2);
+        assertThat(with.task("added").snapshot().recentRuns())
+                .extracting(Run::replica)
+                .containsOnly(with.replica());
+        with.close();
+
+        // Older than the 14 days after which db-scheduler deletes what it cannot resolve.
+        cluster.jdbc()
+                .update(
+                        "update punctual_tasks set execution_time = dateadd(year, -1, execution_time) where task_instance = 'added'");
+        String query = "select version from punctual_tasks where task_instance = 'added'";
+        Long version = cluster.jdbc().queryForObject(query, Long.class);
+        Instant left = Instant.now();
+        until(() -> lastSeen(without).isAfter(left.plusSeconds(2)));
+
+        assertThat(cluster.jdbc().queryForList(query, Long.class)).containsExactly(version);
+    }
+
+    private Instant lastSeen(Node node) {
+        return cluster
+                .jdbc()
+                .queryForList(
+                        "select last_seen from punctual_replicas where replica = ?", Instant.class, node.replica())
+                .stream()
+                .findFirst()
+                .orElse(Instant.EPOCH);
+    }
+}

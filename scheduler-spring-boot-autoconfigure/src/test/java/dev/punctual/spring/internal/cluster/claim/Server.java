@@ -1,0 +1,51 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Objects;
+import javax.sql.DataSource;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+
+/** A database server that {@code .ci/databases run} has started. */
+enum Server {
+    POSTGRESQL,
+    MARIADB;
+
+    String url() {
+        String folder = Objects.requireNonNull(
+                System.getenv("PUNCTUAL_DATABASES"), "No servers: put '.ci/databases run' before the command");
+        try {
+            return Files.readString(Path.of(folder, id() + ".url")).strip();
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    DataSource dataSource() {
+        return new DriverManagerDataSource(url());
+    }
+
+    JdbcTemplate jdbc() {
+        return new JdbcTemplate(dataSource());
+    }
+
+    void dropTables() {
+        jdbc().execute("drop table if exists punctual_tasks, punctual_replicas, punctual_format");
+    }
+
+    void stop() {
+        Jvm.command("../.ci/databases", "stop", id());
+    }
+
+    void start() {
+        Jvm.command("../.ci/databases", "start", id());
+    }
+
+    private String id() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,184 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import static dev.punctual.spring.internal.cluster.claim.TestCluster.YEARLY;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.punctual.spring.PunctualAutoConfiguration;
+import dev.punctual.spring.PunctualTaskScheduler;
+import dev.punctual.spring.internal.cluster.LazyCluster;
+import dev.punctual.spring.internal.cluster.store.Dialect;
+import dev.punctual.spring.internal.config.InvalidSettingException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Objects;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.autoconfigure.flyway.FlywayAutoConfiguration;
+import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
+import org.springframework.boot.test.context.FilteredClassLoader;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.scheduling.support.CronTrigger;
+
+class SetupTest {
+
+    @AutoClose
+    private final TestCluster cluster = new TestCluster();
+
+    private final ApplicationContextRunner bare = new ApplicationContextRunner()
+            .withConfiguration(AutoConfigurations.of(PunctualAutoConfiguration.class))
+            .withBean(TestCluster.Job.class, () -> new TestCluster.Job(() -> {}))
+            .withPropertyValues(
+                    "spring.application.name=shop",
+                    "scheduling.tasks.job.fixed-rate=1h",
+                    "scheduling.defaults.scope=cluster");
+
+    private final ApplicationContextRunner withDatabase =
+            bare.withConfiguration(AutoConfigurations.of(DataSourceAutoConfiguration.class));
+
+    @ParameterizedTest
+    @CsvSource({
+        "com.github.kagkarlsson, com.github.kagkarlsson:db-scheduler:16.12.0",
+        "org.springframework.jdbc, org.springframework.boot:spring-boot-starter-jdbc"
+    })
+    void aMissingDependencyIsNamed(String hidden, String artifact) {
+        assertRefused(bare.withClassLoader(new FilteredClassLoader(hidden)), "Add the dependency " + artifact);
+    }
+
+    @Test
+    void aMissingOrAmbiguousDataSourceIsRefused() {
+        assertRefused(bare, "there is no DataSource");
+        assertRefused(
+                bare.withBean("one", DataSource.class, DriverManagerDataSource::new)
+                        .withBean("two", DataSource.class, DriverManagerDataSource::new),
+                "@Primary");
+    }
+
+    @Test
+    void aDatabaseThatCannotBeReachedIsRefused() {
+        Link link = new Link(cluster.jdbc().getDataSource());
+        link.cut();
+
+        assertRefused(
+                bare.withBean(DataSource.class, () -> link),
+                "cannot be reached (java.sql.SQLException: Connection refused)");
+    }
+
+    @Test
+    void aDatabaseOfAnotherMakeIsRefused() {
+        assertThatThrownBy(() -> Dialect.of("Oracle")).hasMessageContaining("leads to Oracle");
+    }
+
+    @Test
+    void aMissingClusterNameIsRefused() {
+        assertRefused(withDatabase.withPropertyValues("spring.application.name="), "the cluster has no name");
+    }
+
+    @Test
+    void missingTablesAreRefusedWithTheSchemaToApply(@TempDir Path folder) {
+        assertRefused(
+                withDatabase.withPropertyValues("scheduling.cluster.initialize-schema=never"),
+                "dev/punctual/cluster/schema-h2.sql");
+
+        ApplicationContextRunner onDisk =
+                withDatabase.withPropertyValues("spring.datasource.url=jdbc:h2:" + folder.resolve("shop"));
+        assertRefused(onDisk, "initialize-schema=always");
+        onDisk.withPropertyValues("scheduling.cluster.initialize-schema=always")
+                .run(context -> assertThat(context).hasNotFailed());
+    }
+
+    @Test
+    void replicasThatStartTogetherMakeTheTablesOnce() {
+        SchemaRace.run(cluster.jdbc().getDataSource());
+    }
+
+    @Test
+    void tablesInANewerFormatAreRefused() {
+        cluster.start("a", YEARLY).close();
+        cluster.jdbc().update("insert into punctual_format values (2)");
+
+        assertThatThrownBy(() -> cluster.start("b", YEARLY))
+                .hasMessageContaining("tables are in format 2")
+                .hasMessageContaining("Upgrade");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"format 2, is in format 2", "format 1, Delete the row"})
+    void aRowThatCannotBeReadIsRefused(String text, String advice) {
+        cluster.start("a", YEARLY).close();
+        cluster.overwrite(text);
+
+        assertThatThrownBy(() -> cluster.start("b", YEARLY))
+                .isInstanceOf(InvalidSettingException.class)
+                .hasMessageContaining(advice);
+    }
+
+    @Test
+    void aTriggerBuiltInCodeIsRefused() {
+        Node node = cluster.start("a", "scheduling.defaults.scope=cluster");
+
+        assertThatThrownBy(() -> node.named("feed").schedule(() -> {}, new CronTrigger("0 0 * * * *")))
+                .hasMessageContaining("scheduling.tasks.feed.cron");
+    }
+
+    @Test
+    void flywayRunsFirstEvenForATaskScheduledWhileBeansAreMade(@TempDir Path migrations) throws IOException {
+        try (InputStream schema = new ClassPathResource(Dialect.H2.schema()).getInputStream()) {
+            Files.copy(schema, migrations.resolve("V1__punctual.sql"));
+        }
+
+        withDatabase
+                .withConfiguration(AutoConfigurations.of(FlywayAutoConfiguration.class))
+                .withUserConfiguration(EarlyBird.class)
+                .withPropertyValues(
+                        "scheduling.cluster.initialize-schema=never",
+                        "spring.flyway.locations=filesystem:" + migrations)
+                .run(context -> context.getBean(EarlyBird.class).run.get(30, TimeUnit.SECONDS));
+    }
+
+    @Test
+    void anApplicationWithNoClusterTaskTouchesNoDatabase() {
+        Link link = new Link(cluster.jdbc().getDataSource());
+
+        bare.withBean(DataSource.class, () -> link)
+                .withPropertyValues("scheduling.defaults.scope=node")
+                .run(context -> {
+                    assertThat(context.getBeanFactory().containsSingleton("punctualCluster"))
+                            .isFalse();
+                    assertThat(context.getBean(LazyCluster.class).details()).isEmpty();
+                    assertThat(link.uses()).isZero();
+                });
+    }
+
+    private static void assertRefused(ApplicationContextRunner application, String advice) {
+        application.run(context -> assertThat(
+                        Stream.iterate(context.getStartupFailure(), Objects::nonNull, Throwable::getCause))
+                .filteredOn(InvalidSettingException.class::isInstance)
+                .singleElement()
+                .extracting(Throwable::getMessage)
+                .asString()
+                .contains(advice));
+    }
+
+    static class EarlyBird {
+
+        final ScheduledFuture<?> run;
+
+        EarlyBird(PunctualTaskScheduler scheduler) {
+            run = scheduler.named("early").schedule(() -> {}, Instant.now());
+        }
+    }
+}

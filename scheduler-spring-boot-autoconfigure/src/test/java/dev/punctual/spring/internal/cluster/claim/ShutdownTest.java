@@ -1,0 +1,84 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
+import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import dev.punctual.internal.rules.TaskSnapshot.Run;
+import dev.punctual.spring.internal.cluster.claim.Journal.Entry;
+import java.time.Instant;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.context.support.DefaultLifecycleProcessor;
+
+class ShutdownTest {
+
+    @AutoClose
+    private final TestCluster cluster = new TestCluster();
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aGracefulShutdownRenewsItsClaimUntilTheRunEnds(boolean awaitTermination) throws Exception {
+        Hold hold = new Hold();
+        Node node = cluster.start(
+                "a",
+                hold,
+                "fixed-rate=1h",
+                "scheduling.shutdown.await-termination=" + awaitTermination,
+                "scheduling.shutdown.await-termination-period=30s");
+        hold.awaitEntry();
+        Instant closing = Instant.now();
+        CompletableFuture<Void> closed = CompletableFuture.runAsync(node::close);
+
+        until(() -> lastHeartbeat().isAfter(closing.plusMillis(1500)));
+        assertThat(closed).isNotDone();
+        hold.release();
+        closed.get(30, TimeUnit.SECONDS);
+
+        assertThat(cluster.stored().past().runs()).extracting(Run::outcome).containsExactly(Outcome.SUCCESS);
+        assertThat(lastHeartbeat()).isNull();
+    }
+
+    @Test
+    void aRunThatShutdownInterruptsReleasesItsClaimAndLeavesNoThread() {
+        Hold hold = new Hold();
+        Node node = cluster.start("a", hold, "fixed-rate=1h");
+        DefaultLifecycleProcessor lifecycle = node.context().getBean(DefaultLifecycleProcessor.class);
+        lifecycle.setTimeoutPerShutdownPhase(50);
+        hold.awaitEntry();
+        node.close();
+
+        assertThat(cluster.stored().past().runs()).extracting(Run::outcome).containsExactly(Outcome.FAILURE);
+        assertThat(lastHeartbeat()).isNull();
+        assertThat(cluster.jdbc().queryForList("select * from punctual_replicas"))
+                .isEmpty();
+        eventually(() -> assertThat(Thread.getAllStackTraces().keySet())
+                .noneMatch(thread -> thread.getName().startsWith("punctual-cluster")));
+    }
+
+    @Test
+    void aStoppedContextClaimsNothingUntilItIsStarted() {
+        Node stopped = cluster.start("stopped", "fixed-rate=20ms");
+        cluster.journal.awaitMore(1);
+        stopped.context().stop();
+        int runs = cluster.journal.size();
+        Node other = cluster.start("other", "fixed-rate=20ms");
+        cluster.journal.awaitMore(10);
+        other.close();
+        assertThat(cluster.journal.entries().stream().skip(runs))
+                .extracting(Entry::replica)
+                .containsOnly("other");
+
+        stopped.context().start();
+        cluster.journal.awaitMore(2);
+    }
+
+    private Instant lastHeartbeat() {
+        return cluster.jdbc().queryForObject("select last_heartbeat from punctual_tasks", Instant.class);
+    }
+}

@@ -1,0 +1,120 @@
+package dev.punctual.spring.internal.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.punctual.spring.internal.spelling.Spelling;
+import java.io.IOException;
+import java.lang.reflect.RecordComponent;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** Holds the docs to the configuration metadata that the build makes, and the metadata to the code. */
+class PropertyReferenceTest {
+
+    private static final String DEFAULTS = "scheduling.defaults.";
+    private static final Map<String, JsonNode> METADATA = new LinkedHashMap<>();
+
+    private record Row(String key, String defaultValue, String meaning) {}
+
+    @BeforeAll
+    static void readMetadata() throws IOException {
+        Path file = Path.of("target/classes/META-INF/spring-configuration-metadata.json");
+        new ObjectMapper()
+                .readTree(file.toFile())
+                .get("properties")
+                .forEach(property -> METADATA.put(property.get("name").asText(), property));
+        METADATA.keySet().removeIf(key -> !key.startsWith(Keys.PREFIX));
+    }
+
+    @Test
+    void theMetadataListsTheKeysThatAreRead() {
+        Stream<String> global = Arrays.stream(GlobalSetting.values()).map(setting -> Keys.PREFIX + setting.key());
+        Stream<String> defaults = Arrays.stream(TaskSetting.values())
+                .filter(setting -> !TaskSetting.SCHEDULES.contains(setting))
+                .map(setting -> DEFAULTS + setting.key());
+
+        assertThat(METADATA.keySet())
+                .containsExactlyInAnyOrderElementsOf(Stream.of(global, defaults, Stream.of("scheduling.tasks"))
+                        .flatMap(keys -> keys)
+                        .toList());
+    }
+
+    @Test
+    void theTypeThatIdesAreGivenHasEveryTaskSetting() {
+        assertThat(METADATA.get("scheduling.tasks").get("type").asText()).contains(TaskProperties.class.getName());
+        assertThat(keysOf(TaskProperties.class).map(Spelling::uniform))
+                .containsExactlyInAnyOrderElementsOf(
+                        TaskSetting.KEYS.stream().map(Spelling::uniform).toList());
+    }
+
+    @Test
+    void everyKeyHasADefaultAndSettingItChangesNothing() {
+        METADATA.forEach((key, property) -> {
+            if (!property.has("defaultValue")) {
+                assertThat(property.get("description").asText()).as(key).contains("Defaults to");
+                return;
+            }
+            String pair = key + "=" + property.get("defaultValue").asText();
+            assertThat(inForce(pair)).as(pair).isEqualTo(inForce());
+        });
+    }
+
+    @Test
+    void theDocsListEveryKeyAsTheMetadataDescribesIt() throws IOException {
+        List<Row> global = table("`scheduling.`");
+        List<Row> perTask = table("`scheduling.tasks.<name>.`");
+
+        assertThat(global)
+                .map(Row::key)
+                .isEqualTo(Arrays.stream(GlobalSetting.values())
+                        .map(GlobalSetting::key)
+                        .toList());
+        assertThat(perTask).map(Row::key).isEqualTo(TaskSetting.KEYS);
+        global.forEach(row -> compare(row, METADATA.get(Keys.PREFIX + row.key())));
+        perTask.stream()
+                .filter(row -> METADATA.containsKey(DEFAULTS + row.key()))
+                .forEach(row -> compare(row, METADATA.get(DEFAULTS + row.key())));
+    }
+
+    private static void compare(Row row, JsonNode property) {
+        assertThat(property.get("description").asText()).startsWith(row.meaning());
+        if (property.has("defaultValue")) {
+            assertThat(row.defaultValue())
+                    .as(row.key())
+                    .isEqualTo(property.get("defaultValue").asText());
+        }
+    }
+
+    private static List<Row> table(String heading) throws IOException {
+        return Files.readAllLines(Path.of("../docs/properties.md")).stream()
+                .dropWhile(line -> !line.startsWith("| " + heading + " |"))
+                .skip(2)
+                .takeWhile(line -> line.startsWith("|"))
+                .map(line -> line.replace("`", "").split(" *\\| *", -1))
+                .map(cells -> new Row(cells[1], cells[2], cells[4]))
+                .toList();
+    }
+
+    private static List<Object> inForce(String... pairs) {
+        return List.of(PunctualProperties.bind(Environments.with(pairs)), Sources.resolve(Sources.with(pairs), "job"));
+    }
+
+    private static Stream<String> keysOf(Class<?> type) {
+        return Arrays.stream(type.getRecordComponents()).flatMap(PropertyReferenceTest::keysOf);
+    }
+
+    private static Stream<String> keysOf(RecordComponent component) {
+        return component.getType().isRecord()
+                ? keysOf(component.getType()).map(key -> component.getName() + "." + key)
+                : Stream.of(component.getName());
+    }
+}
