@@ -3,6 +3,7 @@ package dev.punctual.internal.engine;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.log.Stacks;
 import dev.punctual.internal.rules.Blame;
+import dev.punctual.internal.rules.Failures;
 import dev.punctual.internal.rules.Retries;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;
@@ -40,16 +41,7 @@ public final class Attempt implements Work.Attempt {
 
         /** Returns the failure as views show it, if there is one. It calls foreign code. */
         public TaskSnapshot.@Nullable Failure describe(InstantSource clock) {
-            if (failure == null) {
-                return null;
-            }
-            String message;
-            try {
-                message = failure.getMessage();
-            } catch (Throwable unreadable) {
-                message = null;
-            }
-            return TaskSnapshot.Failure.of(clock.instant(), failure.getClass(), message);
+            return failure == null ? null : Failures.describe(failure, clock.instant());
         }
     }
 

@@ -2,6 +2,7 @@ package dev.punctual.internal.engine;
 
 import dev.punctual.internal.pool.PoolSettings;
 import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Function;
 
@@ -14,6 +15,7 @@ import java.util.function.Function;
  */
 public record EngineSettings(
         PoolSettings pool,
+        Map<String, PoolSettings> namedPools,
         ThreadFactory watchdogThreads,
         Function<String, ThreadFactory> dedicatedThreads,
         Duration starvationWarning,

@@ -1,11 +1,18 @@
 package dev.punctual.internal.rules;
 
+import dev.punctual.internal.rules.TaskSettings.SkipWhen;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The settings in force for one task, its schedule aside. A null stands for "none", or for {@code misfire}, "as suits
  * the schedule".
+ *
+ * @param pool null for the main pool
+ * @param sources by key, where each setting that is not the built-in default came from
  */
 public record TaskSettings(
         boolean enabled,
@@ -21,7 +28,10 @@ public record TaskSettings(
         @Nullable Duration expectedDuration,
         @Nullable Duration maxSilence,
         Scope scope,
-        OnCrash onCrash) {
+        OnCrash onCrash,
+        @Nullable String pool,
+        @Nullable SkipWhen skipWhen,
+        Map<String, String> sources) {
 
     public static final TaskSettings DEFAULTS = new TaskSettings(
             true,
@@ -37,7 +47,10 @@ public record TaskSettings(
             null,
             null,
             Scope.NODE,
-            OnCrash.RERUN);
+            OnCrash.RERUN,
+            null,
+            null,
+            Map.of());
 
     /** What becomes of fires that cannot start on time. */
     public enum Misfire {
@@ -80,4 +93,15 @@ public record TaskSettings(
         }
         return schedule instanceof Schedule.FixedRate ? Misfire.CATCH_UP : Misfire.FIRE_ONCE;
     }
+
+    public boolean isTooSilent(Duration silence) {
+        return maxSilence != null && silence.compareTo(maxSilence) > 0;
+    }
+
+    /**
+     * The calendar that says which fires to skip.
+     *
+     * @param accepts never throws, but is foreign code: call it outside every lock
+     */
+    public record SkipWhen(String beanName, Predicate<Instant> accepts) {}
 }

@@ -10,9 +10,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param schedule the one in force
  * @param rescheduled whether that is not the declared one
+ * @param lockedOut the runs that a lock, such as ShedLock's, kept from doing their work
  * @param blockedBy the tasks that hold it up now, and those behind its recent starved fires
+ * @param endedBy why the task has ended, unless that was a cancel, a shutdown or its last fire
+ * @param paused present during a run too
+ * @param replaysWaiting the past fires that are yet to be run again
  * @param recentRuns the last 20, oldest first
  * @param recentMisses the last 20 stretches, oldest first
+ * @param actions the last 20, oldest first
  * @param waitingSince the due instant of the oldest fire that waits
  * @param nextFire the first fire that is not yet due; a fixed rate's later fires follow from it
  * @param silence the time since the last success or registration, paused and disabled time aside
@@ -26,14 +31,25 @@ public record TaskSnapshot(
         Fires fires,
         long manualRuns,
         long retries,
+        long lockedOut,
         List<String> blockedBy,
         @Nullable Failure lastError,
+        @Nullable Failure endedBy,
+        @Nullable LastSuccess lastSuccess,
         @Nullable Running running,
+        @Nullable Pause paused,
+        int replaysWaiting,
         List<Run> recentRuns,
         List<Miss> recentMisses,
+        List<RecordedAction> actions,
         @Nullable Instant waitingSince,
         @Nullable Instant nextFire,
         Duration silence) {
+
+    /** The one test of {@code max-silence} for all views. A task that has finished as it should owes no success. */
+    public boolean silenceExceeded() {
+        return settings.isTooSilent(silence) && (state != State.FINISHED || endedBy != null);
+    }
 
     /** What a task is doing. */
     public enum State {
@@ -53,19 +69,31 @@ public record TaskSnapshot(
         CRASHED
     }
 
-    /** What a failed attempt threw. */
+    /**
+     * What a failed attempt threw, within the bounds of {@link Failures}.
+     *
+     * @param causes outermost first
+     * @param stack of the deepest cause that passed through the application's code
+     */
     public record Failure(
-            Instant time, String type, @Nullable String message) {
-        private static final int LONGEST_MESSAGE = 2_000;
+            Instant time, String type, @Nullable String message, List<Cause> causes, List<String> stack) {
 
-        /** Keeps the start of a long message, so that a task's record stays small. */
-        public static Failure of(Instant time, Class<?> type, @Nullable String message) {
-            String kept = message != null && message.length() > LONGEST_MESSAGE
-                    ? message.substring(0, LONGEST_MESSAGE) + "…"
-                    : message;
-            return new Failure(time, type.getName(), kept);
+        /** Describes a failure that is no exception, such as a crash. */
+        public Failure(Instant time, String type, @Nullable String message) {
+            this(time, type, message, List.of(), List.of());
         }
     }
+
+    /** One cause of a failure. */
+    public record Cause(String type, @Nullable String message) {}
+
+    /**
+     * The successes so far.
+     *
+     * @param due the latest fire that has succeeded, so a replay of an older one does not move it back
+     * @param end when the latest successful run ended
+     */
+    public record LastSuccess(Instant due, Instant end) {}
 
     /** The run in progress. Only a cluster task names a replica. */
     public record Running(
@@ -73,6 +101,17 @@ public record TaskSnapshot(
             Instant start,
             int attempt,
             @Nullable String replica) {}
+
+    /**
+     * Who paused the task. A pause that an earlier release stored has no {@code by} and no {@code at}.
+     *
+     * @param until when it ends by itself
+     */
+    public record Pause(
+            @Nullable String by,
+            @Nullable Instant at,
+            @Nullable String reason,
+            @Nullable Instant until) {}
 
     /** A run that has ended, its retries included. Only a cluster task names a replica. */
     public record Run(
@@ -86,4 +125,13 @@ public record TaskSnapshot(
 
     /** Consecutive fires lost for one reason, and the tasks whose runs held the threads meanwhile. */
     public record Miss(Instant first, Instant last, long count, MissReason reason, List<String> blockedBy) {}
+
+    /**
+     * An action that was applied.
+     *
+     * @param action as requests spell it
+     * @param detail its arguments, in words
+     */
+    public record RecordedAction(
+            String by, Instant at, String action, @Nullable String detail) {}
 }

@@ -37,7 +37,12 @@ public final class Rig implements AutoCloseable {
 
     public static EngineSettings settingsOf(PoolSettings pool, Duration clockCheckInterval) {
         return new EngineSettings(
-                pool, Thread::new, name -> body -> new Thread(body, "own-" + name), seconds(2), clockCheckInterval);
+                pool,
+                Map.of(),
+                Thread::new,
+                name -> body -> new Thread(body, "own-" + name),
+                seconds(2),
+                clockCheckInterval);
     }
 
     public static Duration seconds(long seconds) {

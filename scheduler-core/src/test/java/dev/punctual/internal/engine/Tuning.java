@@ -3,6 +3,7 @@ package dev.punctual.internal.engine;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
 import java.time.Duration;
+import java.util.Map;
 
 /** Builds task settings, with times in whole seconds. */
 public final class Tuning {
@@ -80,6 +81,9 @@ public final class Tuning {
                 expected,
                 null,
                 defaults.scope(),
-                defaults.onCrash());
+                defaults.onCrash(),
+                null,
+                null,
+                Map.of());
     }
 }

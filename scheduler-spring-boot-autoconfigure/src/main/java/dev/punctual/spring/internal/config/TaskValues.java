@@ -48,7 +48,10 @@ final class TaskValues {
                 readOrNone(TaskSetting.EXPECTED_DURATION, Value::asDuration, base.expectedDuration()),
                 readOrNone(TaskSetting.MAX_SILENCE, Value::asPositiveDuration, base.maxSilence()),
                 read(TaskSetting.SCOPE, value -> value.asEnum(Scope.class), base.scope()),
-                read(TaskSetting.ON_CRASH, value -> value.asEnum(OnCrash.class), base.onCrash()));
+                read(TaskSetting.ON_CRASH, value -> value.asEnum(OnCrash.class), base.onCrash()),
+                base.pool(),
+                base.skipWhen(),
+                base.sources());
     }
 
     Optional<ZoneId> zone() {

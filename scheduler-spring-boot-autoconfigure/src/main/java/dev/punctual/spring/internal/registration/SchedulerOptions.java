@@ -6,6 +6,7 @@ import dev.punctual.internal.time.SystemTimebase;
 import dev.punctual.internal.time.Timebase;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Function;
@@ -57,7 +58,7 @@ public final class SchedulerOptions {
                 task -> withClassLoader(threadFactory == null ? named(task, threads.isDaemon()) : threadFactory);
         // Virtual threads are daemons, so with them it falls to the watchdog to keep the process alive.
         ThreadFactory watchdog = withClassLoader(named("watchdog", threads.isDaemon() || !virtualThreads));
-        return new EngineSettings(pool, watchdog, dedicated, starvationWarning, clockCheckInterval);
+        return new EngineSettings(pool, Map.of(), watchdog, dedicated, starvationWarning, clockCheckInterval);
     }
 
     private ThreadFactory workers() {

@@ -17,6 +17,7 @@ import dev.punctual.spring.internal.cron.Crons;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneId;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -64,7 +65,10 @@ class TaskSettingsSourceTest {
                 ofSeconds(9),
                 ofSeconds(10),
                 Scope.CLUSTER,
-                OnCrash.ABANDON);
+                OnCrash.ABANDON,
+                null,
+                null,
+                Map.of());
 
         assertThat(resolve(Sources.with(pairs), "job.run"))
                 .isEqualTo(new ResolvedTask(DECLARED, ofSeconds(7), expected));

@@ -60,7 +60,10 @@ record Declaration(
                 own.expectedDuration(),
                 own.maxSilence(),
                 TaskSettings.Scope.CLUSTER,
-                onCrash);
+                onCrash,
+                own.pool(),
+                own.skipWhen(),
+                own.sources());
     }
 
     /** Returns what holds during downtime: a fixed rate keeps its latest fire alone, unless it was told to catch up. */

@@ -72,7 +72,6 @@ final class SharedTask {
         this.course = restore(rescheduled != null ? rescheduled : declaration.schedule(), declaration, stored.course());
     }
 
-    /** Returns a task that the cluster has not seen before. */
     static SharedTask begin(String name, Declaration declaration, TaskSettings own, Duration initialDelay, long now) {
         Timeline.State unplanned =
                 new Timeline.State(Nanos.NEVER, Nanos.NEVER, 0, Activity.IDLE, !declaration.enabled());
@@ -104,7 +103,6 @@ final class SharedTask {
                 chronicle.read());
     }
 
-    /** Accounts for a time in which some replica was there. */
     void settle(long until) {
         course.settle(moveTo(until), MissReason.STARVED);
     }
@@ -117,12 +115,10 @@ final class SharedTask {
         course = restore(course.schedule(), declaration, with(absent.state(), activity));
     }
 
-    /** Says whether the task has been waiting for a claim since before the given time. */
     boolean wasLeftBefore(long time) {
         return now.wall() < time && wakeAt() < time;
     }
 
-    /** Returns when a replica should next claim the task, or {@link Nanos#NEVER}. */
     long wakeAt() {
         if (open != null) {
             return isRepeatHeld(open) ? Nanos.NEVER : open.resumeAt();
@@ -131,7 +127,6 @@ final class SharedTask {
         return runWanted ? 0 : course.deadline(now);
     }
 
-    /** Starts whatever is due: the rest of an open run, else a manual run, else a fire. */
     @Nullable
     Start start(String replica) {
         if (wakeAt() > now.wall()) {
@@ -158,13 +153,11 @@ final class SharedTask {
                         now.wall() - fire.lateness());
     }
 
-    /** Takes back an attempt that found no thread, so that any replica may make it. */
     void postpone() {
         OpenRun run = Objects.requireNonNull(open);
         open = run.waitingUntil(0, run.attempts() - 1);
     }
 
-    /** Ends the attempt that is on a thread, and returns the run if no retry follows. */
     @Nullable
     Run endAttempt(Outcome outcome, @Nullable Failure failure) {
         OpenRun run = Objects.requireNonNull(open);
@@ -196,7 +189,6 @@ final class SharedTask {
         return chronicle.ended(run, Outcome.CRASHED, now.wall());
     }
 
-    /** Puts another declaration in force. The next fire stays if the schedule does. */
     void publish(Declaration replacement, Duration initialDelay) {
         Schedule before = course.schedule();
         boolean moves = !StoredFormat.same(before, replacement.schedule()) || declaration.dst() != replacement.dst();
@@ -265,11 +257,17 @@ final class SharedTask {
                 ledger.read(),
                 past.manualRuns(),
                 past.retries(),
+                0,
                 blockedBy(past),
                 past.lastError(),
+                null,
+                null,
                 running(),
+                null,
+                0,
                 past.runs(),
                 past.misses(),
+                List.of(),
                 instantOrNull(course.waitingSince(now)),
                 instantOrNull(course.nextFire(now)),
                 Duration.ofNanos(past.silence() + unsettled));
