@@ -1,11 +1,13 @@
 package dev.punctual.spring.internal.registration;
 
+import dev.punctual.internal.engine.Engine;
 import dev.punctual.spring.PunctualTaskScheduler;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Consumer;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.scheduling.TaskScheduler;
@@ -34,14 +36,26 @@ public final class SchedulerBeans {
      */
     public EngineAccess engineAccess() {
         List<String> defined = List.of(beans.getBeanNamesForType(PunctualTaskScheduler.class, false, false));
-        return () -> {
-            for (String name : defined) {
-                if (!byBeanName.containsKey(name)) {
-                    beans.getBean(name);
-                }
+        return new EngineAccess() {
+            @Override
+            public Engine engine() {
+                return shown(defined).engine();
             }
-            return main().orElseThrow().engine();
+
+            @Override
+            public void onEngine(Consumer<Engine> action) {
+                shown(defined).onEngine(action);
+            }
         };
+    }
+
+    private SchedulerCore shown(List<String> defined) {
+        for (String name : defined) {
+            if (!byBeanName.containsKey(name)) {
+                beans.getBean(name);
+            }
+        }
+        return main().orElseThrow();
     }
 
     /** Returns the zone of a cron task that is given none. */

@@ -8,7 +8,9 @@ import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.time.Timebase;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.function.Consumer;
@@ -32,13 +34,18 @@ public final class SchedulerCore implements EngineAccess {
     /** Guarded by this object's monitor. */
     private final SchedulerOptions options = new SchedulerOptions();
 
-    /** Written once, under this object's monitor. */
+    /** Written under this object's monitor. */
     private volatile @Nullable Engine engine;
 
     // Any thread may set these three; a task keeps what it found when it was scheduled.
     private volatile @Nullable TaskDecorator decorator;
     private volatile @Nullable ErrorHandler errorHandler;
     private volatile @Nullable TaskAdmission intake;
+
+    private final List<Consumer<Engine>> engineUsers = new CopyOnWriteArrayList<>();
+
+    /** Null but in a test on virtual time. */
+    private volatile @Nullable EngineRenewal renewal;
 
     /**
      * Changes the options.
@@ -69,6 +76,10 @@ public final class SchedulerCore implements EngineAccess {
             options.timebase = virtualTime;
         }
         intake = context.getBeanProvider(TaskAdmission.class).getIfAvailable();
+        context.getBeanProvider(EngineRenewal.class).ifAvailable(found -> {
+            found.add(this);
+            renewal = found;
+        });
         for (SchedulerBeans local :
                 context.getBeansOfType(SchedulerBeans.class, false, false).values()) {
             local.announce(beanName, this);
@@ -86,6 +97,18 @@ public final class SchedulerCore implements EngineAccess {
         return made == null ? makeEngine() : made;
     }
 
+    @Override
+    public void onEngine(Consumer<Engine> action) {
+        engineUsers.add(action);
+        action.accept(engine());
+    }
+
+    void replaceEngine() {
+        engine = null;
+        Engine next = makeEngine();
+        engineUsers.forEach(user -> user.accept(next));
+    }
+
     public Clock clock() {
         Engine made = engine;
         return made == null ? configuredClock() : made.timebase().clock();
@@ -97,6 +120,11 @@ public final class SchedulerCore implements EngineAccess {
     }
 
     ScheduledFuture<?> submit(DeclaredTask declared, Runnable task, @Nullable TaskAdmission through) {
+        EngineRenewal inTest = renewal;
+        return inTest == null ? admit(declared, task, through) : inTest.schedule(() -> admit(declared, task, through));
+    }
+
+    private ScheduledFuture<?> admit(DeclaredTask declared, Runnable task, @Nullable TaskAdmission through) {
         Work work = wrap(task, declared.schedule());
         try {
             if (through != null) {
