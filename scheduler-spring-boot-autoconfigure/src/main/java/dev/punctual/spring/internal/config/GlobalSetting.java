@@ -14,8 +14,11 @@ enum GlobalSetting {
     START_ON("start-on"),
     STARVATION_WARNING("starvation-warning"),
     CLOCK_CHECK_INTERVAL("clock-check-interval"),
+    WATCH_OTHER_SCHEDULERS("watch-other-schedulers"),
+    STATE_DIRECTORY("state.directory"),
     CLUSTER_NAME("cluster.name"),
-    CLUSTER_INITIALIZE_SCHEMA("cluster.initialize-schema");
+    CLUSTER_INITIALIZE_SCHEMA("cluster.initialize-schema"),
+    CLUSTER_DATA_SOURCE("cluster.data-source");
 
     private final String key;
 

@@ -7,7 +7,10 @@ import dev.punctual.spring.internal.config.PunctualProperties.Pool;
 import dev.punctual.spring.internal.config.PunctualProperties.Shutdown;
 import dev.punctual.spring.internal.config.PunctualProperties.StartOn;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
 
 /** Reads {@link PunctualProperties}: our key, else Boot's twin of it, else the default. */
 final class GlobalSettings {
@@ -18,7 +21,14 @@ final class GlobalSettings {
 
     private final Keys keys;
 
+    private final Function<String, Optional<Value>> finder;
+
     GlobalSettings(Keys keys) {
+        this(keys::find, keys);
+    }
+
+    private GlobalSettings(Function<String, Optional<Value>> finder, Keys keys) {
+        this.finder = finder;
         this.keys = keys;
     }
 
@@ -30,6 +40,7 @@ final class GlobalSettings {
         return new PunctualProperties(
                 ours(GlobalSetting.ENABLED).map(Value::asBoolean).orElse(true),
                 pool(virtualThreads(javaVersion)),
+                pools(javaVersion),
                 oursOrTwin(GlobalSetting.THREAD_NAME_PREFIX).map(Value::text).orElse("scheduling-"),
                 shutdown(),
                 ours(GlobalSetting.START_ON)
@@ -37,7 +48,24 @@ final class GlobalSettings {
                         .orElse(StartOn.REFRESH),
                 duration(GlobalSetting.STARVATION_WARNING, Duration.ofSeconds(2)),
                 duration(GlobalSetting.CLOCK_CHECK_INTERVAL, Duration.ofSeconds(1)),
+                ours(GlobalSetting.WATCH_OTHER_SCHEDULERS).map(Value::asBoolean).orElse(true),
+                new PunctualProperties.State(
+                        ours(GlobalSetting.STATE_DIRECTORY).map(Value::stripped).orElse(null)),
                 cluster());
+    }
+
+    /** A pool with a bad value is left out, since the keys may be the application's own. */
+    private Map<String, Pool> pools(int javaVersion) {
+        Map<String, Pool> pools = new TreeMap<>();
+        keys.pools().forEach((name, values) -> {
+            try {
+                GlobalSettings named = new GlobalSettings(key -> Optional.ofNullable(values.get(key)), keys);
+                pools.put(name, named.pool(named.virtualThreads(javaVersion)));
+            } catch (InvalidSettingException refusal) {
+                Log.warn("There is no pool '" + name + "': " + refusal.getMessage());
+            }
+        });
+        return pools;
     }
 
     private Pool pool(boolean virtualThreads) {
@@ -65,7 +93,7 @@ final class GlobalSettings {
 
     private boolean virtualThreads(int javaVersion) {
         Optional<Value> ours = ours(GlobalSetting.POOL_VIRTUAL_THREADS);
-        boolean wanted = ours.or(() -> keys.find("spring.threads.virtual.enabled"))
+        boolean wanted = ours.or(() -> finder.apply("spring.threads.virtual.enabled"))
                 .map(Value::asBoolean)
                 .orElse(false);
         boolean possible = javaVersion >= FIRST_JAVA_WITH_VIRTUAL_THREADS;
@@ -80,7 +108,7 @@ final class GlobalSettings {
     private int concurrencyLimit() {
         return ours(GlobalSetting.POOL_SIZE)
                 .map(GlobalSettings::threads)
-                .or(() -> keys.find(TWIN_PREFIX + "simple.concurrency-limit")
+                .or(() -> finder.apply(TWIN_PREFIX + "simple.concurrency-limit")
                         .filter(limit -> !limit.is("-1"))
                         .map(limit -> limit.asInt(1, Pool.UNBOUNDED)))
                 .orElse(Pool.UNBOUNDED);
@@ -100,12 +128,13 @@ final class GlobalSettings {
     private Cluster cluster() {
         return new Cluster(
                 ours(GlobalSetting.CLUSTER_NAME)
-                        .or(() -> keys.find("spring.application.name"))
+                        .or(() -> finder.apply("spring.application.name"))
                         .map(Value::stripped)
                         .orElse(null),
                 ours(GlobalSetting.CLUSTER_INITIALIZE_SCHEMA)
                         .map(value -> value.asEnum(InitializeSchema.class))
-                        .orElse(InitializeSchema.EMBEDDED));
+                        .orElse(InitializeSchema.EMBEDDED),
+                ours(GlobalSetting.CLUSTER_DATA_SOURCE).map(Value::stripped).orElse(null));
     }
 
     private static int threads(Value value) {
@@ -121,10 +150,10 @@ final class GlobalSettings {
     }
 
     private Optional<Value> ours(GlobalSetting setting) {
-        return keys.find(Keys.PREFIX + setting.key());
+        return finder.apply(Keys.PREFIX + setting.key());
     }
 
     private Optional<Value> twin(GlobalSetting setting) {
-        return keys.find(TWIN_PREFIX + setting.key());
+        return finder.apply(TWIN_PREFIX + setting.key());
     }
 }

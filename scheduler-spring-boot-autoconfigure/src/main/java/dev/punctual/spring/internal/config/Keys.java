@@ -1,8 +1,14 @@
 package dev.punctual.spring.internal.config;
 
+import dev.punctual.spring.internal.spelling.Spelling;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.springframework.boot.context.properties.bind.PlaceholdersResolver;
 import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
@@ -59,6 +65,25 @@ final class Keys {
             }
         }
         return keys;
+    }
+
+    /** Returns the values of each named pool, under the keys that the main pool has for them. */
+    Map<String, Map<String, Value>> pools() {
+        Map<String, Map<String, Value>> pools = new TreeMap<>(Comparator.comparing(Spelling::uniform));
+        for (Key key : list()) {
+            for (int word = 2; key.isUnder("pools") && word < key.words().size(); word++) {
+                String spelt = Spelling.uniform("pool" + key.from(word));
+                Optional<GlobalSetting> setting = Stream.of(GlobalSetting.values())
+                        .filter(each -> Spelling.uniform(each.key()).equals(spelt))
+                        .findFirst();
+                if (setting.isPresent() && !key.value().isBlank()) {
+                    pools.computeIfAbsent(key.between(1, word), name -> new HashMap<>())
+                            .putIfAbsent(PREFIX + setting.get().key(), key.value());
+                    break;
+                }
+            }
+        }
+        return pools;
     }
 
     private void add(ConfigurationPropertySource source, ConfigurationPropertyName name, List<Key> keys) {

@@ -1,6 +1,7 @@
 package dev.punctual.spring.internal.config;
 
 import java.time.Duration;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.env.Environment;
 
@@ -8,16 +9,20 @@ import org.springframework.core.env.Environment;
  * The settings that belong to no task, checked, and with Boot's twins and the defaults filled in.
  *
  * @param enabled whether {@code @Scheduled} methods and {@code SchedulingConfigurer} tasks run
+ * @param pools the pools beside the main one, by name
  * @param clockCheckInterval zero if the wall clock is not checked
  */
 public record PunctualProperties(
         boolean enabled,
         Pool pool,
+        Map<String, Pool> pools,
         String threadNamePrefix,
         Shutdown shutdown,
         StartOn startOn,
         Duration starvationWarning,
         Duration clockCheckInterval,
+        boolean watchOtherSchedulers,
+        State state,
         Cluster cluster) {
 
     /**
@@ -37,11 +42,22 @@ public record PunctualProperties(
             boolean awaitTermination, @Nullable Duration awaitTerminationPeriod) {}
 
     /**
+     * What node tasks remember from one start to the next.
+     *
+     * @param directory null if they remember nothing
+     */
+    public record State(@Nullable String directory) {}
+
+    /**
      * Cluster scope.
      *
      * @param name null if the application has no name either
+     * @param dataSource the name of a bean; null for the primary one
      */
-    public record Cluster(@Nullable String name, InitializeSchema initializeSchema) {}
+    public record Cluster(
+            @Nullable String name,
+            InitializeSchema initializeSchema,
+            @Nullable String dataSource) {}
 
     /** When {@code @Scheduled} methods begin. */
     public enum StartOn {

@@ -12,6 +12,7 @@ import dev.punctual.spring.internal.config.PunctualProperties.Pool;
 import dev.punctual.spring.internal.config.PunctualProperties.Shutdown;
 import dev.punctual.spring.internal.config.PunctualProperties.StartOn;
 import java.time.Duration;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -42,6 +43,10 @@ class PunctualPropertiesTest {
                 "scheduling.start-on=ready",
                 "scheduling.starvation-warning=9s",
                 "scheduling.clock-check-interval=0",
+                "scheduling.watch-other-schedulers=false",
+                "scheduling.state.directory=/var/lib/shop",
+                "scheduling.cluster.data-source=jobs",
+                "scheduling.pools.heavy.max-size=3",
                 "scheduling.cluster.name=billing",
                 "scheduling.cluster.initialize-schema=never");
 
@@ -49,12 +54,15 @@ class PunctualPropertiesTest {
                 .isEqualTo(new PunctualProperties(
                         false,
                         new Pool(2, 8, ofMillis(50), ofMinutes(5), false),
+                        Map.of("heavy", new Pool(1, 3, ofMillis(100), ofSeconds(60), false)),
                         "ours-",
                         new Shutdown(false, ofSeconds(20)),
                         StartOn.READY,
                         ofSeconds(9),
                         Duration.ZERO,
-                        new Cluster("billing", InitializeSchema.NEVER)));
+                        false,
+                        new PunctualProperties.State("/var/lib/shop"),
+                        new Cluster("billing", InitializeSchema.NEVER, "jobs")));
     }
 
     @Test
@@ -148,6 +156,13 @@ class PunctualPropertiesTest {
                         "scheduling=on",
                         "scheduling.pool=europe",
                         "scheduling.cluster=true",
+                        "scheduling.state=on",
+                        "scheduling.state.directory.owner=ops",
+                        "scheduling.cluster.data-source.url=jdbc:h2:mem:",
+                        "scheduling.pools=a,b",
+                        "scheduling.pools.europe=3",
+                        "scheduling.pools.europe.owner=ops",
+                        "scheduling.pools.olympic.size=large",
                         "scheduling.shutdown[0]=x",
                         "scheduling.enabled.reports=maybe",
                         "scheduling.cron=0 0 * * *"))
