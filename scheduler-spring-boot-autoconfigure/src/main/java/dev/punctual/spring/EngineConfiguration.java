@@ -4,20 +4,46 @@ import dev.punctual.spring.internal.actuator.ForecastConfiguration;
 import dev.punctual.spring.internal.cluster.ClusterConfiguration;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import dev.punctual.spring.internal.registration.SchedulerBeans;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
-import org.springframework.boot.autoconfigure.condition.SearchStrategy;
+import java.util.Objects;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionOutcome;
+import org.springframework.boot.autoconfigure.condition.SpringBootCondition;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.ConfigurationCondition;
+import org.springframework.context.annotation.ConfigurationCondition.ConfigurationPhase;
 import org.springframework.context.annotation.Import;
+import org.springframework.core.type.AnnotatedTypeMetadata;
 
-/** What stands on the engine. It is there for any {@link PunctualTaskScheduler} bean, the application's own too. */
+/** What stands on the engine: the views and cluster scope. */
 @Configuration(proxyBeanMethods = false)
-@ConditionalOnBean(value = PunctualTaskScheduler.class, search = SearchStrategy.CURRENT)
+@Conditional(EngineConfiguration.OnTasksToShow.class)
 @Import({ClusterConfiguration.class, ForecastConfiguration.class, ViewsConfiguration.class})
 class EngineConfiguration {
 
     @Bean
     EngineAccess punctualEngineAccess(SchedulerBeans schedulers) {
         return schedulers.engineAccess();
+    }
+
+    /** Matches unless a parent context shows this one's tasks, or they all run on schedulers that are not watched. */
+    static final class OnTasksToShow extends SpringBootCondition implements ConfigurationCondition {
+
+        @Override
+        public ConfigurationPhase getConfigurationPhase() {
+            return ConfigurationPhase.REGISTER_BEAN;
+        }
+
+        @Override
+        public ConditionOutcome getMatchOutcome(ConditionContext context, AnnotatedTypeMetadata metadata) {
+            ConfigurableListableBeanFactory beans = Objects.requireNonNull(context.getBeanFactory());
+            if (beans.getBeanNamesForType(PunctualTaskScheduler.class, true, false).length > 0
+                    || SchedulerConfiguration.ownSchedulers(beans).isEmpty()) {
+                return ConditionOutcome.match("The context has a PunctualTaskScheduler, or no scheduler yet");
+            }
+            return ConditionOutcome.noMatch("The application has a scheduler of its own");
+        }
     }
 }

@@ -1,8 +1,10 @@
 package dev.punctual.spring;
 
+import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ThreadFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.util.ErrorHandler;
@@ -105,6 +107,36 @@ public final class PunctualTaskSchedulerBuilder {
      */
     public PunctualTaskSchedulerBuilder awaitTerminationPeriod(Duration period) {
         return with(scheduler -> scheduler.setAwaitTerminationPeriod(period));
+    }
+
+    /**
+     * Sets what makes the threads that run tasks, in place of virtual or numbered ones.
+     *
+     * @param factory called on demand
+     * @return a new builder
+     */
+    public PunctualTaskSchedulerBuilder threadFactory(ThreadFactory factory) {
+        return with(scheduler -> scheduler.setThreadFactory(factory));
+    }
+
+    /**
+     * Sets the wall clock, whose zone applies to a cron task that is given none.
+     *
+     * @param clock the system's by default
+     * @return a new builder
+     */
+    public PunctualTaskSchedulerBuilder clock(Clock clock) {
+        return with(scheduler -> scheduler.setClock(clock));
+    }
+
+    /**
+     * Sets the lifecycle phase.
+     *
+     * @param phase {@code Integer.MAX_VALUE / 2} by default, as for Spring's schedulers
+     * @return a new builder
+     */
+    public PunctualTaskSchedulerBuilder phase(int phase) {
+        return with(scheduler -> scheduler.setPhase(phase));
     }
 
     /**

@@ -3,7 +3,6 @@ package dev.punctual.spring;
 import dev.punctual.spring.internal.config.PunctualProperties;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
 import dev.punctual.spring.internal.registration.ClusterScope;
-import dev.punctual.spring.internal.registration.ProcessorReplacement;
 import dev.punctual.spring.internal.registration.SchedulerBeans;
 import dev.punctual.spring.internal.registration.StartupListener;
 import dev.punctual.spring.internal.registration.StartupNotes;
@@ -14,17 +13,14 @@ import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.autoconfigure.condition.SearchStrategy;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
-import org.springframework.scheduling.annotation.EnableScheduling;
+import org.springframework.core.io.ResourceLoader;
 import org.springframework.scheduling.annotation.Scheduled;
-import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 
 /**
  * Switches {@code @Scheduled} on, names its tasks and applies their settings, whichever scheduler they are bound for.
@@ -36,8 +32,8 @@ import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProc
 class RegistrationConfiguration {
 
     @Bean
-    static ProcessorReplacement punctualProcessorReplacement() {
-        return new ProcessorReplacement();
+    static LateRegistration punctualLateRegistration(ResourceLoader resources) {
+        return new LateRegistration(resources);
     }
 
     @Bean
@@ -66,7 +62,7 @@ class RegistrationConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    TaskAdmission punctualTaskIntake(
+    TaskAdmission punctualTaskAdmission(
             PunctualProperties properties,
             TaskSettingsSource settings,
             ObjectProvider<ClusterScope> cluster,
@@ -77,14 +73,8 @@ class RegistrationConfiguration {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     StartupListener punctualStartupListener(ApplicationContext context) {
-        return new StartupListener(context, context.getBeanNamesForType(SwitchOn.class, false, false).length > 0);
+        return new StartupListener(context);
     }
-
-    /** A bean only where the application has not switched scheduling on. A parent's processor would not see our beans. */
-    @Configuration(proxyBeanMethods = false)
-    @ConditionalOnMissingBean(value = ScheduledAnnotationBeanPostProcessor.class, search = SearchStrategy.CURRENT)
-    @EnableScheduling
-    static class SwitchOn {}
 
     /** The stand-in for an annotation with {@code cron = "-"} is a JDK proxy. */
     static final class Hints implements RuntimeHintsRegistrar {

@@ -2,48 +2,108 @@ package dev.punctual.spring;
 
 import static org.springframework.scheduling.config.TaskSchedulerRouter.DEFAULT_TASK_SCHEDULER_BEAN_NAME;
 
+import dev.punctual.internal.log.Log;
+import dev.punctual.spring.internal.registration.SchedulerOptions;
+import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.BeanFactoryUtils;
-import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.annotation.AnnotatedBeanDefinition;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionMessage;
 import org.springframework.boot.autoconfigure.condition.ConditionOutcome;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.SearchStrategy;
 import org.springframework.boot.autoconfigure.condition.SpringBootCondition;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.ConfigurationCondition;
+import org.springframework.context.annotation.ConfigurationCondition.ConfigurationPhase;
+import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.scheduling.TaskScheduler;
+import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
+import org.springframework.util.function.SingletonSupplier;
 
-/** The {@code taskScheduler} bean, unless the application has a scheduler of its own. */
+/**
+ * The {@code taskScheduler} bean, where Boot would have made its own: scheduling is on, and the application has no
+ * scheduler. In every other case {@link LateRegistration} decides.
+ */
 @Configuration(proxyBeanMethods = false)
+@ConditionalOnBean(value = ScheduledAnnotationBeanPostProcessor.class, search = SearchStrategy.CURRENT)
 @Conditional(SchedulerConfiguration.OnNoOwnScheduler.class)
 class SchedulerConfiguration {
 
     /** The STOMP broker declares this for its heartbeats; the application did not ask for its tasks to move there. */
-    private static final String BROKER_SCHEDULER = "messageBrokerTaskScheduler";
+    static final String BROKER_SCHEDULER = "messageBrokerTaskScheduler";
+
+    static final String EXECUTOR = "punctualTaskExecutor";
 
     @Bean(DEFAULT_TASK_SCHEDULER_BEAN_NAME)
-    PunctualTaskScheduler taskScheduler(PunctualTaskSchedulerBuilder builder) {
-        return builder.build();
+    static PunctualTaskScheduler taskScheduler(
+            PunctualTaskSchedulerBuilder builder, ConfigurableListableBeanFactory beans) {
+        PunctualTaskScheduler scheduler = builder.build();
+        if (beans.containsBeanDefinition(BROKER_SCHEDULER)) {
+            scheduler.core().configure(options -> sizeAsTheBroker(options, beans));
+        }
+        return scheduler;
     }
 
-    /** Without us the broker's is the only {@link TaskScheduler}, so injection by type must not become ambiguous. */
-    @Bean
-    static BeanFactoryPostProcessor punctualPrimaryBesideBroker() {
-        return beans -> {
-            if (beans.containsBeanDefinition(BROKER_SCHEDULER)) {
-                beans.getBeanDefinition(DEFAULT_TASK_SCHEDULER_BEAN_NAME).setPrimary(true);
-            }
-        };
+    /**
+     * Boot's scheduler is also an executor, which decides where an unqualified {@code @Async} method runs. This bean
+     * takes that part. Beside a broker Boot makes no scheduler, so there is no part to take.
+     */
+    @Bean(EXECUTOR)
+    @Qualifier(DEFAULT_TASK_SCHEDULER_BEAN_NAME)
+    @ConditionalOnMissingBean(name = BROKER_SCHEDULER)
+    static AsyncTaskExecutor punctualTaskExecutor(BeanFactory beans) {
+        Supplier<TaskScheduler> scheduler =
+                SingletonSupplier.of(() -> beans.getBean(DEFAULT_TASK_SCHEDULER_BEAN_NAME, TaskScheduler.class));
+        return task -> scheduler.get().schedule(task, Instant.EPOCH);
     }
 
-    /** As Boot's own condition, but blind to the broker's scheduler. */
+    /** Returns the names of the beans for which Boot's scheduler would back off, but for the broker's. */
+    static List<String> ownSchedulers(ConfigurableListableBeanFactory beans) {
+        Stream<String> byType = Stream.of(TaskScheduler.class, ScheduledExecutorService.class)
+                .flatMap(type ->
+                        Stream.of(BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, type, true, false)));
+        Stream<String> byName = Stream.of(DEFAULT_TASK_SCHEDULER_BEAN_NAME).filter(beans::containsLocalBean);
+        return Stream.concat(byType, byName)
+                .filter(name -> !name.equals(BROKER_SCHEDULER))
+                .distinct()
+                .toList();
+    }
+
+    private static void sizeAsTheBroker(SchedulerOptions options, ConfigurableListableBeanFactory beans) {
+        if (options.poolSize == null && !options.virtualThreads) {
+            options.poolSize = threadsOfTheBroker(beans);
+            Log.info("Without Punctual, tasks would run on the STOMP broker's scheduler, so Punctual's gets as many"
+                    + " threads: " + options.poolSize + ". Set scheduling.pool.size for another number.");
+        }
+    }
+
+    /** Spring's own is not made to be asked: it needs the broker's configurers, which may be waiting for our bean. */
+    private static int threadsOfTheBroker(ConfigurableListableBeanFactory beans) {
+        boolean isSprings = beans.getBeanDefinition(BROKER_SCHEDULER) instanceof AnnotatedBeanDefinition definition
+                && definition.getFactoryMethodMetadata() != null
+                && definition.getFactoryMethodMetadata().getDeclaringClassName().startsWith("org.springframework.");
+        return !isSprings
+                        && beans.getBean(BROKER_SCHEDULER) instanceof ThreadPoolTaskScheduler own
+                        && own.getScheduledExecutor() instanceof ThreadPoolExecutor pool
+                ? pool.getCorePoolSize()
+                : Runtime.getRuntime().availableProcessors();
+    }
+
     static final class OnNoOwnScheduler extends SpringBootCondition implements ConfigurationCondition {
 
         @Override
@@ -53,15 +113,7 @@ class SchedulerConfiguration {
 
         @Override
         public ConditionOutcome getMatchOutcome(ConditionContext context, AnnotatedTypeMetadata metadata) {
-            ConfigurableListableBeanFactory beans = Objects.requireNonNull(context.getBeanFactory());
-            Stream<String> byType = Stream.of(TaskScheduler.class, ScheduledExecutorService.class)
-                    .flatMap(type ->
-                            Stream.of(BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, type, true, false)));
-            Stream<String> byName = Stream.of(DEFAULT_TASK_SCHEDULER_BEAN_NAME).filter(beans::containsLocalBean);
-            List<String> own = Stream.concat(byType, byName)
-                    .filter(name -> !name.equals(BROKER_SCHEDULER))
-                    .distinct()
-                    .toList();
+            List<String> own = ownSchedulers(Objects.requireNonNull(context.getBeanFactory()));
             ConditionMessage.Builder message = ConditionMessage.forCondition("Punctual's scheduler");
             return own.isEmpty()
                     ? ConditionOutcome.match(

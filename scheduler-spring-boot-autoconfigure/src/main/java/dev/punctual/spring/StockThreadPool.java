@@ -13,16 +13,17 @@ import org.springframework.util.ErrorHandler;
 
 /**
  * What Boot's builder and {@code ThreadPoolTaskSchedulerCustomizer} beans configure in place of Spring's scheduler. It
- * runs nothing, and passes each setting on to ours. A value that only repeats Boot's property is not passed on, since
- * ours has that already, or its {@code scheduling.*} twin, which wins.
+ * runs nothing, and passes each setting on to ours.
  */
 @SuppressWarnings("serial")
 final class StockThreadPool extends ThreadPoolTaskScheduler {
 
     private final PunctualTaskScheduler target;
     private final TaskSchedulingProperties twins;
+    private final StockSetterCalls calls;
 
-    StockThreadPool(PunctualTaskScheduler target, TaskSchedulingProperties twins) {
+    StockThreadPool(PunctualTaskScheduler target, TaskSchedulingProperties twins, StockSetterCalls calls) {
+        this.calls = calls;
         this.target = target;
         this.twins = twins;
     }
@@ -35,7 +36,7 @@ final class StockThreadPool extends ThreadPoolTaskScheduler {
     @Override
     public void setPoolSize(int size) {
         super.setPoolSize(size);
-        if (size != twins.getPool().getSize()) {
+        if (calls.applies("poolSize", size == twins.getPool().getSize())) {
             target.setPoolSize(size);
         }
     }
@@ -43,14 +44,14 @@ final class StockThreadPool extends ThreadPoolTaskScheduler {
     @Override
     public void setThreadNamePrefix(@Nullable String prefix) {
         super.setThreadNamePrefix(prefix);
-        if (!getThreadNamePrefix().equals(twins.getThreadNamePrefix())) {
+        if (calls.applies("threadNamePrefix", getThreadNamePrefix().equals(twins.getThreadNamePrefix()))) {
             target.setThreadNamePrefix(getThreadNamePrefix());
         }
     }
 
     @Override
     public void setWaitForTasksToCompleteOnShutdown(boolean wait) {
-        if (wait != twins.getShutdown().isAwaitTermination()) {
+        if (calls.applies("awaitTermination", wait == twins.getShutdown().isAwaitTermination())) {
             target.setAwaitTermination(wait);
         }
     }
@@ -63,7 +64,7 @@ final class StockThreadPool extends ThreadPoolTaskScheduler {
     @Override
     public void setAwaitTerminationMillis(long millis) {
         Duration twin = twins.getShutdown().getAwaitTerminationPeriod();
-        if (twin == null || twin.toMillis() != millis) {
+        if (calls.applies("awaitTerminationPeriod", twin != null && twin.toMillis() == millis)) {
             target.setAwaitTerminationPeriod(Duration.ofMillis(Math.max(0, millis)));
         }
     }

@@ -19,16 +19,20 @@ final class StockVirtualThreads extends SimpleAsyncTaskScheduler {
     private final StockThreadPool common;
     private final PunctualTaskScheduler target;
     private final TaskSchedulingProperties twins;
+    private final StockSetterCalls calls;
 
-    StockVirtualThreads(PunctualTaskScheduler target, TaskSchedulingProperties twins) {
-        this.common = new StockThreadPool(target, twins);
+    StockVirtualThreads(PunctualTaskScheduler target, TaskSchedulingProperties twins, StockSetterCalls calls) {
+        this.calls = calls;
+        this.common = new StockThreadPool(target, twins, calls);
         this.target = target;
         this.twins = twins;
     }
 
     @Override
     public void setConcurrencyLimit(int limit) {
-        if (!Integer.valueOf(limit).equals(twins.getSimple().getConcurrencyLimit())) {
+        if (calls.applies(
+                "concurrencyLimit",
+                Integer.valueOf(limit).equals(twins.getSimple().getConcurrencyLimit()))) {
             target.core().configure(options -> options.poolSize = limit > 0 ? limit : null);
         }
     }
@@ -71,8 +75,8 @@ final class StockVirtualThreads extends SimpleAsyncTaskScheduler {
     /** Boot's builder always says true, which must not undo {@code scheduling.pool.virtual-threads=false}. */
     @Override
     public void setVirtualThreads(boolean virtual) {
-        if (!virtual) {
-            target.setVirtualThreads(false);
+        if (calls.applies("virtualThreads", virtual)) {
+            target.setVirtualThreads(virtual);
         }
     }
 

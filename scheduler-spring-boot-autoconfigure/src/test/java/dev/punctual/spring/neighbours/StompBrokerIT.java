@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.PunctualTaskScheduler;
+import dev.punctual.spring.internal.registration.EngineAccess;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.http.HttpMessageConvertersAutoConfiguration;
 import org.springframework.boot.autoconfigure.jackson.JacksonAutoConfiguration;
@@ -15,11 +17,14 @@ import org.springframework.boot.autoconfigure.task.TaskSchedulingAutoConfigurati
 import org.springframework.boot.autoconfigure.websocket.servlet.WebSocketMessagingAutoConfiguration;
 import org.springframework.boot.task.ThreadPoolTaskSchedulerCustomizer;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
 import org.springframework.messaging.support.ExecutorSubscribableChannel;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.web.socket.config.annotation.EnableWebSocketMessageBroker;
 import org.springframework.web.socket.config.annotation.StompEndpointRegistry;
 import org.springframework.web.socket.config.annotation.WebSocketMessageBrokerConfigurer;
@@ -74,6 +79,18 @@ class StompBrokerIT {
     }
 
     @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void tasksHaveAsManyThreadsAsTheBrokerGaveThemUnlessASizeIsSet(CapturedOutput output) {
+        stock.run(before -> punctual.run(after -> assertThat(poolSize(after))
+                .isEqualTo(before.getBean(ThreadPoolTaskScheduler.class)
+                        .getScheduledThreadPoolExecutor()
+                        .getCorePoolSize())));
+        punctual.withPropertyValues("scheduling.pool.size=1")
+                .run(context -> assertThat(poolSize(context)).isOne());
+        assertThat(output).containsOnlyOnce("STOMP broker's scheduler, so Punctual's gets as many threads");
+    }
+
+    @Test
     void messagesStayOnTheThreadsThatTheyHad() {
         stock.run(before -> punctual.run(after -> assertThat(threadOfMessages(after))
                 .isEqualTo(threadOfMessages(before))
@@ -90,5 +107,9 @@ class StompBrokerIT {
         return CompletableFuture.supplyAsync(() -> Thread.currentThread().getName(), inbound.getExecutor())
                 .get(30, SECONDS)
                 .replaceAll("\\d", "");
+    }
+
+    private static int poolSize(ApplicationContext context) {
+        return context.getBean(EngineAccess.class).engine().settings().pool().size();
     }
 }

@@ -23,8 +23,10 @@ import dev.punctual.spring.TaskControl;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -48,6 +50,7 @@ import org.springframework.context.aot.ApplicationContextAotGenerator;
 import org.springframework.javapoet.ClassName;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** From properties, through the builder and customizers, to threads. */
 @ExtendWith(OutputCaptureExtension.class)
@@ -151,6 +154,18 @@ class BuilderTest {
                 .isEqualTo("added-1");
         assertThat(threadOf(first.customizers(List.of())).getName()).isEqualTo("plain-1");
         assertThat(threadOf(plain).getName()).isEqualTo("plain-1");
+    }
+
+    @Test
+    void aBuilderTakesAClockAThreadFactoryAndAPhase() throws Exception {
+        Clock clock = Clock.system(ZoneId.of("Asia/Tokyo"));
+        PunctualTaskSchedulerBuilder builder = new PunctualTaskSchedulerBuilder()
+                .clock(clock)
+                .phase(7)
+                .threadFactory(new CustomizableThreadFactory("made-"));
+        assertThat(builder.build().getClock()).isEqualTo(clock);
+        assertThat(builder.build().getPhase()).isEqualTo(7);
+        assertThat(threadOf(builder).getName()).isEqualTo("made-1");
     }
 
     @Test

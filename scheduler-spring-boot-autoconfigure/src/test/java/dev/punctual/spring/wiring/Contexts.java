@@ -29,7 +29,11 @@ enum Contexts {
 
     /** Returns a context that says {@code @EnableScheduling}. */
     ApplicationContextRunner runner() {
-        return (this == STOCK ? boot() : punctual()).withUserConfiguration(Enabled.class);
+        return withoutEnableScheduling().withUserConfiguration(Enabled.class);
+    }
+
+    ApplicationContextRunner withoutEnableScheduling() {
+        return this == STOCK ? boot() : punctual();
     }
 
     /** Returns a context that has our auto-configuration, and says nothing of scheduling. */

@@ -125,30 +125,30 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
             }
             return schedule.apply(task);
         }
-        TaskAdmission intake = bean(TaskAdmission.class);
-        if (isWithheld(task, declared, scheduler, intake)) {
+        TaskAdmission admission = bean(TaskAdmission.class);
+        if (isWithheld(task, declared, scheduler, admission)) {
             return wasParked == null ? parkOn.apply(new ScheduledTaskRegistrar(), task) : null;
         }
-        RegistrationContext handover = new RegistrationContext(intake, declared);
-        ScheduledTask scheduled = handover.<@Nullable ScheduledTask>during(() -> schedule.apply(task));
+        RegistrationContext registration = new RegistrationContext(admission, declared);
+        ScheduledTask scheduled = registration.<@Nullable ScheduledTask>during(() -> schedule.apply(task));
         if (declared == null || declared.isAnonymous()) {
-            intake.registeredUnnamed(task.toString());
-        } else if (!handover.wasTaken()) {
-            intake.bypassed(declared);
+            admission.registeredUnnamed(task.toString());
+        } else if (!registration.wasTaken()) {
+            admission.bypassed(declared);
         }
         return scheduled;
     }
 
     private boolean isWithheld(
-            Task task, @Nullable DeclaredTask declared, TaskScheduler scheduler, TaskAdmission intake) {
+            Task task, @Nullable DeclaredTask declared, TaskScheduler scheduler, TaskAdmission admission) {
         if (declared == null || declared.isAnonymous()) {
-            return !intake.isEnabled();
+            return !admission.isEnabled();
         }
-        if (intake.isSwitchedOff(declared)) {
+        if (admission.isSwitchedOff(declared)) {
             return true;
         }
         TaskScheduler target = scheduler instanceof Router router ? router.schedulerFor(task) : scheduler;
-        return !bean(SchedulerBeans.class).isOurs(target) && !intake.mayBypass(declared);
+        return !bean(SchedulerBeans.class).isOurs(target) && !admission.mayBypass(declared);
     }
 
     /** Initial delays are taken from here, because Spring turns them into instants on the system's clock. */

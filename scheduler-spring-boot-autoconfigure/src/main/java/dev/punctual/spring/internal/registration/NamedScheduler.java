@@ -35,10 +35,10 @@ final class NamedScheduler implements TaskScheduler {
 
     @Override
     public @Nullable ScheduledFuture<?> schedule(Runnable task, Trigger trigger) {
-        RegistrationContext handover = RegistrationContext.take();
-        DeclaredTask handed = handover == null ? null : handover.declaration();
+        RegistrationContext registration = RegistrationContext.take();
+        DeclaredTask handed = registration == null ? null : registration.declaration();
         Schedule schedule = handed == null ? Schedules.of(trigger, getClock()) : handed.schedule();
-        return schedule == null ? null : submit(handover, task, schedule, null);
+        return schedule == null ? null : submit(registration, task, schedule, null);
     }
 
     @Override
@@ -72,15 +72,18 @@ final class NamedScheduler implements TaskScheduler {
     }
 
     private ScheduledFuture<?> submit(
-            @Nullable RegistrationContext handover, Runnable task, Schedule schedule, @Nullable Duration initialDelay) {
+            @Nullable RegistrationContext registration,
+            Runnable task,
+            Schedule schedule,
+            @Nullable Duration initialDelay) {
         Assert.notNull(task, "The task must not be null");
-        if (handover == null) {
-            return core.submit(describe(task, schedule, initialDelay), task, core.intake());
+        if (registration == null) {
+            return core.submit(describe(task, schedule, initialDelay), task, core.admission());
         }
-        DeclaredTask handed = handover.declaration();
+        DeclaredTask handed = registration.declaration();
         DeclaredTask declared =
                 handed == null ? new DeclaredTask(name, Source.REGISTRAR, schedule, null, initialDelay) : handed;
-        return core.submit(declared, task, handover.intake());
+        return core.submit(declared, task, registration.admission());
     }
 
     /** A registrar that is not ours hands nothing over, so its methods are known only by how they print. */

@@ -12,18 +12,18 @@ final class RegistrationContext {
 
     private static final ThreadLocal<@Nullable RegistrationContext> CURRENT = new ThreadLocal<>();
 
-    private final TaskAdmission intake;
+    private final TaskAdmission admission;
     private final @Nullable DeclaredTask declaration;
     private boolean taken;
 
     /**
      * Describes a task.
      *
-     * @param intake of the registrar's context, which may be a child of the scheduler's
+     * @param admission of the registrar's context, which may be a child of the scheduler's
      * @param declaration null for a configurer's trigger task, of which the call itself says all
      */
-    RegistrationContext(TaskAdmission intake, @Nullable DeclaredTask declaration) {
-        this.intake = intake;
+    RegistrationContext(TaskAdmission admission, @Nullable DeclaredTask declaration) {
+        this.admission = admission;
         this.declaration = declaration;
     }
 
@@ -52,8 +52,8 @@ final class RegistrationContext {
         return taken;
     }
 
-    TaskAdmission intake() {
-        return intake;
+    TaskAdmission admission() {
+        return admission;
     }
 
     @Nullable

@@ -8,7 +8,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.config.TaskSchedulerRouter;
@@ -17,10 +19,13 @@ import org.springframework.scheduling.config.TaskSchedulerRouter;
  * The schedulers of ours that are beans of one context. Each announces itself as it is initialised, because a
  * post-processor may then hide it behind a proxy or a wrapper. Any thread may call this.
  */
-public final class SchedulerBeans {
+public final class SchedulerBeans implements DisposableBean {
 
     private final ListableBeanFactory beans;
     private final Map<String, SchedulerCore> byBeanName = new ConcurrentSkipListMap<>();
+
+    /** Holds the views' engine where no scheduler is ours. Guarded by this object's monitor. */
+    private @Nullable SchedulerCore withoutTasks;
 
     public SchedulerBeans(ListableBeanFactory beans) {
         this.beans = beans;
@@ -55,7 +60,7 @@ public final class SchedulerBeans {
                 beans.getBean(name);
             }
         }
-        return main().orElseThrow();
+        return main().orElseGet(this::withoutTasks);
     }
 
     /** Returns the zone of a cron task that is given none. */
@@ -73,5 +78,19 @@ public final class SchedulerBeans {
     private Optional<SchedulerCore> main() {
         return Optional.ofNullable(byBeanName.get(TaskSchedulerRouter.DEFAULT_TASK_SCHEDULER_BEAN_NAME))
                 .or(() -> byBeanName.values().stream().findFirst());
+    }
+
+    private synchronized SchedulerCore withoutTasks() {
+        if (withoutTasks == null) {
+            withoutTasks = new SchedulerCore();
+        }
+        return withoutTasks;
+    }
+
+    @Override
+    public synchronized void destroy() {
+        if (withoutTasks != null) {
+            withoutTasks.engine().shutdownNow();
+        }
     }
 }

@@ -40,7 +40,7 @@ public final class SchedulerCore implements EngineAccess {
     // Any thread may set these three; a task keeps what it found when it was scheduled.
     private volatile @Nullable TaskDecorator decorator;
     private volatile @Nullable ErrorHandler errorHandler;
-    private volatile @Nullable TaskAdmission intake;
+    private volatile @Nullable TaskAdmission admission;
 
     private final List<Consumer<Engine>> engineUsers = new CopyOnWriteArrayList<>();
 
@@ -75,7 +75,7 @@ public final class SchedulerCore implements EngineAccess {
             options.classLoader = context.getClassLoader();
             options.timebase = virtualTime;
         }
-        intake = context.getBeanProvider(TaskAdmission.class).getIfAvailable();
+        admission = context.getBeanProvider(TaskAdmission.class).getIfAvailable();
         context.getBeanProvider(EngineRenewal.class).ifAvailable(found -> {
             found.add(this);
             renewal = found;
@@ -115,8 +115,8 @@ public final class SchedulerCore implements EngineAccess {
     }
 
     @Nullable
-    TaskAdmission intake() {
-        return intake;
+    TaskAdmission admission() {
+        return admission;
     }
 
     ScheduledFuture<?> submit(DeclaredTask declared, Runnable task, @Nullable TaskAdmission through) {

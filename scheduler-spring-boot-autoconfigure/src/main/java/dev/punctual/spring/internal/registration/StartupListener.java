@@ -1,6 +1,7 @@
 package dev.punctual.spring.internal.registration;
 
 import dev.punctual.internal.log.Log;
+import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
 import dev.punctual.spring.internal.registration.StartupNotes.Note;
 import java.util.concurrent.ScheduledExecutorService;
@@ -14,21 +15,16 @@ import org.springframework.context.ApplicationEvent;
 import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.context.event.SmartApplicationListener;
 import org.springframework.scheduling.TaskScheduler;
+import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 
 /** Follows one context through start-up: logs what there is to say, and lets the tasks that wait for it begin. */
 public final class StartupListener implements SmartApplicationListener {
 
     private final ApplicationContext context;
-    private final boolean switchedSchedulingOn;
 
-    /**
-     * Listens for a context, and not for its children.
-     *
-     * @param switchedSchedulingOn whether {@code @Scheduled} methods would have lain dormant without us
-     */
-    public StartupListener(ApplicationContext context, boolean switchedSchedulingOn) {
+    /** Listens for a context, and not for its children. */
+    public StartupListener(ApplicationContext context) {
         this.context = context;
-        this.switchedSchedulingOn = switchedSchedulingOn;
     }
 
     @Override
@@ -42,20 +38,27 @@ public final class StartupListener implements SmartApplicationListener {
             logNotes();
             // Runners may still schedule tasks by name, but only SpringApplication has runners and a ready event.
             if (context.getBeanNamesForType(ApplicationArguments.class, false, false).length == 0) {
-                context.getBean(TaskSettingsSource.class).reportUnused();
+                reportUnusedSettings();
             }
         } else if (event instanceof ApplicationReadyEvent ready && context.equals(ready.getApplicationContext())) {
-            context.getBean(TaskSettingsSource.class).reportUnused();
+            reportUnusedSettings();
             context.getBean(TaskAdmission.class).applicationIsReady();
+        }
+    }
+
+    /** Where scheduling stays off, the settings of its methods are unused for a reason that has been logged. */
+    private void reportUnusedSettings() {
+        if (context.getBeanNamesForType(ScheduledAnnotationBeanPostProcessor.class, false, false).length > 0) {
+            context.getBean(TaskSettingsSource.class).reportUnused();
         }
     }
 
     private void logNotes() {
         StartupNotes notes = context.getBean(StartupNotes.class);
-        if (!switchedSchedulingOn) {
+        if (!context.containsLocalBean(ProcessorRegistration.SWITCHED_ON)) {
             notes.mute(Note.WOKEN);
         }
-        if (BeanFactoryUtils.beanNamesForTypeIncludingAncestors(context, EngineAccess.class).length == 0) {
+        if (BeanFactoryUtils.beanNamesForTypeIncludingAncestors(context, PunctualTaskScheduler.class).length == 0) {
             notes.mute(Note.BYPASSED);
             Log.info("The application has a scheduler of its own (" + ownSchedulers() + "), so Punctual's is not"
                     + " created. Remove it, or declare it as a PunctualTaskScheduler, to run tasks on Punctual.");
