@@ -29,6 +29,41 @@ tests:
     alert_rule_test:
       - { eval_time: 17m, alertname: PunctualFiresMissed, exp_alerts: [] }
 
+  - name: misses and a failure that a new pod has at its first scrape alert, and the alerts end
+    interval: 1m
+    input_series:
+      - series: scheduling_task_missed_total{job="shop", instance="new", task="report.build", reason="downtime"}
+        values: _x20 2x30
+      - series: scheduling_task_runs_seconds_count{job="shop", instance="new", task="cache.warm", outcome="failure"}
+        values: _x20 1x30
+      - series: scheduling_task_runs_seconds_count{job="shop", instance="new", task="cache.warm", outcome="success"}
+        values: _x20 0x30
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: PunctualFiresMissed
+        exp_alerts:
+          - exp_labels: { job: shop, task: report.build, reason: downtime, severity: warning }
+            exp_annotations:
+              summary: report.build is missing fires (downtime)
+              description: It lost at least one in the last 10 minutes. The schedulingui endpoint shows the cause.
+      - { eval_time: 31m, alertname: PunctualFiresMissed, exp_alerts: [] }
+      - eval_time: 22m
+        alertname: PunctualTaskFailing
+        exp_alerts:
+          - exp_labels: { job: shop, task: cache.warm, severity: critical }
+            exp_annotations:
+              summary: cache.warm is failing
+              description: 100% of its runs in the last 15 minutes did not succeed.
+      - { eval_time: 36m, alertname: PunctualTaskFailing, exp_alerts: [] }
+
+  - name: old misses do not alert again after a gap in the scrapes
+    interval: 1m
+    input_series:
+      - series: scheduling_task_missed_total{job="shop", instance="a", task="heartbeat.send", reason="starved"}
+        values: 60x20 _x20 60x20
+    alert_rule_test:
+      - { eval_time: 43m, alertname: PunctualFiresMissed, exp_alerts: [] }
+
   - name: a task that is silent on any replica alerts once
     interval: 1m
     input_series:

@@ -1,10 +1,17 @@
 # Prometheus alert rules for Punctual. Load them with rule_files, and tune the windows to your schedules.
+#
+# increase() ignores a series' first sample, so it cannot see what a new pod counted before its first scrape. Where a
+# rule says "x unless last_over_time(x ...) or increase(x ...)", it takes a series that is new at its full value.
 groups:
   - name: punctual
     rules:
       - alert: PunctualFiresMissed
         # Each miss is counted on one replica, so the sum is right for node and cluster tasks alike.
-        expr: sum by (job, task, reason) (increase(scheduling_task_missed_total[10m])) > 0
+        expr: >-
+          sum by (job, task, reason) (
+            scheduling_task_missed_total unless last_over_time(scheduling_task_missed_total[1h] offset 10m)
+            or increase(scheduling_task_missed_total[10m])
+          ) > 0
         labels:
           severity: warning
         annotations:
@@ -32,8 +39,14 @@ groups:
       - alert: PunctualTaskFailing
         # More than half, so that one failure of a nightly task counts and one of a per-second task does not.
         expr: >-
-          sum by (job, task) (increase(scheduling_task_runs_seconds_count{outcome!="success"}[15m]))
-          / sum by (job, task) (increase(scheduling_task_runs_seconds_count[15m])) > 0.5
+          sum by (job, task) (
+            scheduling_task_runs_seconds_count{outcome!="success"}
+            unless last_over_time(scheduling_task_runs_seconds_count[1h] offset 15m)
+            or increase(scheduling_task_runs_seconds_count{outcome!="success"}[15m])
+          ) / sum by (job, task) (
+            scheduling_task_runs_seconds_count unless last_over_time(scheduling_task_runs_seconds_count[1h] offset 15m)
+            or increase(scheduling_task_runs_seconds_count[15m])
+          ) > 0.5
         for: 1m
         labels:
           severity: critical
