@@ -4,6 +4,7 @@ import dev.punctual.VirtualTime;
 import dev.punctual.internal.virtual.VirtualTimebase;
 import dev.punctual.spring.internal.registration.ClusterScope;
 import dev.punctual.spring.internal.registration.EngineAccess;
+import dev.punctual.spring.internal.registration.EngineRenewal;
 import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -26,8 +27,8 @@ record VirtualTimeCustomizer(Instant start, ZoneId zone) implements ContextCusto
         VirtualTimebase timebase = VirtualTimebase.behind(time.clock());
         ConfigurableListableBeanFactory beans = context.getBeanFactory();
         beans.registerSingleton("punctualVirtualTime", time);
-        beans.registerSingleton("punctualTimebase", timebase);
-        beans.registerSingleton(Rewinder.BEAN_NAME, new Rewinder(context, timebase));
+        beans.registerSingleton(VirtualTimeListener.TIMEBASE, timebase);
+        beans.registerSingleton(VirtualTimeListener.RENEWAL, new EngineRenewal());
         context.addBeanFactoryPostProcessor(defined -> {
             supplyClock(defined, time.clock());
             runClusterTasksHere(defined);

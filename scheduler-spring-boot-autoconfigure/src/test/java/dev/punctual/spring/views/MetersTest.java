@@ -19,6 +19,9 @@ import java.util.List;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.actuate.autoconfigure.metrics.CompositeMeterRegistryAutoConfiguration;
 import org.springframework.boot.actuate.autoconfigure.metrics.MetricsAutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -142,6 +145,28 @@ class MetersTest {
             assertThat(starved("victim")).isEqualTo(4);
             assertThat(value("scheduling.task.silence", "task", "victim")).isNaN();
         });
+    }
+
+    @ParameterizedTest
+    @CsvSource({"scheduling., false", "scheduling.task.missed, false", "scheduling., true"})
+    void tasksThatAFilterGivesOneTagAddUp(String filtered, boolean behindAComposite) {
+        MeterFilter oneTag = MeterFilter.replaceTagValues("task", name -> "all");
+        MeterFilter filter = new MeterFilter() {
+            @Override
+            public Meter.Id map(Meter.Id id) {
+                return id.getName().startsWith(filtered) ? oneTag.map(id) : id;
+            }
+        };
+        (behindAComposite ? shop.withBean("second", MeterRegistry.class, SimpleMeterRegistry::new) : shop)
+                .withBean(MeterFilter.class, () -> filter)
+                .withConfiguration(AutoConfigurations.of(CompositeMeterRegistryAutoConfiguration.class))
+                .run(context -> {
+                    App app = new App(context);
+                    app.named("minutely").schedule(() -> {}, new CronTrigger("30 * * * * *"));
+                    app.time().advanceTo(Shop.AFTER_THE_REPORT);
+
+                    assertThat(starved("all")).isEqualTo(60 + 4);
+                });
     }
 
     @Test

@@ -1,36 +1,36 @@
 package dev.punctual.spring.views;
 
-import java.util.Locale;
-import java.util.stream.Stream;
-import java.util.Collection;
-import org.junit.jupiter.api.Test;
-import java.util.Set;
-import java.util.List;
-import java.util.Arrays;
-import java.util.stream.Collectors;
-import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.views.App.Stack;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tag;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.management.JMException;
 import javax.management.MBeanOperationInfo;
 import javax.management.MBeanServer;
 import javax.management.MBeanServerFactory;
 import javax.management.ObjectName;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.context.annotation.Bean;
-import dev.punctual.spring.TaskControl;
-import java.io.UncheckedIOException;
 
 /** Holds the names that programs outside the JVM rely on. Lines are added to the list at a release, and never removed. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -63,8 +63,13 @@ class ReleasedNamesTest {
 
     @Test
     void propertiesAreStillInTheMetadata() throws IOException {
-        Path classes = Path.of(TaskControl.class.getProtectionDomain().getCodeSource().getLocation().getPath());
-        JsonNode metadata = Reply.parse(Files.readString(classes.resolve("META-INF/spring-configuration-metadata.json")));
+        Path classes = Path.of(TaskControl.class
+                .getProtectionDomain()
+                .getCodeSource()
+                .getLocation()
+                .getPath());
+        JsonNode metadata =
+                Reply.parse(Files.readString(classes.resolve("META-INF/spring-configuration-metadata.json")));
 
         assertKept("property", metadata.get("properties").findValuesAsText("name"));
     }
@@ -86,7 +91,9 @@ class ReleasedNamesTest {
                 app.context().getBean(MeterRegistry.class).getMeters().stream()
                         .map(meter -> meter.getId())
                         .map(id -> id.getName() + " " + id.getType() + " " + id.getBaseUnit() + " "
-                                + id.getTags().stream().map(ReleasedNamesTest::describe).toList())
+                                + id.getTags().stream()
+                                        .map(ReleasedNamesTest::describe)
+                                        .toList())
                         .toList());
     }
 
@@ -104,7 +111,10 @@ class ReleasedNamesTest {
             replicas.holdARun();
             replicas.releaseTheRun();
             replicas.holdARun();
-            collect("scheduling/{name} ", replica.get("scheduling/" + Replicas.JOB).at(""), fields);
+            collect(
+                    "scheduling/{name} ",
+                    replica.get("scheduling/" + Replicas.JOB).at(""),
+                    fields);
             collect("health/scheduling ", replica.get("health/scheduling").at(""), fields);
         }
 
@@ -120,8 +130,8 @@ class ReleasedNamesTest {
                 String parameters = Arrays.stream(operation.getSignature())
                         .map(parameter -> parameter.getType() + " " + parameter.getName())
                         .collect(Collectors.joining(", ", "(", ")"));
-                operations.add(name.getKeyProperty("name") + " " + operation.getReturnType() + " "
-                        + operation.getName() + parameters);
+                operations.add(name.getKeyProperty("name") + " " + operation.getReturnType() + " " + operation.getName()
+                        + parameters);
             }
         }
 

@@ -1,20 +1,20 @@
 package dev.punctual.spring.views;
 
-import java.util.UUID;
-import java.time.Instant;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
-import dev.punctual.CurrentFire;
-import java.time.Duration;
-import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.punctual.CurrentFire;
 import dev.punctual.spring.TaskName;
-import org.awaitility.core.ThrowingRunnable;
 import dev.punctual.spring.views.App.Stack;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
 import javax.sql.DataSource;
+import org.awaitility.core.ThrowingRunnable;
 import org.h2.jdbcx.JdbcDataSource;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
@@ -45,7 +45,9 @@ final class Replicas implements AutoCloseable {
     }
 
     static void eventually(ThrowingRunnable assertion) {
-        await().pollInterval(Duration.ofMillis(20)).atMost(Duration.ofSeconds(60)).untilAsserted(assertion);
+        await().pollInterval(Duration.ofMillis(20))
+                .atMost(Duration.ofSeconds(60))
+                .untilAsserted(assertion);
     }
 
     App get(int index) {
@@ -67,8 +69,7 @@ final class Replicas implements AutoCloseable {
         App app = awaitARun();
         int before = app.control().status(JOB).recentRuns().size();
         job(app).end.release();
-        eventually(() -> assertThat(app.control().status(JOB).recentRuns())
-                .hasSize(before + 1));
+        eventually(() -> assertThat(app.control().status(JOB).recentRuns()).hasSize(before + 1));
     }
 
     @Override

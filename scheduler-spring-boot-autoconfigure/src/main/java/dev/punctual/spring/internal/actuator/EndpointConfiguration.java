@@ -21,7 +21,7 @@ public class EndpointConfiguration {
     @Bean
     @ConditionalOnAvailableEndpoint
     SchedulingEndpoint punctualSchedulingEndpoint(EngineAccess access, Environment environment) {
-        return new SchedulingEndpoint(access.engine(), writesAreOpen(environment));
+        return new SchedulingEndpoint(access, writesAreOpen(environment));
     }
 
     @Bean

@@ -1,7 +1,6 @@
 package dev.punctual.spring.internal.actuator;
 
-import dev.punctual.internal.forecast.ForecastCache;
-import dev.punctual.internal.forecast.ForecastWarning;
+import dev.punctual.spring.internal.control.Forecasts;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -14,33 +13,23 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.context.event.ContextRefreshedEvent;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** The forecast's warning, which needs no library, and its endpoint where Actuator exposes it. */
 @Configuration(proxyBeanMethods = false)
 public class ForecastConfiguration {
 
     @Bean
-    ForecastCache punctualForecasts(EngineAccess access) {
-        return new ForecastCache(access.engine());
-    }
-
-    @Bean(destroyMethod = "close")
     @Lazy(false)
-    ForecastWarning punctualForecastWarning(EngineAccess access, ForecastCache forecasts) {
-        CustomizableThreadFactory threads = new CustomizableThreadFactory("punctual-forecast-");
-        threads.setDaemon(true);
-        ForecastWarning warning = new ForecastWarning(access.engine(), forecasts, threads);
-        access.engine().addListener(warning);
-        return warning;
+    Forecasts punctualForecasts(EngineAccess access) {
+        return new Forecasts(access);
     }
 
     /** Tasks begin at one of these two events, as {@code start-on} says. */
     @Bean
-    ApplicationListener<ApplicationEvent> punctualFirstForecast(ObjectProvider<ForecastWarning> warning) {
+    ApplicationListener<ApplicationEvent> punctualFirstForecast(ObjectProvider<Forecasts> forecasts) {
         return event -> {
             if (event instanceof ContextRefreshedEvent || event instanceof ApplicationReadyEvent) {
-                warning.getObject().lookSoon();
+                forecasts.getObject().checkSoon();
             }
         };
     }
@@ -51,7 +40,7 @@ public class ForecastConfiguration {
 
         @Bean
         @ConditionalOnAvailableEndpoint
-        ForecastEndpoint punctualForecastEndpoint(ForecastCache forecasts) {
+        ForecastEndpoint punctualForecastEndpoint(Forecasts forecasts) {
             return new ForecastEndpoint(forecasts);
         }
 

@@ -1,7 +1,7 @@
 package dev.punctual.spring.internal.actuator;
 
-import dev.punctual.internal.forecast.ForecastCache;
 import dev.punctual.internal.forecast.Forecaster;
+import dev.punctual.spring.internal.control.Forecasts;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.lang.Nullable;
@@ -10,9 +10,9 @@ import org.springframework.lang.Nullable;
 @Endpoint(id = "schedulingforecast")
 public class ForecastEndpoint {
 
-    private final ForecastCache forecasts;
+    private final Forecasts forecasts;
 
-    ForecastEndpoint(ForecastCache forecasts) {
+    ForecastEndpoint(Forecasts forecasts) {
         this.forecasts = forecasts;
     }
 

@@ -1,9 +1,9 @@
 package dev.punctual.spring.internal.actuator;
 
-import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.spring.internal.control.EngineTaskControl;
 import dev.punctual.spring.internal.control.NextFires;
+import dev.punctual.spring.internal.registration.EngineAccess;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -22,20 +22,21 @@ public class SchedulingEndpoint {
 
     static final String ACCESS_KEY = "management.endpoint." + ID + ".access";
 
-    private final Engine engine;
+    private final EngineAccess access;
     private final EngineTaskControl control;
     private final boolean writable;
 
-    SchedulingEndpoint(Engine engine, boolean writable) {
-        this.engine = engine;
-        this.control = new EngineTaskControl(() -> engine);
+    SchedulingEndpoint(EngineAccess access, boolean writable) {
+        this.access = access;
+        this.control = new EngineTaskControl(access);
         this.writable = writable;
     }
 
     @ReadOperation
     public Overview tasks(
             @Nullable String page, @Nullable String size, @Nullable String search, @Nullable String sort) {
-        return Overview.of(engine, TaskQuery.parse(given(page), given(size), given(search), given(sort)), writable);
+        return Overview.of(
+                access.engine(), TaskQuery.parse(given(page), given(size), given(search), given(sort)), writable);
     }
 
     @ReadOperation
@@ -64,7 +65,8 @@ public class SchedulingEndpoint {
         if (!writable) {
             throw new SecurityException("Writes are closed. Only " + ACCESS_KEY + "=unrestricted opens them");
         }
-        command.applyTo(name, control.asked(asker), engine.timebase().clock().getZone());
+        command.applyTo(
+                name, control.asked(asker), access.engine().timebase().clock().getZone());
         return TaskView.of(control.snapshot(name));
     }
 

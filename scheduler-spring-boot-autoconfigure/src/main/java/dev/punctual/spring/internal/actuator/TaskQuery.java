@@ -4,7 +4,6 @@ import dev.punctual.internal.engine.NamedTask;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.State;
-import dev.punctual.spring.internal.control.Silence;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -29,7 +28,7 @@ record TaskQuery(int page, int size, String search, boolean worstFirst) {
 
         static Trouble of(TaskSnapshot task) {
             List<TaskSnapshot.Run> runs = task.recentRuns();
-            if (Silence.isExceeded(task)) {
+            if (task.silenceExceeded()) {
                 return SILENT;
             }
             if (task.state() == State.DISABLED || task.state() == State.FINISHED) {

@@ -5,7 +5,6 @@ import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.spring.internal.control.EnumNames;
 import dev.punctual.spring.internal.control.NextFires;
-import dev.punctual.spring.internal.control.Silence;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -109,7 +108,7 @@ public record TaskView(
                 task.retries(),
                 task.blockedBy(),
                 task.silence().toString(),
-                Silence.isExceeded(task),
+                task.silenceExceeded(),
                 task.waitingSince() == null ? null : task.waitingSince().toString(),
                 task.lastError() == null ? null : Failure.of(task.lastError()),
                 task.running() == null ? null : Running.of(task.running()),

@@ -2,6 +2,8 @@ package dev.punctual.spring.internal.metrics;
 
 import dev.punctual.spring.internal.registration.EngineAccess;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -13,11 +15,21 @@ public class MetersConfiguration {
 
     @Bean
     MeterBinder punctualPoolMeters(EngineAccess access) {
-        return new PoolMeters(access.engine());
+        return new PoolMeters(access);
     }
 
     @Bean
     MeterBinder punctualTaskMeters(EngineAccess access) {
-        return registry -> access.engine().addListener(new TaskMeters(registry));
+        return registry -> {
+            AtomicReference<@Nullable TaskMeters> present = new AtomicReference<>();
+            access.onEngine(engine -> {
+                TaskMeters meters = new TaskMeters(registry);
+                TaskMeters replaced = present.getAndSet(meters);
+                if (replaced != null) {
+                    replaced.unregister();
+                }
+                engine.addListener(meters);
+            });
+        };
     }
 }

@@ -1,8 +1,8 @@
 package dev.punctual.spring.internal.metrics;
 
-import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.pool.PoolStats;
+import dev.punctual.spring.internal.registration.EngineAccess;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -13,15 +13,15 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToDoubleFunction;
 
-/** The meters of the scheduler as a whole. They hold the engine weakly, as Micrometer's do. */
+/** The meters of the scheduler as a whole. */
 final class PoolMeters implements MeterBinder {
 
     private static final Tags EXECUTOR = Tags.of("name", "taskScheduler");
 
-    private final Engine engine;
+    private final EngineAccess access;
 
-    PoolMeters(Engine engine) {
-        this.engine = engine;
+    PoolMeters(EngineAccess access) {
+        this.access = access;
     }
 
     @Override
@@ -38,18 +38,21 @@ final class PoolMeters implements MeterBinder {
         gauge("scheduling.pool.size", PoolStats::size, "Live threads").register(registry);
         gauge("scheduling.pool.active", PoolStats::active, "Threads that are running a task")
                 .register(registry);
-        TimeGauge.builder("scheduling.queue.lag", engine, TimeUnit.NANOSECONDS, reading(PoolMeters::lagNanos))
+        TimeGauge.builder("scheduling.queue.lag", access, TimeUnit.NANOSECONDS, reading(PoolMeters::lagNanos))
                 .description("How long the oldest due task has waited for a thread")
                 .register(registry);
-        Gauge.builder("scheduling.cron.missed", engine, Engine::cronMissed)
+        Gauge.builder(
+                        "scheduling.cron.missed",
+                        access,
+                        present -> present.engine().cronMissed())
                 .description("Cron fires missed since start, by all tasks")
                 .register(registry);
     }
 
     /** Boot gives these to its own scheduler. Their units are part of the exported names, so they are Boot's too. */
     private void bindBoots(MeterRegistry registry) {
-        PoolSettings pool = engine.settings().pool();
-        FunctionCounter.builder("executor.completed", engine, reading(PoolStats::completed))
+        PoolSettings pool = access.engine().settings().pool();
+        FunctionCounter.builder("executor.completed", access, reading(PoolStats::completed))
                 .description("Tasks that have run to their end")
                 .baseUnit(BaseUnits.TASKS)
                 .tags(EXECUTOR)
@@ -65,16 +68,16 @@ final class PoolMeters implements MeterBinder {
         bindBoots(registry, BaseUnits.THREADS, gauge("executor.pool.max", stats -> pool.maxSize(), "Threads at most"));
     }
 
-    private static void bindBoots(MeterRegistry registry, String unit, Gauge.Builder<Engine> gauge) {
+    private static void bindBoots(MeterRegistry registry, String unit, Gauge.Builder<EngineAccess> gauge) {
         gauge.baseUnit(unit).tags(EXECUTOR).register(registry);
     }
 
-    private Gauge.Builder<Engine> gauge(String name, ToDoubleFunction<PoolStats> value, String description) {
-        return Gauge.builder(name, engine, reading(value)).description(description);
+    private Gauge.Builder<EngineAccess> gauge(String name, ToDoubleFunction<PoolStats> value, String description) {
+        return Gauge.builder(name, access, reading(value)).description(description);
     }
 
-    private static ToDoubleFunction<Engine> reading(ToDoubleFunction<PoolStats> value) {
-        return engine -> value.applyAsDouble(engine.stats());
+    private static ToDoubleFunction<EngineAccess> reading(ToDoubleFunction<PoolStats> value) {
+        return access -> value.applyAsDouble(access.engine().stats());
     }
 
     private static double lagNanos(PoolStats stats) {

@@ -5,16 +5,20 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.punctual.internal.engine.NamedTask;
 import dev.punctual.internal.engine.NamedTask.Counts;
 import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.control.EnumNames;
-import dev.punctual.spring.internal.control.Silence;
+import dev.punctual.spring.internal.metrics.Readings.Reading;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.List;
@@ -56,26 +60,59 @@ final class TagMeters {
         }
     }
 
-    void bindReadings(MeterRegistry registry) {
+    void bindReadings(MeterRegistry registry, Readings readings) {
         for (MissReason reason : MissReason.values()) {
-            FunctionCounter.builder("scheduling.task.missed", this, meters -> meters.missed(reason))
-                    .description("Fires that were lost")
-                    .tags(tags.and("reason", EnumNames.of(reason)))
-                    .register(registry);
+            readings.add(
+                    () -> missed(reason),
+                    Double::sum,
+                    reading -> FunctionCounter.builder("scheduling.task.missed", reading, Reading::value)
+                            .description("Fires that were lost")
+                            .tags(tags.and("reason", EnumNames.of(reason)))
+                            .register(registry));
         }
-        FunctionCounter.builder("scheduling.task.blocking", this, TagMeters::blockingSeconds)
-                .description("Time that other tasks waited while this one held a thread")
-                .baseUnit("seconds")
-                .tags(tags)
-                .register(registry);
-        TimeGauge.builder("scheduling.task.silence", this, NANOSECONDS, TagMeters::longestSilence)
-                .description("Time since the last success, or since registration")
-                .tags(tags)
-                .register(registry);
-        Gauge.builder("scheduling.task.silence.exceeded", this, TagMeters::tooSilent)
-                .description("Tasks under this tag that are silent past their max-silence")
-                .tags(tags)
-                .register(registry);
+        readings.add(
+                this::blockingSeconds,
+                Double::sum,
+                reading -> FunctionCounter.builder("scheduling.task.blocking", reading, Reading::value)
+                        .description("Time that other tasks waited while this one held a thread")
+                        .baseUnit("seconds")
+                        .tags(tags)
+                        .register(registry));
+        readings.add(
+                this::longestSilence,
+                Math::max,
+                reading -> TimeGauge.builder("scheduling.task.silence", reading, NANOSECONDS, Reading::value)
+                        .description("Time since the last success, or since registration")
+                        .tags(tags)
+                        .register(registry));
+        readings.add(
+                this::tooSilent,
+                Double::sum,
+                reading -> Gauge.builder("scheduling.task.silence.exceeded", reading, Reading::value)
+                        .description("Tasks under this tag that are silent past their max-silence")
+                        .tags(tags)
+                        .register(registry));
+    }
+
+    /**
+     * Returns the ids that the timers have once every filter has been applied. A composite's members apply theirs out of
+     * our sight, and only a timer can be asked for a second time without a warning.
+     */
+    List<Meter.Id> timerIds(MeterRegistry registry) {
+        Collection<MeterRegistry> members = registry instanceof CompositeMeterRegistry composite
+                        && !composite.getRegistries().isEmpty()
+                ? composite.getRegistries()
+                : List.of(registry);
+        return members.stream()
+                .flatMap(member -> timers().map(Meter::getId)
+                        .map(id -> member.equals(registry)
+                                ? id
+                                : member.timer(id.getName(), id.getTags()).getId()))
+                .toList();
+    }
+
+    Stream<Timer> timers() {
+        return Stream.concat(Stream.of(lateness), runs.values().stream());
     }
 
     synchronized void add(NamedTask task) {
@@ -127,8 +164,10 @@ final class TagMeters {
     }
 
     private double tooSilent() {
-        return (double)
-                present().map(NamedTask::snapshot).filter(Silence::isExceeded).count();
+        return (double) present()
+                .map(NamedTask::snapshot)
+                .filter(TaskSnapshot::silenceExceeded)
+                .count();
     }
 
     private synchronized Stream<NamedTask> present() {

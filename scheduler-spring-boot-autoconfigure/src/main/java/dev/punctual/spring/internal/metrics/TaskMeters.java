@@ -5,9 +5,10 @@ import dev.punctual.internal.engine.NamedTask;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.search.Search;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -31,7 +32,12 @@ final class TaskMeters implements EngineListener {
 
     private final MeterRegistry registry;
 
-    /** Any thread; entries are only added, except between tests on virtual time. */
+    private final Readings readings = new Readings();
+
+    /** Tags that filters map to one share their meters. Any thread. */
+    private final Map<List<Meter.Id>, TagMeters> byTimerIds = new ConcurrentHashMap<>();
+
+    /** Any thread; entries are only added. */
     private final Map<String, TagMeters> byTag = new ConcurrentHashMap<>();
 
     /** The names that have a tag of their own. Guarded by itself. */
@@ -54,16 +60,10 @@ final class TaskMeters implements EngineListener {
         metersOf(task.name()).remove(task);
     }
 
-    @Override
-    public void rewound() {
-        byTag.clear();
-        synchronized (tagged) {
-            tagged.clear();
-        }
-        Search.in(registry)
-                .name(name -> name.startsWith("scheduling.task."))
-                .meters()
-                .forEach(registry::remove);
+    /** Takes the meters out of the registry, to make way for another engine's. */
+    void unregister() {
+        readings.removeFrom(registry);
+        byTag.values().stream().flatMap(TagMeters::timers).forEach(registry::remove);
     }
 
     @Override
@@ -88,12 +88,13 @@ final class TaskMeters implements EngineListener {
 
     private TagMeters create(String tag) {
         TagMeters fresh = new TagMeters(tag, registry);
-        TagMeters earlier = byTag.putIfAbsent(tag, fresh);
-        if (earlier != null) {
-            return earlier;
+        TagMeters earlier = byTimerIds.putIfAbsent(fresh.timerIds(registry), fresh);
+        TagMeters kept = earlier != null ? earlier : fresh;
+        byTag.put(tag, kept);
+        if (earlier == null) {
+            fresh.bindReadings(registry, readings);
         }
-        fresh.bindReadings(registry);
-        return fresh;
+        return kept;
     }
 
     private String tagOf(String name) {

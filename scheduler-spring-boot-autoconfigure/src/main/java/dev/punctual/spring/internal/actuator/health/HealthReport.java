@@ -4,7 +4,6 @@ import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.internal.engine.NamedTask;
 import dev.punctual.internal.rules.TaskSnapshot;
-import dev.punctual.spring.internal.control.Silence;
 import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,7 +18,7 @@ record HealthReport(String status, Map<String, Object> details) {
     static HealthReport of(Engine engine, Iterable<HealthDetails> further) {
         List<TaskSnapshot> silent = engine.tasks().stream()
                 .map(NamedTask::snapshot)
-                .filter(Silence::isExceeded)
+                .filter(TaskSnapshot::silenceExceeded)
                 .toList();
         Map<String, Object> details = new LinkedHashMap<>();
         if (!silent.isEmpty()) {
