@@ -3,17 +3,20 @@ package dev.punctual.internal.pool;
 import dev.punctual.internal.queue.DeadlineQueue;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
-import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Every decision of a pool, under its one lock. Nothing here blocks or calls foreign code while
  * holding it, and a worker takes it once a run, to hand in one outcome and get the next job.
  *
- * <p>Interrupts are sent under the lock, to the thread that a job names as its runner, and a worker clears its flag
- * under the lock before it takes another job. So an interrupt cannot reach the wrong task.
+ * <p>An interrupt can block, because it closes the channel that the thread is reading. So it is promised under the
+ * lock and sent outside it. A worker takes no other job until the interrupts promised to it have been sent, and then
+ * clears its flag. So an interrupt cannot reach the wrong task.
  *
  * <p>The paths that run for every task, or must work with no memory left, take the lock without a lambda.
  *
@@ -21,30 +24,37 @@ import org.jspecify.annotations.Nullable;
  */
 final class Dispatcher {
 
+    final PoolReader reader;
+
     private final Timebase timebase;
     private final Runnable onTermination;
     private final BackoffLock lock = new BackoffLock();
 
     // Guarded by the lock.
     private final DeadlineQueue<Job<?>> queue;
-    private final WorkerSet crew;
-    private final Saturation backlog;
-    private final PoolAlarm watch;
-    private final JobOutcomes agenda;
+    private final WorkerSet workers;
+    private final Saturation saturation;
+    private final PoolAlarm alarm;
+    private final JobOutcomes outcomes;
 
     // Written under the lock. Anyone may read them.
-    private volatile boolean owesThread;
+    private volatile boolean needsThread;
     private volatile boolean shutdown;
 
     Dispatcher(
-            PoolSettings settings, Timebase timebase, @Nullable Pool watchdog, Runnable ring, Runnable onTermination) {
+            PoolSettings settings,
+            Timebase timebase,
+            @Nullable Pool watchdog,
+            Runnable onAlarm,
+            Runnable onTermination) {
         this.timebase = timebase;
         this.onTermination = onTermination;
         this.queue = new DeadlineQueue<>(timebase.nanoTime());
-        this.agenda = new JobOutcomes(queue);
-        this.crew = new WorkerSet(settings, timebase);
-        this.backlog = new Saturation(queue);
-        this.watch = new PoolAlarm(watchdog, ring, crew, backlog, Nanos.of(settings.growAfter()));
+        this.outcomes = new JobOutcomes(queue);
+        this.workers = new WorkerSet(settings, timebase);
+        this.saturation = new Saturation(queue);
+        this.alarm = new PoolAlarm(watchdog, onAlarm, workers, saturation, Nanos.of(settings.growAfter()));
+        this.reader = new PoolReader(timebase, lock, queue, workers, saturation, outcomes);
     }
 
     void add(Job<?> job, long deadline) {
@@ -53,9 +63,9 @@ final class Dispatcher {
             if (shutdown) {
                 throw new RejectedExecutionException("The executor has been shut down");
             }
-            countBacklog();
-            crew.wakeLeaderBy(queue.add(job, deadline));
-            crew.expectTask();
+            countWaiting();
+            workers.wakeLeaderBy(outcomes.add(job, deadline));
+            workers.expectTask();
             reconcile();
         } finally {
             lock.unlock();
@@ -63,51 +73,84 @@ final class Dispatcher {
     }
 
     boolean cancel(Job<?> job, boolean interrupt) {
+        JobRun interrupted;
         lock.lock();
         try {
             if (job.isDone()) {
                 return false;
             }
-            countBacklog();
-            Thread runner = job.runner();
-            agenda.cancel(job);
-            if (interrupt && runner != null) {
-                timebase.interrupt(runner);
-            }
+            countWaiting();
+            interrupted = interrupt ? job.currentRun() : null;
+            outcomes.cancel(job);
             finishIfDrained();
-            return true;
+            if (interrupted != null) {
+                interrupted.expectInterrupt();
+            }
         } finally {
             lock.unlock();
         }
+        if (interrupted != null) {
+            interrupted.interrupt(timebase);
+        }
+        return true;
+    }
+
+    int cancelIf(Predicate<Job<?>> matches) {
+        return lock.get(() -> {
+            countWaiting();
+            int cancelled = outcomes.cancelIf(matches);
+            reconcile();
+            return cancelled;
+        });
+    }
+
+    boolean replace(Thread stuck, BooleanSupplier stillRunning) {
+        return lock.get(() -> {
+            long now = timebase.nanoTime();
+            saturation.countUntil(now);
+            if (!stillRunning.getAsBoolean() || !workers.replace(stuck, now)) {
+                return false;
+            }
+            saturation.endUnlessDue(now);
+            reconcile();
+            return true;
+        });
     }
 
     /** Takes in the worker's last outcome, and gives it a job or a time to wake. Returns false if it is to exit. */
-    boolean direct(Worker worker) {
+    boolean nextStep(Worker worker) {
         lock.lockPromptly();
         try {
-            if (worker.dismissed) {
+            if (worker.removed) {
                 reconcile();
                 return false;
             }
             if (worker.thread == null) {
                 worker.thread = Thread.currentThread();
-                watch.startSucceeded();
+                alarm.startSucceeded();
             }
+            boolean interruptPending = worker.run.isInterruptPending();
             Thread.interrupted();
-            long now = timebase.nanoTime();
-            backlog.countUntil(now);
-            if (worker.run.job != null) {
-                crew.wakeLeaderBy(agenda.settle(worker.run, now, !shutdown));
-                crew.endRun(now);
+            if (interruptPending) {
+                worker.wakeTime = Nanos.NEVER;
+                return true;
             }
-            if (!worker.following) {
+            long now = timebase.nanoTime();
+            saturation.countUntil(now);
+            if (worker.run.job != null) {
+                workers.wakeLeaderBy(outcomes.settle(worker.run, now, !shutdown));
+                workers.endRun(worker, now);
+            }
+            if (worker.replaced) {
+                workers.remove(worker);
+            } else if (!worker.following) {
                 assign(worker, now);
             }
-            if (crew.isSaturated()) {
-                backlog.saturate(now);
+            if (workers.isSaturated()) {
+                saturation.begin(now);
             }
             reconcile();
-            return !worker.dismissed;
+            return !worker.removed;
         } finally {
             lock.unlock();
         }
@@ -119,9 +162,8 @@ final class Dispatcher {
             if (!job.isWaiting()) {
                 return false;
             }
-            countBacklog();
-            queue.remove(job);
-            run.begin(job);
+            countWaiting();
+            outcomes.begin(job, run);
             finishIfDrained();
             return true;
         });
@@ -129,35 +171,27 @@ final class Dispatcher {
 
     void release(JobRun run) {
         lock.run(() -> {
-            countBacklog();
-            crew.wakeLeaderBy(agenda.settle(run, timebase.nanoTime(), !shutdown));
+            countWaiting();
+            workers.wakeLeaderBy(outcomes.settle(run, timebase.nanoTime(), !shutdown));
             reconcile();
         });
     }
 
     boolean await(Job<?> job, long nanos) throws InterruptedException {
-        return timebase.await(lock.get(() -> agenda.latchFor(job)), nanos);
+        return timebase.await(lock.get(() -> outcomes.latchFor(job)), nanos);
     }
 
-    long delayOf(Job<?> job) {
-        return lock.get(() -> Nanos.minus(job.deadline(), timebase.nanoTime()));
-    }
-
-    int compare(Job<?> left, Job<?> right) {
-        return lock.get(() -> left.compareOrder(right));
-    }
-
-    boolean owesThread() {
-        return owesThread;
+    boolean needsThread() {
+        return needsThread;
     }
 
     /** Counts a worker in before its thread is started, unless another caller has met the need. */
-    boolean hire(Worker worker) {
+    boolean addWorker(Worker worker) {
         return lock.get(() -> {
-            if (!owesThread) {
+            if (!needsThread) {
                 return false;
             }
-            crew.hire(worker);
+            workers.add(worker);
             reconcile();
             return true;
         });
@@ -168,9 +202,9 @@ final class Dispatcher {
         lock.lock();
         try {
             if (worker != null && worker.thread == null) {
-                crew.dismiss(worker);
+                workers.remove(worker);
             }
-            boolean first = watch.startFailed(timebase.nanoTime());
+            boolean first = alarm.startFailed(timebase.nanoTime());
             reconcile();
             return first;
         } finally {
@@ -180,20 +214,20 @@ final class Dispatcher {
 
     void onStarvation(long threshold, Runnable warning) {
         lock.run(() -> {
-            watch.warnAfter(threshold, warning);
+            alarm.warnAfter(threshold, warning);
             reconcile();
         });
     }
 
     /** Answers the watchdog's alarm. Returns the starvation warning if it is to run. */
     @Nullable
-    Runnable ring() {
+    Runnable handleAlarm() {
         lock.lock();
         try {
-            watch.clear();
+            alarm.clear();
             long now = timebase.nanoTime();
-            backlog.countUntil(now);
-            Runnable warning = watch.ring(now);
+            saturation.countUntil(now);
+            Runnable warning = alarm.handle(now);
             reconcile();
             return warning;
         } finally {
@@ -201,41 +235,9 @@ final class Dispatcher {
         }
     }
 
-    long lastIdle() {
-        // The clock is read first, so that the answer is never later than the start of a saturation.
-        return Math.min(timebase.nanoTime(), backlog.saturatedSince());
-    }
-
-    long waitedNanos() {
-        return lock.get(() -> {
-            countBacklog();
-            return backlog.waited();
-        });
-    }
-
-    long waitedAsCounted() {
-        return backlog.waited();
-    }
-
-    List<Runnable> overdue(int limit) {
-        return lock.get(() -> queue.firstDue(timebase.nanoTime(), limit).stream()
-                .map(Job::work)
-                .toList());
-    }
-
-    PoolStats stats() {
-        return lock.get(() -> {
-            long now = timebase.nanoTime();
-            Job<?> oldest = queue.peekDue(now);
-            int overdue = oldest == null ? 0 : queue.countDue(now);
-            Duration lag = Duration.ofNanos(oldest == null ? 0 : Nanos.minus(now, oldest.deadline()));
-            return new PoolStats(crew.size(), crew.active(), queue.size(), overdue, lag, agenda.completed());
-        });
-    }
-
     void retireAddedThreads() {
         lock.run(() -> {
-            crew.forgetGrowth();
+            workers.forgetGrowth();
             reconcile();
         });
     }
@@ -246,8 +248,8 @@ final class Dispatcher {
 
     void shutdown() {
         lock.run(() -> {
-            countBacklog();
-            agenda.cancelPeriodic();
+            countWaiting();
+            outcomes.cancelIf(Job::isPeriodic);
             shutdown = true;
             reconcile();
         });
@@ -255,47 +257,60 @@ final class Dispatcher {
 
     List<Runnable> shutdownNow() {
         return lock.get(() -> {
-            countBacklog();
-            List<Runnable> neverBegun = agenda.drain();
+            countWaiting();
+            List<Runnable> neverBegun = outcomes.drain();
             shutdown = true;
-            crew.interruptAll();
+
             reconcile();
             return neverBegun;
         });
     }
 
-    List<Thread> leavingThreads() {
-        return lock.get(() -> crew.leaving());
+    /** Interrupts each run in progress on the given executor. Call it after {@link #shutdownNow}, when none can begin. */
+    void interruptAll(Executor sender) {
+        for (JobRun run : lock.get(workers::runsInProgress)) {
+            if (lock.get(run::expectInterruptIfRunning)) {
+                sender.execute(() -> run.interrupt(timebase));
+            }
+        }
+    }
+
+    void useRunner(JobRunner<?> runner) {
+        if (!outcomes.hasRunner(runner)) {
+            lock.run(() -> outcomes.setRunner(runner));
+        }
+    }
+
+    JobRunner<?> runner() {
+        return outcomes.runner();
     }
 
     private void assign(Worker worker, long now) {
-        if (crew.isSpent(worker)) {
-            // If a task is due, a new thread takes this one's place and the pool was never idle.
-            if (queue.peekDue(now) == null) {
-                backlog.relieve();
-            }
-            crew.dismiss(worker);
+        if (workers.hasHadItsRun(worker)) {
+
+            saturation.endUnlessDue(now);
+            workers.remove(worker);
             return;
         }
-        Job<?> job = queue.pollDue(now);
+        Job<?> job = queue.peekDue(now);
         if (job != null) {
-            worker.run.begin(job);
-            crew.beginRun(worker);
+            outcomes.begin(job, worker.run);
+            workers.beginRun(worker);
             return;
         }
-        backlog.relieve();
-        if (isDrained() || crew.retire(now)) {
-            crew.dismiss(worker);
-        } else if (crew.leadOrFollow(worker)) {
+        saturation.end();
+        if (isDrained() || workers.retire(now)) {
+            workers.remove(worker);
+        } else if (workers.leadOrFollow(worker)) {
             queue.tidy();
-            long wakeTime = Math.min(queue.wakeTime(), crew.retirementTime());
+            long wakeTime = Math.min(queue.wakeTime(), workers.retirementTime());
             worker.wakeTime = wakeTime <= now ? Worker.AT_ONCE : wakeTime;
         }
     }
 
-    private void countBacklog() {
-        if (backlog.isSaturated()) {
-            backlog.countUntil(timebase.nanoTime());
+    private void countWaiting() {
+        if (saturation.isSaturated()) {
+            saturation.countUntil(timebase.nanoTime());
         }
     }
 
@@ -304,10 +319,13 @@ final class Dispatcher {
         if (finishIfDrained()) {
             return;
         }
-        watch.review();
-        boolean owes = crew.isShortHanded(!queue.isEmpty()) && !watch.isBackingOff();
-        if (owes != owesThread) {
-            owesThread = owes;
+        if (alarm.isStartFailing() && !workers.hasIdle()) {
+            saturation.begin(timebase.nanoTime());
+        }
+        alarm.review();
+        boolean needed = workers.needsThread(!queue.isEmpty()) && !alarm.isBackingOff();
+        if (needed != needsThread) {
+            needsThread = needed;
         }
     }
 
@@ -315,10 +333,10 @@ final class Dispatcher {
         if (!isDrained()) {
             return false;
         }
-        owesThread = false;
-        watch.clear();
-        crew.wakeLeaderBy(Worker.AT_ONCE);
-        if (crew.size() == 0) {
+        needsThread = false;
+        alarm.clear();
+        workers.wakeLeaderBy(Worker.AT_ONCE);
+        if (workers.size() + workers.replaced() == 0) {
             onTermination.run();
         }
         return true;

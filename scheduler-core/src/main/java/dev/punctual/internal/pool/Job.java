@@ -30,12 +30,12 @@ abstract class Job<V extends @Nullable Object> extends QueueEntry implements Run
     /** Whether {@link JobOutcomes} has a latch for this job. Guarded by the dispatcher. */
     boolean awaited;
 
-    private final Dispatcher dispatcher;
+    final Dispatcher dispatcher;
 
     /** Written under the dispatcher's lock, after {@link #payload}. Anyone may read it. */
     private volatile byte phase;
 
-    /** The work, then the thread that runs it, then the outcome. Guarded by the dispatcher until the job is done. */
+    /** The work, then the {@link JobRun} that runs it, then the outcome. Guarded by the dispatcher until the job is done. */
     private @Nullable Object payload;
 
     private Job(Dispatcher dispatcher, Object work) {
@@ -61,13 +61,13 @@ abstract class Job<V extends @Nullable Object> extends QueueEntry implements Run
         return payload instanceof Runnable work ? work : this;
     }
 
-    final @Nullable Thread runner() {
-        return phase == RUNNING ? (Thread) payload : null;
+    final @Nullable JobRun currentRun() {
+        return phase == RUNNING ? (JobRun) payload : null;
     }
 
-    final Object begin(Thread runner) {
+    final Object begin(JobRun run) {
         Object work = Objects.requireNonNull(payload);
-        enter(RUNNING, runner);
+        enter(RUNNING, run);
         return work;
     }
 
@@ -90,6 +90,10 @@ abstract class Job<V extends @Nullable Object> extends QueueEntry implements Run
         if (dispatcher.claim(this, run)) {
             run.perform();
             dispatcher.release(run);
+            // As with a FutureTask, the interrupt of a cancel arrives before this method returns.
+            while (run.isInterruptPending()) {
+                Thread.yield();
+            }
         }
     }
 
@@ -132,14 +136,14 @@ abstract class Job<V extends @Nullable Object> extends QueueEntry implements Run
 
     @Override
     public final long getDelay(TimeUnit unit) {
-        return unit.convert(dispatcher.delayOf(this), TimeUnit.NANOSECONDS);
+        return unit.convert(dispatcher.reader.delayOf(this), TimeUnit.NANOSECONDS);
     }
 
     @Override
     @SuppressWarnings("ReferenceEquality")
     public final int compareTo(Delayed other) {
         if (other instanceof Job<?> job && job.dispatcher == dispatcher) {
-            return dispatcher.compare(this, job);
+            return dispatcher.reader.compare(this, job);
         }
         return Long.compare(getDelay(TimeUnit.NANOSECONDS), other.getDelay(TimeUnit.NANOSECONDS));
     }
@@ -180,6 +184,22 @@ abstract class Job<V extends @Nullable Object> extends QueueEntry implements Run
         @Override
         final @Nullable Object perform(Object work) {
             ((Runnable) work).run();
+            return null;
+        }
+    }
+
+    /** Work for the pool's {@link JobRunner}. */
+    static final class OfRunner extends Job<@Nullable Void> {
+
+        OfRunner(Dispatcher dispatcher, Object work) {
+            super(dispatcher, work);
+        }
+
+        @Override
+        @SuppressWarnings("unchecked") // Pool.run took the work and the runner together.
+        @Nullable
+        Object perform(Object work) throws Exception {
+            ((JobRunner<Object>) dispatcher.runner()).run(work, deadline(), this);
             return null;
         }
     }

@@ -7,8 +7,10 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
-/** What becomes of a pool's jobs, and who is waiting to hear of it. Guarded by the dispatcher. */
+/** Moves a pool's jobs into and out of its queue, records their outcomes and wakes their waiters. Guarded by the dispatcher. */
 final class JobOutcomes {
 
     private final DeadlineQueue<Job<?>> queue;
@@ -18,12 +20,52 @@ final class JobOutcomes {
 
     private long completed;
 
+    /** Set once, before the first job that needs it is queued. */
+    private volatile @Nullable JobRunner<?> runner;
+
+    private int queuedForRunner;
+
     JobOutcomes(DeadlineQueue<Job<?>> queue) {
         this.queue = queue;
     }
 
     long completed() {
         return completed;
+    }
+
+    JobRunner<?> runner() {
+        return Objects.requireNonNull(runner);
+    }
+
+    /** May be called without the lock. */
+    @SuppressWarnings("ReferenceEquality")
+    boolean hasRunner(JobRunner<?> candidate) {
+        return runner == candidate;
+    }
+
+    void setRunner(JobRunner<?> first) {
+        if (runner != null && !hasRunner(first)) {
+            throw new IllegalArgumentException("A pool takes one JobRunner, and has another already");
+        }
+        runner = first;
+    }
+
+    int queuedFor(JobRunner<?> candidate) {
+        return hasRunner(candidate) ? queuedForRunner : 0;
+    }
+
+    /** Queues a new job. Returns a time by which the queue now needs the leader. */
+    long add(Job<?> job, long deadline) {
+        long wakeTime = queue.add(job, deadline);
+        if (job instanceof Job.OfRunner) {
+            queuedForRunner++;
+        }
+        return wakeTime;
+    }
+
+    void begin(Job<?> job, JobRun run) {
+        remove(job);
+        run.begin(job);
     }
 
     /** Records the end of a run. Returns a time by which the queue now needs the leader. */
@@ -47,13 +89,16 @@ final class JobOutcomes {
     }
 
     void cancel(Job<?> job) {
-        queue.remove(job);
+        remove(job);
         job.markCancelled();
         releaseWaiters(job);
     }
 
-    void cancelPeriodic() {
-        queue.toList().stream().filter(Job::isPeriodic).forEach(this::cancel);
+    /** Cancels the queued jobs that match, and returns how many. */
+    int cancelIf(Predicate<Job<?>> matches) {
+        List<Job<?>> matching = queue.toList().stream().filter(matches).toList();
+        matching.forEach(this::cancel);
+        return matching.size();
     }
 
     /** Empties the queue, and returns its jobs in order. */
@@ -61,7 +106,7 @@ final class JobOutcomes {
         List<Job<?>> jobs = queue.toList();
         jobs.sort(Job::compareOrder);
         List<Runnable> drained = new ArrayList<>(jobs);
-        jobs.forEach(queue::remove);
+        jobs.forEach(this::remove);
         return drained;
     }
 
@@ -71,6 +116,12 @@ final class JobOutcomes {
         }
         job.awaited = true;
         return latches.computeIfAbsent(job, unused -> new CountDownLatch(1));
+    }
+
+    private void remove(Job<?> job) {
+        if (queue.remove(job) && job instanceof Job.OfRunner) {
+            queuedForRunner--;
+        }
     }
 
     private void releaseWaiters(Job<?> job) {

@@ -1,7 +1,9 @@
 package dev.punctual.internal.pool;
 
 import dev.punctual.internal.log.Log;
+import dev.punctual.internal.time.Timebase;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,9 +25,43 @@ final class JobRun {
 
     private boolean performed;
 
+    /** Written under the dispatcher's lock. */
+    private @Nullable Thread thread;
+
+    /** Interrupts that were promised under the dispatcher's lock, and have yet to be sent outside it. */
+    private final AtomicInteger pendingInterrupts = new AtomicInteger();
+
     void begin(Job<?> next) {
         job = next;
-        work = next.begin(Thread.currentThread());
+        thread = Thread.currentThread();
+        work = next.begin(this);
+    }
+
+    /** Keeps the thread from another job until the caller has sent an interrupt. Call under the dispatcher's lock. */
+    void expectInterrupt() {
+        pendingInterrupts.incrementAndGet();
+    }
+
+    boolean expectInterruptIfRunning() {
+        if (job != null) {
+            expectInterrupt();
+        }
+        return job != null;
+    }
+
+    boolean isInterruptPending() {
+        return pendingInterrupts.get() > 0;
+    }
+
+    /** Sends an expected interrupt. It may block, so call it outside the lock. */
+    void interrupt(Timebase timebase) {
+        Thread target = Objects.requireNonNull(thread);
+        try {
+            timebase.interrupt(target);
+        } finally {
+            pendingInterrupts.decrementAndGet();
+            timebase.unpark(target);
+        }
     }
 
     boolean isPending() {

@@ -12,6 +12,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,7 +57,7 @@ public final class Pool {
         this.role = role;
         this.watchdog = watchdog;
         this.ownsWatchdog = ownsWatchdog;
-        this.dispatcher = new Dispatcher(settings, timebase, watchdog, this::answerAlarm, this::terminate);
+        this.dispatcher = new Dispatcher(settings, timebase, watchdog, this::onAlarm, this::terminate);
         Log.prepare();
     }
 
@@ -90,6 +91,42 @@ public final class Pool {
         return start(new Job.OfRunnable(dispatcher, work), deadline);
     }
 
+    /**
+     * Has the runner run the work at the deadline. What it throws goes to the future alone.
+     *
+     * @throws IllegalArgumentException if this pool has been given another runner before
+     */
+    public <W> ScheduledFuture<?> run(long deadline, W work, JobRunner<W> runner) {
+        dispatcher.useRunner(runner);
+        return start(new Job.OfRunner(dispatcher, work), deadline);
+    }
+
+    /** Returns how many of the runner's jobs are queued, due or not, in constant time. */
+    public int queuedFor(JobRunner<?> runner) {
+        return dispatcher.reader.queuedFor(runner);
+    }
+
+    /** Cancels the runner's queued jobs whose deadline is later than the given time, and returns how many. */
+    public int cancelAll(JobRunner<?> runner, long dueAfter) {
+        return queuedFor(runner) == 0
+                ? 0
+                : dispatcher.cancelIf(job -> job instanceof Job.OfRunner && job.deadline() > dueAfter);
+    }
+
+    /**
+     * Stops counting a stuck run against this pool, which starts a thread in its place. The stuck thread ends when its
+     * run returns, and termination waits for that. Call it outside every lock.
+     *
+     * @param stillRunning says whether the run that is meant is still on that thread. It is asked under the pool's lock,
+     *     where the thread cannot take its next job, so it must only read a field.
+     * @return false if nothing was done: the run has ended, was replaced before, or is on no thread of this pool
+     */
+    public boolean replace(Thread stuck, BooleanSupplier stillRunning) {
+        boolean replaced = dispatcher.replace(stuck, stillRunning);
+        ensureWorkers();
+        return replaced;
+    }
+
     /** Calls the work at the deadline. What it returns or throws goes to the future alone. */
     public <V extends @Nullable Object> ScheduledFuture<V> call(long deadline, Callable<V> work) {
         return start(new Job.OfCallable<>(dispatcher, work), deadline);
@@ -108,7 +145,7 @@ public final class Pool {
     /** Starts any thread that this pool or its watchdog is short of. It does not throw. */
     public void ensureWorkers() {
         boolean started = true;
-        while (started && dispatcher.owesThread()) {
+        while (started && dispatcher.needsThread()) {
             started = startWorker();
         }
         if (watchdog != null) {
@@ -122,21 +159,21 @@ public final class Pool {
     }
 
     public PoolStats stats() {
-        return dispatcher.stats();
+        return dispatcher.reader.stats();
     }
 
     /**
      * Returns the latest time at which the pool had a thread to spare, which is now if it has one. A thread that it was
-     * still free to start within its size counts. One added by growth does not, nor does a worker that goes straight
+     * still free to start within its size counts, unless the last start failed. One added by growth does not, nor does a worker that goes straight
      * from one due task to the next. Takes no lock.
      */
     public long lastIdle() {
-        return dispatcher.lastIdle();
+        return dispatcher.reader.lastIdle();
     }
 
     /** Returns the total time so far in which some due task was waiting while every thread was busy. */
     public long waitedNanos() {
-        return dispatcher.waitedNanos();
+        return dispatcher.reader.waitedNanos();
     }
 
     /**
@@ -144,7 +181,7 @@ public final class Pool {
      * a thread. Takes no lock and reads no clock.
      */
     public long waitedAsCounted() {
-        return dispatcher.waitedAsCounted();
+        return dispatcher.reader.waitedAsCounted();
     }
 
     /**
@@ -161,7 +198,7 @@ public final class Pool {
 
     /** Returns the work of the oldest tasks that are due and waiting, oldest first. */
     public List<Runnable> overdue(int max) {
-        return dispatcher.overdue(max);
+        return dispatcher.reader.overdue(max);
     }
 
     /** Lets the threads that growth added go as soon as they are idle. */
@@ -177,7 +214,16 @@ public final class Pool {
 
     /** Rejects new work, interrupts what runs, and returns the futures of what was queued, in order, not cancelled. */
     public List<Runnable> shutdownNow() {
-        return dispatcher.shutdownNow();
+        List<Runnable> neverBegun = dispatcher.shutdownNow();
+        dispatcher.interruptAll(Runnable::run);
+        return neverBegun;
+    }
+
+    /** Is {@link #shutdownNow} for a caller that must not wait for an interrupt that blocks. */
+    public List<Runnable> shutdownNowAside() {
+        List<Runnable> neverBegun = dispatcher.shutdownNow();
+        dispatcher.interruptAll(timebase::runAside);
+        return neverBegun;
     }
 
     public boolean isShutdown() {
@@ -193,10 +239,10 @@ public final class Pool {
         if (!isTerminated() && !timebase.await(terminated, nanos)) {
             return false;
         }
-        // A dismissed worker has only to return, but a thread factory may have wrapped it in anything.
+        // A removed worker has only to return, but a thread factory may have wrapped it in anything.
         long patience = Math.max(0, Math.min(nanos, Nanos.SECOND));
         long began = System.nanoTime();
-        for (Thread thread : dispatcher.leavingThreads()) {
+        for (Thread thread : dispatcher.reader.leavingThreads()) {
             TimeUnit.NANOSECONDS.timedJoin(thread, patience - (System.nanoTime() - began));
         }
         if (ownsWatchdog && watchdog != null) {
@@ -216,7 +262,7 @@ public final class Pool {
         try {
             long spin = timebase instanceof SystemTimebase ? Nanos.of(settings.spin()) : 0;
             worker = new Worker(this, dispatcher, timebase, spin);
-            if (dispatcher.hire(worker)) {
+            if (dispatcher.addWorker(worker)) {
                 timebase.start(settings.threads(), worker, role);
             }
             return true;
@@ -228,8 +274,8 @@ public final class Pool {
         }
     }
 
-    private void answerAlarm() {
-        Runnable warning = dispatcher.ring();
+    private void onAlarm() {
+        Runnable warning = dispatcher.handleAlarm();
         ensureWorkers();
         if (warning != null) {
             warning.run();
@@ -239,7 +285,7 @@ public final class Pool {
     /** Runs under the dispatcher's lock, perhaps more than once. */
     private void terminate() {
         if (ownsWatchdog && watchdog != null) {
-            watchdog.shutdownNow();
+            watchdog.dispatcher.shutdown();
         }
         terminated.countDown();
     }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * start a thread. Guarded by the dispatcher, whose lock is always taken before the watchdog's.
  *
  * <p>A pool of one is saturated during every run, so setting and clearing the alarm each time would double the cost of
- * a run. Instead it is only ever brought forward. One that rings with nothing to do is not set again.
+ * a run. Instead it is only ever brought forward. One that goes off with nothing to do is not set again.
  */
 final class PoolAlarm {
 
@@ -18,9 +18,9 @@ final class PoolAlarm {
     private static final long LONGEST_RETRY_DELAY = 5 * Nanos.SECOND;
 
     private final @Nullable Pool watchdog;
-    private final Runnable ring;
-    private final WorkerSet crew;
-    private final Saturation backlog;
+    private final Runnable onAlarm;
+    private final WorkerSet workers;
+    private final Saturation saturation;
     private final long growAfter;
 
     private @Nullable Future<?> alarm;
@@ -35,11 +35,11 @@ final class PoolAlarm {
     /** Zero unless the last attempt to start a thread failed. */
     private long retryDelay;
 
-    PoolAlarm(@Nullable Pool watchdog, Runnable ring, WorkerSet crew, Saturation backlog, long growAfter) {
+    PoolAlarm(@Nullable Pool watchdog, Runnable onAlarm, WorkerSet workers, Saturation saturation, long growAfter) {
         this.watchdog = watchdog;
-        this.ring = ring;
-        this.crew = crew;
-        this.backlog = backlog;
+        this.onAlarm = onAlarm;
+        this.workers = workers;
+        this.saturation = saturation;
         this.growAfter = growAfter;
     }
 
@@ -60,6 +60,11 @@ final class PoolAlarm {
         retryDelay = 0;
     }
 
+    /** Says whether the last attempt to start a thread failed. */
+    boolean isStartFailing() {
+        return retryDelay != 0;
+    }
+
     /** Says whether starting threads is left to the alarm for now. */
     boolean isBackingOff() {
         return retryTime != Nanos.NEVER && alarmTime <= retryTime;
@@ -73,7 +78,7 @@ final class PoolAlarm {
         long needed = Math.min(retryTime, Math.min(growthTime(), warningTime()));
         if (needed < alarmTime) {
             try {
-                Future<?> sooner = watchdog.enqueue(needed, ring);
+                Future<?> sooner = watchdog.enqueue(needed, onAlarm);
                 clear();
                 alarm = sooner;
                 alarmTime = needed;
@@ -85,12 +90,12 @@ final class PoolAlarm {
 
     /** Does what has come due, and returns the warning if that must now run, outside the lock. */
     @Nullable
-    Runnable ring(long now) {
+    Runnable handle(long now) {
         if (now >= retryTime) {
             retryTime = Nanos.NEVER;
         }
         if (now >= growthTime()) {
-            crew.grow(now);
+            workers.grow(now);
         }
         if (now < warningTime()) {
             return null;
@@ -108,10 +113,10 @@ final class PoolAlarm {
     }
 
     private long growthTime() {
-        return crew.canGrow() ? Nanos.plus(backlog.waitStart(), growAfter) : Nanos.NEVER;
+        return workers.canGrow() ? Nanos.plus(saturation.waitStart(), growAfter) : Nanos.NEVER;
     }
 
     private long warningTime() {
-        return warning == null ? Nanos.NEVER : Nanos.plus(Math.max(backlog.waitStart(), lastWarning), warnAfter);
+        return warning == null ? Nanos.NEVER : Nanos.plus(Math.max(saturation.waitStart(), lastWarning), warnAfter);
     }
 }

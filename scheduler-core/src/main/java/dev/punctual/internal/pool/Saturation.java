@@ -39,7 +39,7 @@ final class Saturation {
         return saturatedSince;
     }
 
-    void saturate(long now) {
+    void begin(long now) {
         if (!isSaturated()) {
             saturatedSince = now;
             countedUntil = now;
@@ -47,9 +47,16 @@ final class Saturation {
         }
     }
 
-    void relieve() {
+    void end() {
         if (isSaturated()) {
             saturatedSince = Nanos.NEVER;
+        }
+    }
+
+    /** Is for a place in the pool that has come free: a due task takes it at once, and then the pool was never idle. */
+    void endUnlessDue(long now) {
+        if (queue.peekDue(now) == null) {
+            end();
         }
     }
 

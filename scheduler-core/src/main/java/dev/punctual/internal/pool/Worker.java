@@ -28,7 +28,8 @@ final class Worker implements Runnable {
 
     boolean following;
     boolean hasRun;
-    boolean dismissed;
+    boolean replaced;
+    boolean removed;
 
     private final Pool pool;
     private final Dispatcher dispatcher;
@@ -48,11 +49,11 @@ final class Worker implements Runnable {
     /** What is caught here is never a task's failure, but the pool's own work running out of memory. */
     @Override
     public void run() {
-        boolean employed = true;
-        while (employed) {
+        boolean keepGoing = true;
+        while (keepGoing) {
             try {
                 recover();
-                employed = step();
+                keepGoing = step();
             } catch (Throwable caught) {
                 // Even loading a string constant can run out of memory, so the handler only takes note.
                 fault = caught;
@@ -70,14 +71,14 @@ final class Worker implements Runnable {
     }
 
     private boolean step() {
-        boolean employed = run.isPending() || dispatcher.direct(this);
+        boolean keepGoing = run.isPending() || dispatcher.nextStep(this);
         pool.ensureWorkers();
         if (run.isPending()) {
             run.perform();
-        } else if (employed) {
+        } else if (keepGoing) {
             sleep();
         }
-        return employed;
+        return keepGoing;
     }
 
     private void sleep() {

@@ -8,6 +8,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * there is a follower.
  *
  * <p>Because the lead goes round, a light load keeps every thread a little busy, and a timer on each thread's idleness
- * would retire none. So the crew remembers when it last needed each number of threads at once.
+ * would retire none. So this class remembers when it last needed each number of threads at once.
  */
 final class WorkerSet {
 
@@ -29,7 +30,10 @@ final class WorkerSet {
     /** Those started and those being started. */
     private final Set<Worker> workers = new LinkedHashSet<>();
 
-    /** Threads of dismissed workers that may not have ended yet. */
+    /** Those whose run is stuck, and no longer counts against the pool. They are not among the {@link #workers}. */
+    private final Set<Worker> replaced = new LinkedHashSet<>();
+
+    /** Threads of removed workers that may not have ended yet. */
     private final List<Thread> leaving = new ArrayList<>();
 
     private @Nullable Worker leader;
@@ -54,11 +58,33 @@ final class WorkerSet {
         return active;
     }
 
+    int replaced() {
+        return replaced.size();
+    }
+
+    boolean hasIdle() {
+        return leader != null;
+    }
+
     boolean isSaturated() {
         return leader == null && active >= settings.size();
     }
 
-    boolean isShortHanded(boolean tasksAreQueued) {
+    /** Stops counting the run on this thread, and says whether there was one that still counted. */
+    boolean replace(Thread thread, long now) {
+        for (Worker worker : workers) {
+            if (thread.equals(worker.thread) && worker.run.job != null) {
+                replaced.add(worker);
+                workers.remove(worker);
+                endRun(worker, now);
+                worker.replaced = true;
+                return true;
+            }
+        }
+        return false;
+    }
+
+    boolean needsThread(boolean tasksAreQueued) {
         if (settings.threadPerRun()) {
             return tasksAreQueued && size() == active && active < settings.size();
         }
@@ -72,18 +98,18 @@ final class WorkerSet {
         }
     }
 
-    void hire(Worker worker) {
+    void add(Worker worker) {
         workers.add(worker);
     }
 
-    void dismiss(Worker worker) {
+    void remove(Worker worker) {
         if (worker.thread != null) {
             leaving.removeIf(thread -> !thread.isAlive());
             leaving.add(worker.thread);
         }
-        workers.remove(worker);
-        worker.dismissed = true;
-        handOverLead(worker);
+        (worker.replaced ? replaced : workers).remove(worker);
+        worker.removed = true;
+        promoteFollower(worker);
     }
 
     List<Thread> leaving() {
@@ -93,17 +119,20 @@ final class WorkerSet {
     void beginRun(Worker worker) {
         active++;
         worker.hasRun = true;
-        handOverLead(worker);
+        promoteFollower(worker);
     }
 
-    void endRun(long now) {
+    void endRun(Worker worker, long now) {
+        if (worker.replaced) {
+            return;
+        }
         if (active > settings.size()) {
             lastNeeded[active - settings.size() - 1] = now;
         }
         active--;
     }
 
-    boolean isSpent(Worker worker) {
+    boolean hasHadItsRun(Worker worker) {
         return worker.hasRun && settings.threadPerRun();
     }
 
@@ -128,12 +157,11 @@ final class WorkerSet {
         }
     }
 
-    void interruptAll() {
-        for (Worker worker : workers) {
-            if (worker.thread != null) {
-                timebase.interrupt(worker.thread);
-            }
-        }
+    List<JobRun> runsInProgress() {
+        return Stream.concat(workers.stream(), replaced.stream())
+                .map(worker -> worker.run)
+                .filter(run -> run.job != null)
+                .toList();
     }
 
     boolean canGrow() {
@@ -167,7 +195,7 @@ final class WorkerSet {
         return size() > wanted && !settings.threadPerRun();
     }
 
-    private void handOverLead(Worker worker) {
+    private void promoteFollower(Worker worker) {
         if (leader != worker) {
             return;
         }

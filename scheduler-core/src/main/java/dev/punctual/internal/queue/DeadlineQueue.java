@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A hierarchical timing wheel stands in front of a small heap. The <i>cursor</i> divides them: deadlines up to it
  * are in the heap, later ones in the wheel, where adding and removing take constant time. Only the heap releases
- * entries, so the wheel's tick never shows. The cursor moves only while the heap is empty, which keeps the heap to one
- * tick's entries even under a backlog.
+ * entries, so the wheel's tick never shows. Unless the due entries are counted, the cursor moves only while the
+ * heap is empty, which keeps the heap to one tick's entries even under a backlog.
  *
  * <p>A level has 64 slots, but its slots are only 32 times as wide as those below. The spare half lets a slot move down
  * at any time during the span before its own, a slice at a time ({@link #tidy}). With the usual 64 to 1 there is no
@@ -148,9 +148,20 @@ public final class DeadlineQueue<E extends QueueEntry> {
         }
     }
 
+    /**
+     * Counts the entries whose deadline has come. Those of past ticks move to the heap, once each, where counting them
+     * is free, so a call visits only the entries that have come due since the last.
+     */
     public int countDue(long now) {
+        while (cursor < now && endOfTick(cursor + 1) < now) {
+            advanceTowards(now - (1L << TICK_SHIFT));
+        }
         int[] due = {0};
-        heap.forEach(entry -> due[0] += entry.deadline <= now ? 1 : 0);
+        if (cursor <= now) {
+            due[0] = heap.size();
+        } else {
+            heap.forEach(entry -> due[0] += entry.deadline <= now ? 1 : 0);
+        }
         forEachSlot(slot -> due[0] += slot.countDue(now));
         return due[0];
     }

@@ -29,6 +29,10 @@ final class Heap {
         return entries[start];
     }
 
+    int size() {
+        return end - start;
+    }
+
     /** Makes sure that this many more entries can be added with no allocation. */
     void reserve(int more) {
         if (end + more > entries.length) {

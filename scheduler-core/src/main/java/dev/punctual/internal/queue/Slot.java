@@ -56,11 +56,8 @@ final class Slot {
     }
 
     int countDue(long now) {
-        if (level.startOf(number) > now) {
+        if (earliest > now) {
             return 0;
-        }
-        if (level.numberOf(now) > number) {
-            return size;
         }
         int[] due = {0};
         forEach(entry -> due[0] += entry.deadline <= now ? 1 : 0);

@@ -15,13 +15,19 @@ public final class SystemTimebase implements Timebase {
     private final long origin = System.nanoTime();
     private final long seed = ThreadLocalRandom.current().nextLong();
     private final Clock clock;
+    private final ThreadFactory asideThreads;
 
     public SystemTimebase() {
         this(Clock.systemDefaultZone());
     }
 
     public SystemTimebase(Clock clock) {
+        this(clock, body -> new Thread(null, body, "punctual-aside", 0, false));
+    }
+
+    SystemTimebase(Clock clock, ThreadFactory asideThreads) {
         this.clock = clock;
+        this.asideThreads = asideThreads;
     }
 
     @Override
@@ -77,6 +83,17 @@ public final class SystemTimebase implements Timebase {
     @Override
     public void interrupt(Thread thread) {
         thread.interrupt();
+    }
+
+    @Override
+    public void runAside(Runnable action) {
+        try {
+            Thread thread = asideThreads.newThread(action);
+            thread.setDaemon(true);
+            thread.start();
+        } catch (OutOfMemoryError | RuntimeException noThread) {
+            action.run();
+        }
     }
 
     @Override

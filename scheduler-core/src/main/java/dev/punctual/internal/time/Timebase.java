@@ -40,8 +40,16 @@ public interface Timebase {
     /** Ends the thread's present or next {@link #parkUntil}. */
     void unpark(Thread thread);
 
-    /** Interrupts a thread that {@link #start} gave. */
+    /** Interrupts a thread. This blocks if it has to close a channel that the thread is reading, and closing blocks. */
     void interrupt(Thread thread);
+
+    /**
+     * Runs foreign code that may block, such as an interrupt, on a short-lived daemon thread. On virtual time, and when
+     * no thread can be made, the calling thread runs it.
+     */
+    default void runAside(Runnable action) {
+        action.run();
+    }
 
     /** Waits for the latch for at most this long ({@link Nanos#NEVER} for no limit), and says whether it opened. */
     boolean await(CountDownLatch latch, long nanos) throws InterruptedException;

@@ -5,7 +5,7 @@ import dev.punctual.internal.time.Timebase.Role;
 import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 
-/** A thread that runs only while it holds the {@link ThreadSequencer}, and what it is waiting for. Guarded by the baton. */
+/** A thread that runs only when its {@link ThreadSequencer} says so, and what it waits for. Guarded by the sequencer. */
 final class SequencedThread {
 
     /** Why a thread waits. */
@@ -19,7 +19,7 @@ final class SequencedThread {
         SLEEP
     }
 
-    final ThreadSequencer baton;
+    final ThreadSequencer sequencer;
     private final Role role;
 
     @Nullable
@@ -36,12 +36,12 @@ final class SequencedThread {
 
     volatile @Nullable String taskName;
 
-    SequencedThread(ThreadSequencer baton, Role role) {
-        this.baton = baton;
+    SequencedThread(ThreadSequencer sequencer, Role role) {
+        this.sequencer = sequencer;
         this.role = role;
     }
 
-    boolean canGoOn(long now) {
+    boolean isRunnable(long now) {
         return switch (wait) {
             case NONE -> false;
             case START -> true;

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Lets real threads run one at a time, in a fixed order, and moves the clock when none can go on.
  *
- * <p>Only the holder of the baton runs. When it waits it picks the next holder itself, which is often itself at a later
- * time, so a fire costs no switch of threads. Between drives nobody holds the baton and the clock stands still. Running
+ * <p>Only the current thread runs. When it waits it picks the next one, which is often itself at a later time, so a
+ * fire costs no switch of threads. Between advances no thread is current and the clock stands still. Running
  * every task on the test's thread was turned down: a run could then not be left asleep while others go on.
  */
 final class ThreadSequencer {
@@ -22,32 +22,32 @@ final class ThreadSequencer {
     static final Duration DEFAULT_PATIENCE = Duration.ofSeconds(10);
 
     private static final int SPINS_BEFORE_PARKING = 50;
-    private static final long LOOK_INTERVAL = TimeUnit.MILLISECONDS.toNanos(50);
+    private static final long CHECK_INTERVAL = TimeUnit.MILLISECONDS.toNanos(50);
 
-    /** Past this many steps at one instant the actors may be going in circles, so a step no longer shows progress. */
+    /** Past this many steps at one instant the threads may be going in circles, so a step no longer shows progress. */
     private static final int MOST_STEPS_AT_ONE_INSTANT = 1_000_000;
 
-    /** Admits one driver at a time. Taken before this object's lock. */
-    private final Object drivers = new Object();
+    /** Admits one advancer at a time. Taken before this object's lock. */
+    private final Object advanceLock = new Object();
 
     // Guarded by this.
-    private final List<SequencedThread> actors = new ArrayList<>();
+    private final List<SequencedThread> threads = new ArrayList<>();
     private long waits;
     private long target;
-    private @Nullable CountDownLatch goal;
-    private @Nullable Thread driver;
+    private @Nullable CountDownLatch stopLatch;
+    private @Nullable Thread advancer;
 
     // Written under the lock.
     private volatile long now;
-    private volatile @Nullable SequencedThread holder;
+    private volatile @Nullable SequencedThread current;
 
-    /** Set by any sign that the holder is getting on with things, and cleared by the driver. */
+    /** Set by any sign that the current thread makes progress, and cleared by the advancer. */
     private volatile boolean progressed;
 
-    /** Since the clock moved or the drive began. Any thread counts, and a count that is lost does no harm. */
+    /** Since the clock moved or the advance began. Any thread counts, and a count that is lost does no harm. */
     private int stepsAtThisInstant;
 
-    /** How long, in real time, the holder may show no progress. */
+    /** How long, in real time, the current thread may show no progress. */
     volatile Duration patience = DEFAULT_PATIENCE;
 
     /** Returns the time to a task, which may read its clock all day and still be stuck. */
@@ -61,19 +61,19 @@ final class ThreadSequencer {
         return now;
     }
 
-    synchronized void add(SequencedThread actor, Thread thread) {
-        actor.thread = thread;
-        actor.wait = Wait.START;
-        actor.order = waits++;
-        actors.add(actor);
+    synchronized void add(SequencedThread sequenced, Thread thread) {
+        sequenced.thread = thread;
+        sequenced.wait = Wait.START;
+        sequenced.order = waits++;
+        threads.add(sequenced);
     }
 
-    synchronized void remove(SequencedThread actor) {
-        actors.remove(actor);
-        passOnFrom(actor);
+    synchronized void remove(SequencedThread sequenced) {
+        threads.remove(sequenced);
+        switchFrom(sequenced);
     }
 
-    /** Gives up the baton until the wait is over, and returns holding it. An interrupt is left in the thread's flag. */
+    /** Lets other threads run until the wait is over. An interrupt is left in the thread's flag. */
     void await(SequencedThread self, Wait wait, long deadline, @Nullable CountDownLatch latch) {
         synchronized (this) {
             self.interrupted |= Thread.interrupted();
@@ -81,14 +81,14 @@ final class ThreadSequencer {
             self.deadline = deadline;
             self.latch = latch;
             self.order = waits++;
-            passOnFrom(self);
+            switchFrom(self);
         }
-        receive(self);
+        awaitResume(self);
     }
 
-    /** Returns once the actor holds the baton. */
-    void receive(SequencedThread self) {
-        for (int spins = 0; !self.equals(holder); spins++) {
+    /** Returns once the thread is the current one. */
+    void awaitResume(SequencedThread self) {
+        for (int spins = 0; !self.equals(current); spins++) {
             if (spins < SPINS_BEFORE_PARKING) {
                 Thread.yield();
             } else {
@@ -109,51 +109,51 @@ final class ThreadSequencer {
     }
 
     synchronized void unpark(Thread thread) {
-        SequencedThread actor = actorOn(thread);
-        if (actor != null) {
-            actor.permit = true;
+        SequencedThread sequenced = find(thread);
+        if (sequenced != null) {
+            sequenced.permit = true;
         }
     }
 
     synchronized void interrupt(Thread thread) {
-        SequencedThread actor = actorOn(thread);
-        if (actor == null || actor.wait == Wait.NONE) {
+        SequencedThread sequenced = find(thread);
+        if (sequenced == null || sequenced.wait == Wait.NONE) {
             thread.interrupt();
         } else {
-            actor.interrupted = true;
+            sequenced.interrupted = true;
         }
     }
 
     /**
-     * Lets the actors run until none can go on before the time, or until the latch is open and none can go on now.
+     * Lets the threads run until none can go on before the time, or until the latch is open and none can go on now.
      *
-     * @throws BlockedForRealError if the holder shows no progress within the patience
+     * @throws BlockedForRealError if the current thread shows no progress within the patience
      */
-    void drive(long until, @Nullable CountDownLatch latch) {
-        synchronized (drivers) {
+    void advance(long until, @Nullable CountDownLatch latch) {
+        synchronized (advanceLock) {
             synchronized (this) {
                 target = Math.max(until, now);
-                goal = latch;
-                driver = Thread.currentThread();
+                stopLatch = latch;
+                advancer = Thread.currentThread();
                 stepsAtThisInstant = 0;
-                passOn();
+                switchThread();
             }
-            watchHolders();
+            awaitQuiet();
         }
     }
 
-    private void watchHolders() {
+    private void awaitQuiet() {
         boolean interrupted = false;
         long lastProgress = System.nanoTime();
         try {
-            while (holder != null) {
-                LockSupport.parkNanos(this, LOOK_INTERVAL);
+            while (current != null) {
+                LockSupport.parkNanos(this, CHECK_INTERVAL);
                 interrupted |= Thread.interrupted();
                 if (progressed) {
                     progressed = false;
                     lastProgress = System.nanoTime();
                 } else if (System.nanoTime() - lastProgress > Nanos.of(patience)) {
-                    leaveHolderBehind();
+                    abandonCurrent();
                 }
             }
         } finally {
@@ -163,20 +163,20 @@ final class ThreadSequencer {
         }
     }
 
-    /** Takes the baton from a thread that is stuck. Should it come free, it rejoins at its next wait. */
-    private synchronized void leaveHolderBehind() {
-        SequencedThread stuck = holder;
+    /** Goes on without a thread that is stuck. Should it come free, it rejoins at its next wait. */
+    private synchronized void abandonCurrent() {
+        SequencedThread stuck = current;
         if (stuck != null && stuck.thread != null && stuck.wait == Wait.NONE) {
             BlockedForRealError error = new BlockedForRealError(stuck.taskName, stuck.thread, patience);
-            holder = null;
+            current = null;
             stuck.thread.interrupt();
             throw error;
         }
     }
 
-    private void passOnFrom(SequencedThread actor) {
-        if (actor.equals(holder)) {
-            passOn();
+    private void switchFrom(SequencedThread sequenced) {
+        if (sequenced.equals(current)) {
+            switchThread();
         }
     }
 
@@ -189,25 +189,25 @@ final class ThreadSequencer {
         }
     }
 
-    private void passOn() {
-        SequencedThread next = firstToGoOn();
+    private void switchThread() {
+        SequencedThread next = firstRunnable();
         while (next == null && moveClock()) {
             stepsAtThisInstant = 0;
-            next = firstToGoOn();
+            next = firstRunnable();
         }
         countStep();
-        holder = next;
-        Thread woken = next == null ? driver : next.thread;
+        current = next;
+        Thread woken = next == null ? advancer : next.thread;
         if (!Thread.currentThread().equals(woken)) {
             LockSupport.unpark(woken);
         }
     }
 
-    private @Nullable SequencedThread firstToGoOn() {
+    private @Nullable SequencedThread firstRunnable() {
         SequencedThread first = null;
-        for (SequencedThread actor : actors) {
-            if (actor.canGoOn(now) && (first == null || actor.goesBefore(first))) {
-                first = actor;
+        for (SequencedThread sequenced : threads) {
+            if (sequenced.isRunnable(now) && (first == null || sequenced.goesBefore(first))) {
+                first = sequenced;
             }
         }
         return first;
@@ -216,22 +216,22 @@ final class ThreadSequencer {
     /** Moves to the next deadline, or to the target if that comes first, and says whether the clock moved. */
     private boolean moveClock() {
         long next = target;
-        for (SequencedThread actor : actors) {
-            if (actor.wait != Wait.NONE) {
-                next = Math.min(next, actor.deadline);
+        for (SequencedThread sequenced : threads) {
+            if (sequenced.wait != Wait.NONE) {
+                next = Math.min(next, sequenced.deadline);
             }
         }
-        if (next == now || next == Nanos.NEVER || (goal != null && goal.getCount() == 0)) {
+        if (next == now || next == Nanos.NEVER || (stopLatch != null && stopLatch.getCount() == 0)) {
             return false;
         }
         now = next;
         return true;
     }
 
-    private @Nullable SequencedThread actorOn(Thread thread) {
-        for (SequencedThread actor : actors) {
-            if (thread.equals(actor.thread)) {
-                return actor;
+    private @Nullable SequencedThread find(Thread thread) {
+        for (SequencedThread sequenced : threads) {
+            if (thread.equals(sequenced.thread)) {
+                return sequenced;
             }
         }
         return null;

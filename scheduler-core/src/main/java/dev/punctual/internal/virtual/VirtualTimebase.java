@@ -15,7 +15,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Time that moves only when a test moves it. Its threads are daemons, and take turns by a {@link ThreadSequencer}. */
+/** Time that moves only when a test moves it. Its threads are daemons, which a {@link ThreadSequencer} runs one at a time. */
 public final class VirtualTimebase implements Timebase {
 
     private static final int FAILURES_KEPT = 1_000;
@@ -24,7 +24,7 @@ public final class VirtualTimebase implements Timebase {
     /** What an attempt of a named task threw. */
     public record Failure(String taskName, Throwable thrown) {}
 
-    private final ThreadSequencer baton = new ThreadSequencer();
+    private final ThreadSequencer sequencer = new ThreadSequencer();
     private final long start;
     private final Clock clock;
     private final AtomicLong wallOffset;
@@ -50,7 +50,7 @@ public final class VirtualTimebase implements Timebase {
                     + Thread.currentThread().getName() + " is running none. A test moves time with advance.");
         }
         if (nanos > 0) {
-            self.baton.await(self, Wait.SLEEP, Nanos.plus(self.baton.now(), nanos), null);
+            self.sequencer.await(self, Wait.SLEEP, Nanos.plus(self.sequencer.now(), nanos), null);
         }
         throwIfInterrupted();
     }
@@ -60,7 +60,7 @@ public final class VirtualTimebase implements Timebase {
         if (self() != null) {
             throw new IllegalStateException("A task cannot advance virtual time. To spend it, call VirtualTime.sleep.");
         }
-        baton.drive(Nanos.plus(nanoTime(), nanos), null);
+        sequencer.advance(Nanos.plus(nanoTime(), nanos), null);
     }
 
     public void stepWallClock(long nanos) {
@@ -75,7 +75,7 @@ public final class VirtualTimebase implements Timebase {
     public void rewind() {
         wallOffset.set(start - nanoTime());
         failures.clear();
-        baton.patience = ThreadSequencer.DEFAULT_PATIENCE;
+        sequencer.patience = ThreadSequencer.DEFAULT_PATIENCE;
     }
 
     public List<Failure> failures() {
@@ -83,17 +83,17 @@ public final class VirtualTimebase implements Timebase {
     }
 
     public void setPatience(Duration patience) {
-        baton.patience = patience;
+        sequencer.patience = patience;
     }
 
     @Override
     public long nanoTime() {
-        return baton.now();
+        return sequencer.now();
     }
 
     @Override
     public long wallTime() {
-        return Nanos.plus(baton.peek(), wallOffset.get());
+        return Nanos.plus(sequencer.peek(), wallOffset.get());
     }
 
     @Override
@@ -113,14 +113,14 @@ public final class VirtualTimebase implements Timebase {
 
     @Override
     public Thread start(ThreadFactory factory, Runnable body, Role role) {
-        SequencedThread actor = new SequencedThread(baton, role);
-        Thread thread = factory.newThread(() -> act(actor, body));
+        SequencedThread sequenced = new SequencedThread(sequencer, role);
+        Thread thread = factory.newThread(() -> runInOrder(sequenced, body));
         if (thread == null) {
             throw new IllegalStateException("The thread factory gave no thread");
         }
         thread.setDaemon(true);
         thread.start();
-        baton.add(actor, thread);
+        sequencer.add(sequenced, thread);
         return thread;
     }
 
@@ -130,17 +130,17 @@ public final class VirtualTimebase implements Timebase {
         if (self == null) {
             throw new IllegalStateException("Only a thread of this timebase can park on it");
         }
-        baton.await(self, Wait.PARK, deadline, null);
+        sequencer.await(self, Wait.PARK, deadline, null);
     }
 
     @Override
     public void unpark(Thread thread) {
-        baton.unpark(thread);
+        sequencer.unpark(thread);
     }
 
     @Override
     public void interrupt(Thread thread) {
-        baton.interrupt(thread);
+        sequencer.interrupt(thread);
     }
 
     /** A test's thread that waits moves time on, since nothing else would. */
@@ -150,12 +150,12 @@ public final class VirtualTimebase implements Timebase {
         long deadline = Nanos.plus(nanoTime(), Math.max(0, nanos));
         SequencedThread self = self();
         if (self != null) {
-            baton.await(self, Wait.SLEEP, deadline, latch);
+            sequencer.await(self, Wait.SLEEP, deadline, latch);
             throwIfInterrupted();
             return latch.getCount() == 0;
         }
-        baton.drive(deadline, latch);
-        if (deadline == Nanos.NEVER && !latch.await(Nanos.of(baton.patience), TimeUnit.NANOSECONDS)) {
+        sequencer.advance(deadline, latch);
+        if (deadline == Nanos.NEVER && !latch.await(Nanos.of(sequencer.patience), TimeUnit.NANOSECONDS)) {
             throw new AssertionError("This wait would never end: nothing is left to happen in virtual time");
         }
         return latch.getCount() == 0;
@@ -179,13 +179,13 @@ public final class VirtualTimebase implements Timebase {
         }
     }
 
-    private void act(SequencedThread actor, Runnable body) {
-        SELF.set(actor);
+    private void runInOrder(SequencedThread sequenced, Runnable body) {
+        SELF.set(sequenced);
         try {
-            baton.receive(actor);
+            sequencer.awaitResume(sequenced);
             body.run();
         } finally {
-            baton.remove(actor);
+            sequencer.remove(sequenced);
         }
     }
 
@@ -198,7 +198,7 @@ public final class VirtualTimebase implements Timebase {
 
     private @Nullable SequencedThread self() {
         SequencedThread self = SELF.get();
-        return self != null && self.baton.equals(baton) ? self : null;
+        return self != null && self.sequencer.equals(sequencer) ? self : null;
     }
 
     private static void throwIfInterrupted() throws InterruptedException {

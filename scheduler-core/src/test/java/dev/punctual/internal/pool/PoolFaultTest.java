@@ -27,6 +27,48 @@ class PoolFaultTest extends PoolFixture {
         assertThat(starts).containsExactly("a@16300");
     }
 
+    @ParameterizedTest(name = "thread per run: {0}")
+    @ValueSource(booleans = {false, true})
+    void tasksThatWaitForAThreadThatCannotBeMadeAreStarved(boolean threadPerRun) {
+        workerThreads = failingOn(attempt -> attempt <= 4);
+        open(1, 1, threadPerRun);
+        schedule("a", 200, 0);
+        advanceTo(1_000);
+        assertThat(pool.lastIdle()).isZero();
+        advanceTo(2_000);
+
+        assertThat(starts).containsExactly("a@1500");
+        assertThat(pool.waitedNanos()).isEqualTo(nanos(1_300));
+        assertThat(pool.lastIdle()).isEqualTo(nanos(2_000));
+    }
+
+    @Test
+    void aPoolThatIsShortOfThreadsIsSaturatedWhileThoseItHasAreBusy() {
+        workerThreads = failingOn(attempt -> attempt > 1);
+        open(4, 4);
+        schedule("a", 500, 1_000);
+        time.awaitRest();
+        schedule("b", 600, 0);
+        advanceTo(400);
+        assertThat(pool.lastIdle()).isEqualTo(nanos(400));
+        advanceTo(1_000);
+
+        assertThat(pool.lastIdle()).isEqualTo(nanos(500));
+        assertThat(pool.waitedNanos()).isEqualTo(nanos(400));
+    }
+
+    @Test
+    void theAlarmGoesOffWhenShortRunsThatAreEverFurtherBehindKeepATaskWaiting() {
+        open(1, 1);
+        pool.onStarvation(millis(100), () -> attempts.add(now()));
+        pool.atFixedRate(0, 1_000, () -> time.sleep(millis(10)));
+        schedule("cron", 50, 0);
+        advanceTo(250);
+
+        assertThat(starts).isEmpty();
+        assertThat(attempts).hasSize(2);
+    }
+
     @Test
     void newTasksDoNotHurryAFailingFactory() {
         workerThreads = failingOn(attempt -> true);

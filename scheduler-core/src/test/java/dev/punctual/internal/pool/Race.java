@@ -39,7 +39,7 @@ public enum Race {
             check(!next.get(), "an interrupt stays with its task");
         }
 
-        /** A thousand are too few to find an interrupt that is sent outside the lock. */
+        /** A thousand are too few to find a worker that does not wait for its interrupt. */
         @Override
         int interleavings() {
             return 2_000;

@@ -17,6 +17,8 @@ import java.util.concurrent.TimeUnit;
  */
 final class SteppedTimebase implements Timebase {
 
+    volatile Runnable beforeInterrupt = () -> {};
+
     // Guarded by this.
     private final List<Sleeper> sleepers = new ArrayList<>();
     private final int[] wakeUps = new int[Role.values().length];
@@ -82,9 +84,12 @@ final class SteppedTimebase implements Timebase {
     }
 
     @Override
-    public synchronized void interrupt(Thread thread) {
-        thread.interrupt();
-        unpark(thread);
+    public void interrupt(Thread thread) {
+        beforeInterrupt.run();
+        synchronized (this) {
+            thread.interrupt();
+            unpark(thread);
+        }
     }
 
     @Override

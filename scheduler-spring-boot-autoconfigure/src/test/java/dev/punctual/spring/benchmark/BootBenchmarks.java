@@ -2,6 +2,7 @@ package dev.punctual.spring.benchmark;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.sun.management.OperatingSystemMXBean;
 import java.io.File;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -15,11 +16,15 @@ import java.util.stream.Collectors;
 
 /**
  * Measures Punctual inside Boot, beside stock Spring where stock has the feature. Each figure is the median over fresh
- * JVMs, with the subjects interleaved. Arguments name the rows to run; none runs all.
+ * JVMs, with the subjects interleaved. Arguments name the rows to run; none runs all. The system property
+ * {@code forks} sets the number of JVMs for each subject, and {@code smoke=true} shrinks the timer rows to a size that
+ * shows only that they work.
  */
 public final class BootBenchmarks {
 
     private static final String FIGURE = "figure\t";
+
+    private static final boolean SMOKE = Boolean.getBoolean("smoke");
 
     private record Row(Class<?> main, List<String> subjects, int forks) {}
 
@@ -30,6 +35,8 @@ public final class BootBenchmarks {
         rows.put("burst", new Row(CronBurst.class, List.of("stock", "punctual"), 9));
         rows.put("start-up", new Row(StartUp.class, List.of("stock", "punctual"), 3));
         rows.put("one-time", new Row(OneTimeTasks.class, List.of("stock", "punctual"), 3));
+        rows.put("fixed-rate", new Row(FixedRateTasks.class, List.of("stock", "punctual"), 3));
+        rows.put("meters", new Row(MeterReading.class, List.of("stock", "punctual"), 3));
         rows.put("jumps", new Row(ClockJumps.class, List.of("punctual"), 3));
         for (String name : args.length == 0 ? rows.keySet() : List.of(args)) {
             Row row = rows.get(name);
@@ -45,6 +52,15 @@ public final class BootBenchmarks {
         System.out.println(FIGURE + label + "\t" + value);
     }
 
+    static int scaled(int amount) {
+        return SMOKE ? Math.max(1, amount / 100) : amount;
+    }
+
+    /** Returns the CPU time of every thread, the collector's and the compiler's too. */
+    static long processCpuNanos() {
+        return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getProcessCpuTime();
+    }
+
     static long liveHeap() {
         System.gc();
         return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
@@ -56,7 +72,7 @@ public final class BootBenchmarks {
 
     private static void measure(Row row) throws IOException, InterruptedException {
         Map<String, List<Double>> figures = new LinkedHashMap<>();
-        for (int fork = 0; fork < row.forks(); fork++) {
+        for (int fork = 0; fork < Integer.getInteger("forks", row.forks()); fork++) {
             for (String subject : row.subjects()) {
                 for (String line : fork(row.main(), subject)) {
                     String[] fields = line.split("\t");
@@ -85,6 +101,7 @@ public final class BootBenchmarks {
                         "-XX:+AlwaysPreTouch",
                         "-Xms1g",
                         "-Xmx1g",
+                        "-Dsmoke=" + SMOKE,
                         "-cp",
                         classPath(),
                         main.getName(),

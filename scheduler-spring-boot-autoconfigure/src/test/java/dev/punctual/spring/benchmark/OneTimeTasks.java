@@ -5,10 +5,10 @@ import java.util.concurrent.Future;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.scheduling.TaskScheduler;
 
-/** Uses the {@code TaskScheduler} for timeouts: many one-time tasks are pending, and each is cancelled in its turn. */
+/** Uses the {@code TaskScheduler} for timeouts: many one-time tasks are pending, and each is cancelled and replaced. */
 final class OneTimeTasks {
 
-    private static final int PENDING = 200_000;
+    private static final int PENDING = BootBenchmarks.scaled(200_000);
     private static final int ROUNDS = 10;
 
     private OneTimeTasks() {}
@@ -24,12 +24,13 @@ final class OneTimeTasks {
                     "a pending one-time task, bytes", (BootBenchmarks.liveHeap() - emptyHeap) / (double) PENDING);
 
             replaceAll(pending, scheduler);
-            long began = System.nanoTime();
+            long began = BootBenchmarks.processCpuNanos();
             for (int round = 0; round < ROUNDS; round++) {
                 replaceAll(pending, scheduler);
             }
             BootBenchmarks.report(
-                    "cancel one and schedule one, ns", (System.nanoTime() - began) / (double) (PENDING * ROUNDS));
+                    "cancel one and schedule one, CPU ns",
+                    (BootBenchmarks.processCpuNanos() - began) / (double) (PENDING * ROUNDS));
         }
     }
 
