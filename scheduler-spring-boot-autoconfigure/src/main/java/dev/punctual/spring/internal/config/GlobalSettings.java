@@ -1,66 +1,56 @@
 package dev.punctual.spring.internal.config;
 
 import dev.punctual.internal.log.Log;
-import dev.punctual.spring.internal.config.PunctualProperties.Cluster;
-import dev.punctual.spring.internal.config.PunctualProperties.InitializeSchema;
 import dev.punctual.spring.internal.config.PunctualProperties.Pool;
-import dev.punctual.spring.internal.config.PunctualProperties.Shutdown;
-import dev.punctual.spring.internal.config.PunctualProperties.StartOn;
-import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.Function;
 
-/** Reads {@link PunctualProperties}: our key, else Boot's twin of it, else the default. */
-final class GlobalSettings {
+/** Picks the values for {@link PunctualProperties}: our key, else Boot's key of the same meaning. */
+record GlobalSettings(Keys keys, boolean hasVirtualThreads) {
 
-    private static final int MOST_THREADS = 10_000;
-    private static final int FIRST_JAVA_WITH_VIRTUAL_THREADS = 21;
-    private static final String TWIN_PREFIX = "spring.task.scheduling.";
+    static final RecordBinder<PunctualProperties> BINDER = new RecordBinder<>(PunctualProperties.class);
+    static final RecordBinder<Pool> POOL = new RecordBinder<>(Pool.class);
 
-    private final Keys keys;
-
-    private final Function<String, Optional<Value>> finder;
-
-    GlobalSettings(Keys keys) {
-        this(keys::find, keys);
-    }
-
-    private GlobalSettings(Function<String, Optional<Value>> finder, Keys keys) {
-        this.finder = finder;
-        this.keys = keys;
-    }
+    private static final String BOOT = "spring.task.scheduling.";
+    private static final Map<String, String> BOOT_KEYS = Map.of(
+            "thread-name-prefix", BOOT + "thread-name-prefix",
+            "shutdown.await-termination", BOOT + "shutdown.await-termination",
+            "shutdown.await-termination-period", BOOT + "shutdown.await-termination-period",
+            "cluster.name", "spring.application.name");
 
     PunctualProperties read() {
-        return read(Runtime.version().feature());
+        Map<String, Object> values = new HashMap<>(ours("", BINDER));
+        BOOT_KEYS.forEach((key, boots) -> keys.find(boots).ifPresent(value -> values.putIfAbsent(key, value)));
+        // Other values lose the spaces around them, but a prefix may well end in one.
+        values.computeIfPresent("thread-name-prefix", (key, value) -> ((Value) value).text());
+        values.put("pool", mainPool());
+        values.put("pools", namedPools());
+        return BINDER.bind(values);
     }
 
-    PunctualProperties read(int javaVersion) {
-        return new PunctualProperties(
-                ours(GlobalSetting.ENABLED).map(Value::asBoolean).orElse(true),
-                pool(virtualThreads(javaVersion)),
-                pools(javaVersion),
-                oursOrTwin(GlobalSetting.THREAD_NAME_PREFIX).map(Value::text).orElse("scheduling-"),
-                shutdown(),
-                ours(GlobalSetting.START_ON)
-                        .map(value -> value.asEnum(StartOn.class))
-                        .orElse(StartOn.REFRESH),
-                duration(GlobalSetting.STARVATION_WARNING, Duration.ofSeconds(2)),
-                duration(GlobalSetting.CLOCK_CHECK_INTERVAL, Duration.ofSeconds(1)),
-                ours(GlobalSetting.WATCH_OTHER_SCHEDULERS).map(Value::asBoolean).orElse(true),
-                new PunctualProperties.State(
-                        ours(GlobalSetting.STATE_DIRECTORY).map(Value::stripped).orElse(null)),
-                cluster());
+    /** With virtual threads Boot ignores its {@code pool.size} for a limit, of which -1 is none. */
+    private Pool mainPool() {
+        Map<String, Value> values = ours("pool.", POOL);
+        if (hasVirtualThreads) {
+            keys.find("spring.threads.virtual.enabled")
+                    .ifPresent(value -> values.putIfAbsent("virtual-threads", value));
+        }
+        if (hasVirtualThreads && POOL.bind(values).virtualThreads() && !values.containsKey("size")) {
+            Optional<Value> limit = keys.find(BOOT + "simple.concurrency-limit").filter(value -> !value.is("-1"));
+            return pool(values, limit.map(value -> value.asInt(Pool.UNBOUNDED)).orElse(Pool.UNBOUNDED));
+        }
+        keys.find(BOOT + "pool.size").ifPresent(value -> values.putIfAbsent("size", value));
+        return pool(values, 1);
     }
 
-    /** A pool with a bad value is left out, since the keys may be the application's own. */
-    private Map<String, Pool> pools(int javaVersion) {
+    /** A pool with a bad value is left out, since its keys may be the application's own. */
+    private Map<String, Pool> namedPools() {
         Map<String, Pool> pools = new TreeMap<>();
-        keys.pools().forEach((name, values) -> {
+        keys.byName("pools", POOL).forEach((name, values) -> {
             try {
-                GlobalSettings named = new GlobalSettings(key -> Optional.ofNullable(values.get(key)), keys);
-                pools.put(name, named.pool(named.virtualThreads(javaVersion)));
+                pools.put(name, pool(values, 1));
             } catch (InvalidSettingException refusal) {
                 Log.warn("There is no pool '" + name + "': " + refusal.getMessage());
             }
@@ -68,92 +58,33 @@ final class GlobalSettings {
         return pools;
     }
 
-    private Pool pool(boolean virtualThreads) {
-        int size = virtualThreads
-                ? concurrencyLimit()
-                : oursOrTwin(GlobalSetting.POOL_SIZE)
-                        .map(GlobalSettings::threads)
-                        .orElse(1);
-        Optional<Value> maxSize = ours(GlobalSetting.POOL_MAX_SIZE);
-        int most = maxSize.map(GlobalSettings::threads).orElse(size);
-        if (virtualThreads) {
-            maxSize.ifPresent(value -> Log.warn(value.place()
-                    + " has no effect with virtual threads. Set scheduling.pool.size to limit the runs at once."));
-        } else if (most < size) {
-            throw maxSize.orElseThrow()
-                    .refuse("That is below the pool's size.", "Write " + size + " or more, or lower the size.");
+    private Pool pool(Map<String, Value> values, int defaultSize) {
+        Pool bound = POOL.bind(values);
+        int size = values.containsKey("size") ? bound.size() : defaultSize;
+        boolean isVirtual = bound.virtualThreads() && hasVirtualThreads;
+        Value virtual = values.get("virtual-threads");
+        if (virtual != null && bound.virtualThreads() && !isVirtual) {
+            Log.warn(virtual.place() + " needs Java 21 or later, and this is Java "
+                    + Runtime.version().feature() + ". Tasks run on platform threads.");
+        }
+        Value maxSize = values.get("max-size");
+        if (maxSize != null && isVirtual) {
+            Log.warn(maxSize.place()
+                    + " has no effect with virtual threads. Set the pool's size to limit the runs at once.");
+        } else if (maxSize != null && bound.maxSize() < size) {
+            throw maxSize.refuse("That is below the pool's size.", "Write " + size + " or more, or lower the size.");
         }
         return new Pool(
                 size,
-                virtualThreads ? size : most,
-                duration(GlobalSetting.POOL_GROW_AFTER, Duration.ofMillis(100)),
-                duration(GlobalSetting.POOL_KEEP_ALIVE, Duration.ofSeconds(60)),
-                virtualThreads);
+                isVirtual ? size : Math.max(size, bound.maxSize()),
+                bound.growAfter(),
+                bound.keepAlive(),
+                isVirtual);
     }
 
-    private boolean virtualThreads(int javaVersion) {
-        Optional<Value> ours = ours(GlobalSetting.POOL_VIRTUAL_THREADS);
-        boolean wanted = ours.or(() -> finder.apply("spring.threads.virtual.enabled"))
-                .map(Value::asBoolean)
-                .orElse(false);
-        boolean possible = javaVersion >= FIRST_JAVA_WITH_VIRTUAL_THREADS;
-        if (wanted && !possible) {
-            ours.ifPresent(value -> Log.warn(value.place() + " needs Java 21 or later, and this is Java " + javaVersion
-                    + ". Tasks run on platform threads."));
-        }
-        return wanted && possible;
-    }
-
-    /** Boot's {@code pool.size} is left out, since Boot ignores it with virtual threads. Its -1 means no limit. */
-    private int concurrencyLimit() {
-        return ours(GlobalSetting.POOL_SIZE)
-                .map(GlobalSettings::threads)
-                .or(() -> finder.apply(TWIN_PREFIX + "simple.concurrency-limit")
-                        .filter(limit -> !limit.is("-1"))
-                        .map(limit -> limit.asInt(1, Pool.UNBOUNDED)))
-                .orElse(Pool.UNBOUNDED);
-    }
-
-    private Shutdown shutdown() {
-        return new Shutdown(
-                oursOrTwin(GlobalSetting.AWAIT_TERMINATION)
-                        .map(Value::asBoolean)
-                        .orElse(false),
-                ours(GlobalSetting.AWAIT_TERMINATION_PERIOD)
-                        .map(Value::asDuration)
-                        .or(() -> twin(GlobalSetting.AWAIT_TERMINATION_PERIOD).map(Value::asBootDuration))
-                        .orElse(null));
-    }
-
-    private Cluster cluster() {
-        return new Cluster(
-                ours(GlobalSetting.CLUSTER_NAME)
-                        .or(() -> finder.apply("spring.application.name"))
-                        .map(Value::stripped)
-                        .orElse(null),
-                ours(GlobalSetting.CLUSTER_INITIALIZE_SCHEMA)
-                        .map(value -> value.asEnum(InitializeSchema.class))
-                        .orElse(InitializeSchema.EMBEDDED),
-                ours(GlobalSetting.CLUSTER_DATA_SOURCE).map(Value::stripped).orElse(null));
-    }
-
-    private static int threads(Value value) {
-        return value.asInt(1, MOST_THREADS);
-    }
-
-    private Duration duration(GlobalSetting setting, Duration otherwise) {
-        return ours(setting).map(Value::asDuration).orElse(otherwise);
-    }
-
-    private Optional<Value> oursOrTwin(GlobalSetting setting) {
-        return ours(setting).or(() -> twin(setting));
-    }
-
-    private Optional<Value> ours(GlobalSetting setting) {
-        return finder.apply(Keys.PREFIX + setting.key());
-    }
-
-    private Optional<Value> twin(GlobalSetting setting) {
-        return finder.apply(TWIN_PREFIX + setting.key());
+    private Map<String, Value> ours(String prefix, RecordBinder<?> binder) {
+        Map<String, Value> values = new HashMap<>();
+        binder.keys().forEach(key -> keys.find(Keys.PREFIX + prefix + key).ifPresent(value -> values.put(key, value)));
+        return values;
     }
 }

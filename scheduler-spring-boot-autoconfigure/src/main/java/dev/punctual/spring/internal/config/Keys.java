@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.springframework.boot.context.properties.bind.PlaceholdersResolver;
 import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
@@ -21,7 +20,7 @@ import org.springframework.core.env.Environment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 
 /**
- * The environment's keys, under Boot's relaxed names. They are read one by one rather than bound to a tree of objects,
+ * The environment's keys, under Boot's relaxed names. Ours are picked out before anything is bound,
  * because applications share the prefix: their {@code scheduling.pool=x} would fail to bind, and a map of tasks would
  * drop every name with a dot in it.
  */
@@ -67,23 +66,18 @@ final class Keys {
         return keys;
     }
 
-    /** Returns the values of each named pool, under the keys that the main pool has for them. */
-    Map<String, Map<String, Value>> pools() {
-        Map<String, Map<String, Value>> pools = new TreeMap<>(Comparator.comparing(Spelling::uniform));
+    /** Returns the values under {@code scheduling.<section>.<name>}, by name and then by key. */
+    Map<String, Map<String, Value>> byName(String section, RecordBinder<?> settings) {
+        Map<String, Map<String, Value>> named = new TreeMap<>(Comparator.comparing(Spelling::uniform));
         for (Key key : list()) {
-            for (int word = 2; key.isUnder("pools") && word < key.words().size(); word++) {
-                String spelt = Spelling.uniform("pool" + key.from(word));
-                Optional<GlobalSetting> setting = Stream.of(GlobalSetting.values())
-                        .filter(each -> Spelling.uniform(each.key()).equals(spelt))
-                        .findFirst();
-                if (setting.isPresent() && !key.value().isBlank()) {
-                    pools.computeIfAbsent(key.between(1, word), name -> new HashMap<>())
-                            .putIfAbsent(PREFIX + setting.get().key(), key.value());
-                    break;
-                }
-            }
+            settings.settingStart(key).stream()
+                    .filter(word -> key.isUnder(section))
+                    .forEach(word -> named.computeIfAbsent(key.between(1, word), name -> new HashMap<>())
+                            .putIfAbsent(settings.spelt(key.from(word)).orElseThrow(), key.value()));
         }
-        return pools;
+        named.values().forEach(values -> values.values().removeIf(Value::isBlank));
+        named.values().removeIf(Map::isEmpty);
+        return named;
     }
 
     private void add(ConfigurationPropertySource source, ConfigurationPropertyName name, List<Key> keys) {

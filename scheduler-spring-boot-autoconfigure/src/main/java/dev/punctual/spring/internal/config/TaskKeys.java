@@ -2,109 +2,106 @@ package dev.punctual.spring.internal.config;
 
 import dev.punctual.spring.internal.spelling.Spelling;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
-import java.util.stream.IntStream;
 
 /**
- * The keys under {@code scheduling.tasks.}, by the task that they could be for. Names and settings both hold dots, so
- * a key does not say where its name ends: it is filed under every place where it might, and a task finds its keys with
- * a look-up rather than a search.
+ * One reading of the keys under {@code scheduling.}, and which of them tasks have taken. Names and settings both hold
+ * dots, so a key does not say where its name ends: it is filed under every place where it might. Tasks are scheduled
+ * from any thread, so this object's monitor guards {@code owners}.
  */
 final class TaskKeys {
 
-    static final String SECTION = "tasks";
+    static final String TASKS = "tasks";
+    static final String DEFAULTS = "defaults";
 
     /** A key, read as a name followed by a setting that starts at this word. */
-    private record Reading(Key key, int settingStart) {
+    private record Split(Key key, int settingStart) {}
 
-        String setting() {
-            return key.from(settingStart);
-        }
-    }
-
+    private final List<Key> keys;
     private final Placeholders placeholders;
-    private final Map<String, List<Reading>> byUniformName = new HashMap<>();
+    private final List<Key> defaults;
+    private final Map<String, List<Split>> byUniformName = new HashMap<>();
     private final IdentityHashMap<Key, String> owners = new IdentityHashMap<>();
 
     TaskKeys(List<Key> keys, Placeholders placeholders) {
+        this.keys = keys;
         this.placeholders = placeholders;
-        keys.stream().filter(key -> key.isUnder(SECTION)).forEach(this::file);
-    }
-
-    /** Returns the word at which a key's ending spells one of our settings, leaving a word or more for the name. */
-    static OptionalInt settingStart(Key key) {
-        return IntStream.range(2, key.words().size())
-                .filter(word -> TaskSetting.spelt(key.from(word)).isPresent())
-                .findFirst();
-    }
-
-    boolean isEmpty() {
-        return byUniformName.isEmpty();
-    }
-
-    boolean isClaimed(Key key) {
-        return owners.containsKey(key);
-    }
-
-    /** Returns the task's values, and refuses a key under its name that is no setting, or is another task's too. */
-    TaskValues claim(String task) {
-        Map<TaskSetting, Value> values = new EnumMap<>(TaskSetting.class);
-        for (Reading reading : byUniformName.getOrDefault(Spelling.uniform(task), List.of())) {
-            if (!reading.key().spells(1, reading.settingStart(), task) || placeholders.reads(reading.key())) {
-                continue;
-            }
-            Optional<TaskSetting> setting = TaskSetting.spelt(reading.setting());
-            if (setting.isPresent()) {
-                own(reading.key(), task);
-                values.putIfAbsent(setting.get(), reading.key().value());
-            } else if (isUnknownSetting(reading)) {
-                throw unknownSetting(reading, task);
+        this.defaults = keys.stream().filter(key -> key.isUnder(DEFAULTS)).toList();
+        for (Key key : keys) {
+            for (int word = 2; key.isUnder(TASKS) && word < key.words().size(); word++) {
+                byUniformName
+                        .computeIfAbsent(Spelling.uniform(key.between(1, word)), name -> new ArrayList<>(1))
+                        .add(new Split(key, word));
             }
         }
-        return new TaskValues(values);
     }
 
-    private void file(Key key) {
-        for (int word = 2; word < key.words().size(); word++) {
-            byUniformName
-                    .computeIfAbsent(Spelling.uniform(key.between(1, word)), name -> new ArrayList<>(1))
-                    .add(new Reading(key, word));
+    /** Returns the values under {@code defaults}, by setting. */
+    Map<String, Value> defaults() {
+        Map<String, Value> values = new HashMap<>();
+        defaults.stream()
+                .filter(key -> !placeholders.reads(key))
+                .forEach(key -> TaskProperties.BINDER
+                        .spelt(key.from(1))
+                        .ifPresent(setting -> values.putIfAbsent(setting, key.value())));
+        TaskProperties.SCHEDULES.forEach(values::remove);
+        values.values().removeIf(Value::isBlank);
+        return values;
+    }
+
+    /** Returns the task's values by setting, and refuses a key under its name that is no setting, or is another task's too. */
+    synchronized Map<String, Value> claim(String task) {
+        Map<String, Value> values = new HashMap<>();
+        for (Split split : byUniformName.getOrDefault(Spelling.uniform(task), List.of())) {
+            Key key = split.key();
+            if (key.spells(1, split.settingStart(), task) && !placeholders.reads(key)) {
+                TaskProperties.BINDER
+                        .spelt(key.from(split.settingStart()))
+                        .ifPresentOrElse(
+                                setting -> values.putIfAbsent(setting, own(key, task)),
+                                () -> refuseIfUnknownSetting(key, split.settingStart(), task));
+            }
         }
+        values.values().removeIf(Value::isBlank);
+        return values;
     }
 
-    private void own(Key key, String task) {
+    /** Returns the keys that no task has claimed and no annotation reads. */
+    synchronized List<Key> unused() {
+        return keys.stream()
+                .filter(key -> !owners.containsKey(key) && !placeholders.reads(key))
+                .toList();
+    }
+
+    private Value own(Key key, String task) {
         String owner = owners.putIfAbsent(key, task);
         if (owner != null && !owner.equals(task)) {
             throw key.value()
                     .refuse(
                             "That key fits two tasks, '" + owner + "' and '" + task + "'.",
-                            "Keys ignore letter case, '-' and '_'. Rename one of the tasks, with @TaskName if it is a"
-                                    + " method.");
+                            "Keys ignore letter case, '-' and '_'. Rename one of the tasks, with @TaskName if it is a method.");
         }
+        return key.value();
     }
 
     /** Beside a task {@code report} there may be a {@code report.nightly}, whose keys are not for this one to refuse. */
-    private static boolean isUnknownSetting(Reading reading) {
-        Key key = reading.key();
-        if (key.value().isBlank() || settingStart(key).isPresent()) {
-            return false;
+    private static void refuseIfUnknownSetting(Key key, int settingStart, String task) {
+        if (key.value().isBlank() || TaskProperties.BINDER.settingStart(key).isPresent()) {
+            return;
         }
-        return reading.settingStart() == key.words().size() - 1
-                || Spelling.uniform(reading.setting()).startsWith("retry")
-                || TaskSetting.nearMiss(reading.setting()).isPresent();
-    }
-
-    private static InvalidSettingException unknownSetting(Reading reading, String task) {
-        String fix = TaskSetting.nearMiss(reading.setting())
-                .map(nearest -> "Write '" + nearest + "'.")
-                .orElse("Write one of: " + String.join(", ", TaskSetting.KEYS)
-                        + ". If the key is the application's own, move it from under the task's name.");
-        return reading.key().value().refuse("Task '" + task + "' has no setting '" + reading.setting() + "'.", fix);
+        String words = key.from(settingStart);
+        Optional<String> nearest = TaskProperties.nearMiss(words);
+        if (nearest.isPresent()
+                || settingStart == key.words().size() - 1
+                || Spelling.uniform(words).startsWith("retry")) {
+            String fix = nearest.map(setting -> "Write '" + setting + "'.")
+                    .orElse("Write one of: " + String.join(", ", TaskProperties.BINDER.keys())
+                            + ". If the key is the application's own, move it from under the task's name.");
+            throw key.value().refuse("Task '" + task + "' has no setting '" + words + "'.", fix);
+        }
     }
 }

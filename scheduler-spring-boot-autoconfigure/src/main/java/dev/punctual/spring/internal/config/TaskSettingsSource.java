@@ -4,18 +4,23 @@ import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
-import dev.punctual.internal.rules.TaskSettings.Dst;
 import dev.punctual.spring.internal.cron.Crons;
 import dev.punctual.spring.internal.cron.InvalidCronException;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.env.Environment;
 import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.util.ConcurrentLruCache;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -25,8 +30,17 @@ import org.springframework.util.function.SingletonSupplier;
 public final class TaskSettingsSource {
 
     private final Placeholders placeholders = new Placeholders();
-    private final SingletonSupplier<TaskConfiguration> configuration;
+    private final SingletonSupplier<TaskKeys> keys;
     private final Supplier<ZoneId> clockZone;
+
+    /** Most tasks have the same values, and binding is slow beside the rest of scheduling one. */
+    private final ConcurrentLruCache<Map<String, Value>, TaskProperties> bound =
+            new ConcurrentLruCache<>(64, TaskProperties.BINDER::bind);
+
+    /** The tasks of start-up, for suggestions. Later ones are not kept, since code can name tasks without end. */
+    private final Set<String> startUpTasks = ConcurrentHashMap.newKeySet();
+
+    private final AtomicBoolean isStartingUp = new AtomicBoolean(true);
 
     /**
      * Reads nothing yet.
@@ -34,14 +48,18 @@ public final class TaskSettingsSource {
      * @param clockZone the scheduler's zone, which applies to a cron task that is given none
      */
     public TaskSettingsSource(Environment environment, Supplier<ZoneId> clockZone) {
-        this.configuration =
-                SingletonSupplier.of(() -> new TaskConfiguration(new Keys(environment).list(), placeholders));
+        this.keys = SingletonSupplier.of(() -> new TaskKeys(new Keys(environment).list(), placeholders));
         this.clockZone = clockZone;
     }
 
     /** Says whether any key puts a task, or the default, in cluster scope. It checks nothing, and never throws. */
     public static boolean anyClusterScope(Environment environment) {
-        return new TaskConfiguration(new Keys(environment).list(), new Placeholders()).anyClusterScope();
+        Keys all = new Keys(environment);
+        return Stream.concat(
+                        all.find("scheduling.defaults.scope").stream(),
+                        all.byName(TaskKeys.TASKS, TaskProperties.BINDER).values().stream()
+                                .map(values -> values.get("scope")))
+                .anyMatch(scope -> scope != null && scope.is("cluster"));
     }
 
     /** Leaves alone the keys that the annotation reads. Call it before resolving any task that they could be for. */
@@ -92,12 +110,13 @@ public final class TaskSettingsSource {
      * @throws InvalidSettingException if a setting of this task, or a default, is bad
      */
     public void check(String name) {
+        defaults();
         layOver(name, new Schedule.None(), ZoneOffset.UTC, null);
     }
 
     /** Returns the settings of a task that has none of its own. */
     public TaskSettings defaults() {
-        return configuration.obtain().defaults().settings();
+        return bound.get(keys.obtain().defaults()).settings();
     }
 
     /**
@@ -106,32 +125,52 @@ public final class TaskSettingsSource {
      * @throws InvalidSettingException if a default is bad, which nothing else finds in an application with no task
      */
     public void reportUnused() {
-        configuration.obtain().defaults();
-        configuration.obtain().finishStartUp().forEach(Log::warn);
+        defaults();
+        if (isStartingUp.getAndSet(false)) {
+            new UnusedKeys(startUpTasks).warnings(keys.obtain().unused()).forEach(Log::warn);
+        }
     }
 
     private ResolvedTask layOver(
             String name, Schedule declared, @Nullable ZoneId declaredZone, @Nullable Duration declaredInitialDelay) {
-        TaskDefaults defaults = configuration.obtain().defaults();
-        TaskValues own = configuration.obtain().claim(name);
-        TaskSettings settings = own.over(defaults.settings());
-        Optional<ZoneId> ownZone = own.zone();
-        ZoneId zone = ownZone.or(() -> Optional.ofNullable(declaredZone))
-                .or(() -> Optional.ofNullable(defaults.zone()))
-                .orElseGet(clockZone);
-        Schedule schedule = own.schedule(name, zone, settings.dst())
-                .orElseGet(() -> remake(declared, zone, ownZone.isPresent(), settings.dst()));
-        Duration initialDelay =
-                own.initialDelay().orElse(Objects.requireNonNullElse(declaredInitialDelay, defaults.initialDelay()));
-        return new ResolvedTask(schedule, initialDelay, settings);
+        if (isStartingUp.get()) {
+            startUpTasks.add(name);
+        }
+        Map<String, Value> values = keys.obtain().defaults();
+        Map<String, Value> own = keys.obtain().claim(name);
+        values.putAll(own);
+        TaskProperties task = bound.get(values);
+        ZoneId zone = own.containsKey("zone") || declaredZone == null ? task.zone() : declaredZone;
+        Duration delay = own.containsKey("initial-delay") || declaredInitialDelay == null
+                ? task.initialDelay()
+                : declaredInitialDelay;
+        Schedule schedule = schedule(name, declared, own, task, Objects.requireNonNullElseGet(zone, clockZone));
+        return new ResolvedTask(schedule, Objects.requireNonNullElse(delay, Duration.ZERO), task.settings());
     }
 
-    /** A trigger that was built in code hides its zone, so only a zone set for that very task replaces it. */
-    private static Schedule remake(Schedule declared, ZoneId zone, boolean isOwnZone, Dst dst) {
-        if (declared instanceof Schedule.Cron cron && (cron.zone() != null || isOwnZone)) {
-            return Crons.under(cron, zone, dst);
+    private static Schedule schedule(
+            String name, Schedule declared, Map<String, Value> own, TaskProperties task, ZoneId zone) {
+        List<Value> set = TaskProperties.SCHEDULES.stream()
+                .map(own::get)
+                .filter(Objects::nonNull)
+                .toList();
+        if (set.size() > 1) {
+            throw new InvalidSettingException(
+                    "Task '" + name + "' has two schedules: " + set.get(0) + ", and " + set.get(1) + ".",
+                    "Keep one of cron, fixed-rate and fixed-delay. To hide one that another file sets, set it to an empty value.");
+        } else if (task.fixedRate() != null) {
+            return new Schedule.FixedRate(task.fixedRate());
+        } else if (task.fixedDelay() != null) {
+            return new Schedule.FixedDelay(task.fixedDelay());
+        } else if (task.cron() != null) {
+            return set.get(0).is(Scheduled.CRON_DISABLED)
+                    ? new Schedule.None()
+                    : set.get(0).readWith(cron -> Crons.parse(cron, zone, task.dst()));
         }
-        return declared;
+        // A trigger that was built in code hides its zone, so only a zone set for that very task replaces it.
+        return declared instanceof Schedule.Cron cron && (cron.zone() != null || own.containsKey("zone"))
+                ? Crons.under(cron, zone, task.dst())
+                : declared;
     }
 
     private static void warnIfNeverFires(String name, Schedule schedule) {

@@ -1,13 +1,12 @@
 package dev.punctual.spring.internal.config;
 
 import dev.punctual.spring.internal.spelling.Spelling;
-import java.util.Arrays;
 import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Warnings for keys that have no effect but look meant for us. Any other key is the application's, and gets none. */
@@ -16,11 +15,7 @@ final class UnusedKeys {
     /** Each warning compares a key with every task's name, and a flood of them would go unread. */
     private static final int MOST_WARNINGS = 20;
 
-    private static final List<String> SECTIONS = List.of(TaskDefaults.SECTION, TaskKeys.SECTION);
-    private static final List<String> GLOBAL_KEYS =
-            Arrays.stream(GlobalSetting.values()).map(GlobalSetting::key).toList();
-
-    private final Map<String, String> tasksByUniformName = new LinkedHashMap<>();
+    private final Map<String, String> tasksByUniformName = new TreeMap<>();
 
     UnusedKeys(Collection<String> tasks) {
         tasks.forEach(task -> tasksByUniformName.putIfAbsent(Spelling.uniform(task), task));
@@ -43,17 +38,17 @@ final class UnusedKeys {
     }
 
     private Optional<String> advice(Key key) {
-        if (key.isUnder(TaskKeys.SECTION)) {
+        if (key.isUnder(TaskKeys.TASKS)) {
             return forTask(key);
         }
-        if (key.isUnder(TaskDefaults.SECTION)) {
+        if (key.isUnder(TaskKeys.DEFAULTS)) {
             return forDefault(key.from(1));
         }
         return forGlobal(key);
     }
 
     private Optional<String> forTask(Key key) {
-        OptionalInt settingStart = TaskKeys.settingStart(key);
+        OptionalInt settingStart = TaskProperties.BINDER.settingStart(key);
         if (settingStart.isEmpty()) {
             return underExistingTask(key);
         }
@@ -75,17 +70,17 @@ final class UnusedKeys {
     }
 
     private static Optional<String> forDefault(String words) {
-        Optional<TaskSetting> setting = TaskSetting.spelt(words);
+        Optional<String> setting = TaskProperties.BINDER.spelt(words);
         if (setting.isPresent()) {
-            return setting.filter(TaskSetting.SCHEDULES::contains)
-                    .map(schedule -> ": a schedule cannot be a default. Set scheduling.tasks.<name>." + schedule.key()
-                            + " instead.");
+            return setting.filter(TaskProperties.SCHEDULES::contains)
+                    .map(schedule ->
+                            ": a schedule cannot be a default. Set scheduling.tasks.<name>." + schedule + " instead.");
         }
-        return TaskSetting.nearMiss(words).map(nearest -> didYouMean(TaskDefaults.SECTION + "." + nearest));
+        return TaskProperties.nearMiss(words).map(nearest -> didYouMean(TaskKeys.DEFAULTS + "." + nearest));
     }
 
     private static Optional<String> forGlobal(Key key) {
-        return Spelling.nearMiss(key.from(0), GLOBAL_KEYS)
+        return Spelling.nearMiss(key.from(0), GlobalSettings.BINDER.keys())
                 .filter(nearest -> !key.spells(0, key.words().size(), nearest))
                 .or(() -> inMisspeltSection(key))
                 .map(UnusedKeys::didYouMean);
@@ -93,10 +88,10 @@ final class UnusedKeys {
 
     /** Finds {@code task.report.timeout} and {@code default.timeout}. */
     private static Optional<String> inMisspeltSection(Key key) {
-        return Spelling.nearMiss(key.words().get(0), SECTIONS)
-                .filter(section -> section.equals(TaskDefaults.SECTION)
-                        ? TaskSetting.spelt(key.from(1)).isPresent()
-                        : TaskKeys.settingStart(key).isPresent())
+        return Spelling.nearMiss(key.words().get(0), List.of(TaskKeys.DEFAULTS, TaskKeys.TASKS))
+                .filter(section -> section.equals(TaskKeys.DEFAULTS)
+                        ? TaskProperties.BINDER.spelt(key.from(1)).isPresent()
+                        : TaskProperties.BINDER.settingStart(key).isPresent())
                 .map(section -> section + "." + key.from(1));
     }
 

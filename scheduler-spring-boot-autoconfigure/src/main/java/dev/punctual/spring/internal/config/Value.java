@@ -3,18 +3,20 @@ package dev.punctual.spring.internal.config;
 import dev.punctual.spring.internal.cron.Crons;
 import dev.punctual.spring.internal.cron.InvalidCronException;
 import dev.punctual.spring.internal.spelling.Spelling;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
 import java.time.Duration;
 import java.time.ZoneId;
-import java.util.Arrays;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.convert.ApplicationConversionService;
 import org.springframework.boot.origin.Origin;
 import org.springframework.core.convert.ConversionException;
+import org.springframework.core.convert.TypeDescriptor;
 
 /**
  * The value of one key. Boot converts it; what this adds is the limits, and a refusal that names the key, the value,
@@ -26,6 +28,20 @@ record Value(String key, String text, @Nullable Origin origin) {
 
     private static final Pattern NO_UNIT = Pattern.compile("\\+?0*[1-9]\\d*");
     private static final Pattern SPACE_BEFORE_UNIT = Pattern.compile("(?<=\\d)\\h+(?=\\p{Alpha})");
+
+    /** On a number of a record of settings: its largest value. The smallest is 1. */
+    @Retention(RetentionPolicy.RUNTIME)
+    @interface AtMost {
+        int value();
+    }
+
+    /** On a duration that cannot be zero. */
+    @Retention(RetentionPolicy.RUNTIME)
+    @interface AboveZero {}
+
+    /** On a setting that takes {@code none}, with which a task opts out of a default. */
+    @Retention(RetentionPolicy.RUNTIME)
+    @interface OrNone {}
 
     /** Returns the text without the spaces around it, those that do not break included. */
     String stripped() {
@@ -42,65 +58,54 @@ record Value(String key, String text, @Nullable Origin origin) {
         return stripped().equalsIgnoreCase(word);
     }
 
-    boolean asBoolean() {
-        return convert(stripped(), Boolean.class, "Write true or false.");
+    /** Converts the value for a component of a record of settings. */
+    @Nullable
+    Object as(TypeDescriptor target) {
+        Class<?> type = target.getObjectType();
+        if (target.hasAnnotation(OrNone.class) && is("none")) {
+            return null;
+        } else if (type == Duration.class) {
+            return asDuration(target.hasAnnotation(AboveZero.class));
+        } else if (type == Integer.class) {
+            AtMost most = target.getAnnotation(AtMost.class);
+            return asInt(most == null ? Integer.MAX_VALUE : most.value());
+        } else if (type.isEnum()) {
+            String choices =
+                    Stream.of(type.getEnumConstants()).map(String::valueOf).collect(Collectors.joining(", "));
+            return convert(
+                    Spelling.uniform(text),
+                    type,
+                    "Write one of: " + choices.toLowerCase(Locale.ROOT).replace('_', '-') + ".");
+        } else if (type == Boolean.class) {
+            return convert(stripped(), type, "Write true or false.");
+        }
+        return type == ZoneId.class ? readWith(Crons::zone) : stripped();
     }
 
-    int asInt(int least, int most) {
-        String fix = String.format(Locale.ROOT, "Write a whole number from %,d to %,d.", least, most);
+    int asInt(int most) {
+        String fix = String.format(Locale.ROOT, "Write a whole number from 1 to %,d.", most);
         int number = convert(stripped(), Integer.class, fix);
-        if (number < least || number > most) {
+        if (number < 1 || number > most) {
             throw refuse("That is out of range.", fix);
         }
         return number;
     }
 
-    <E extends Enum<E>> E asEnum(Class<E> type) {
-        String choices = Arrays.stream(type.getEnumConstants())
-                .map(constant -> constant.name().toLowerCase(Locale.ROOT).replace('_', '-'))
-                .collect(Collectors.joining(", "));
-        return convert(Spelling.uniform(text), type, "Write one of: " + choices + ".");
-    }
-
-    /** Reads a duration of zero or more as Boot does, so that a bare number is milliseconds. */
-    Duration asBootDuration() {
-        String compact = SPACE_BEFORE_UNIT.matcher(stripped()).replaceFirst("");
+    /** A duration needs its unit, but under a key of Boot's, where a bare number is milliseconds. */
+    private Duration asDuration(boolean isAboveZero) {
+        if (NO_UNIT.matcher(stripped()).matches() && !key.startsWith("spring.")) {
+            throw refuse("A duration needs its unit.", "Write #ms, #s, #m, #h or #d.".replace("#", stripped()));
+        }
         Duration duration = convert(
-                compact,
+                SPACE_BEFORE_UNIT.matcher(stripped()).replaceFirst(""),
                 Duration.class,
                 "Write a whole number and one unit (ms, s, m, h or d), such as 90s, or ISO 8601, such as PT1M30S.");
         if (duration.isNegative()) {
             throw refuse("That is out of range.", "Write a duration that is not negative, such as 30s.");
-        }
-        return duration;
-    }
-
-    /** Reads a duration of zero or more, which must have its unit. */
-    Duration asDuration() {
-        String number = stripped();
-        if (NO_UNIT.matcher(number).matches()) {
-            throw refuse(
-                    "A duration needs its unit.",
-                    "Write " + number + "ms, " + number + "s, " + number + "m, " + number + "h or " + number + "d.");
-        }
-        return asBootDuration();
-    }
-
-    Duration asPositiveDuration() {
-        Duration duration = asDuration();
-        if (duration.isZero()) {
+        } else if (duration.isZero() && isAboveZero) {
             throw refuse("That is out of range.", "Write a duration above zero, such as 30s, or remove the key.");
         }
         return duration;
-    }
-
-    /** Reads a value that may be {@code none}, with which a task opts out of a default. */
-    <T> Optional<T> unlessNone(Function<Value, T> reader) {
-        return is("none") ? Optional.empty() : Optional.of(reader.apply(this));
-    }
-
-    ZoneId asZone() {
-        return readWith(Crons::zone);
     }
 
     /** Hands the text to a part of {@link Crons}, and adds the key to its refusal. */

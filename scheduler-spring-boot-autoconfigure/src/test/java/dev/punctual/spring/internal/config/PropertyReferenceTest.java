@@ -4,12 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.punctual.spring.internal.spelling.Spelling;
 import java.io.IOException;
-import java.lang.reflect.RecordComponent;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,23 +34,16 @@ class PropertyReferenceTest {
 
     @Test
     void theMetadataListsTheKeysThatAreRead() {
-        Stream<String> global = Arrays.stream(GlobalSetting.values()).map(setting -> Keys.PREFIX + setting.key());
-        Stream<String> defaults = Arrays.stream(TaskSetting.values())
-                .filter(setting -> !TaskSetting.SCHEDULES.contains(setting))
-                .map(setting -> DEFAULTS + setting.key());
+        Stream<String> global = GlobalSettings.BINDER.keys().stream().map(Keys.PREFIX::concat);
+        Stream<String> defaults = TaskProperties.BINDER.keys().stream()
+                .filter(key -> !TaskProperties.SCHEDULES.contains(key))
+                .map(DEFAULTS::concat);
 
         assertThat(METADATA.keySet())
-                .containsExactlyInAnyOrderElementsOf(Stream.of(global, defaults, Stream.of("scheduling.tasks"))
-                        .flatMap(keys -> keys)
-                        .toList());
-    }
-
-    @Test
-    void theTypeThatIdesAreGivenHasEveryTaskSetting() {
-        assertThat(METADATA.get("scheduling.tasks").get("type").asText()).contains(TaskProperties.class.getName());
-        assertThat(keysOf(TaskProperties.class).map(Spelling::uniform))
                 .containsExactlyInAnyOrderElementsOf(
-                        TaskSetting.KEYS.stream().map(Spelling::uniform).toList());
+                        Stream.of(global, defaults, Stream.of("scheduling.tasks", "scheduling.pools"))
+                                .flatMap(keys -> keys)
+                                .toList());
     }
 
     @Test
@@ -73,12 +63,8 @@ class PropertyReferenceTest {
         List<Row> global = table("`scheduling.`");
         List<Row> perTask = table("`scheduling.tasks.<name>.`");
 
-        assertThat(global)
-                .map(Row::key)
-                .isEqualTo(Arrays.stream(GlobalSetting.values())
-                        .map(GlobalSetting::key)
-                        .toList());
-        assertThat(perTask).map(Row::key).isEqualTo(TaskSetting.KEYS);
+        assertThat(global).map(Row::key).containsExactlyElementsOf(GlobalSettings.BINDER.keys());
+        assertThat(perTask).map(Row::key).containsExactlyElementsOf(TaskProperties.BINDER.keys());
         global.forEach(row -> compare(row, METADATA.get(Keys.PREFIX + row.key())));
         perTask.stream()
                 .filter(row -> METADATA.containsKey(DEFAULTS + row.key()))
@@ -87,7 +73,7 @@ class PropertyReferenceTest {
 
     private static void compare(Row row, JsonNode property) {
         assertThat(property.get("description").asText()).startsWith(row.meaning());
-        if (property.has("defaultValue")) {
+        if (!property.get("description").asText().contains("Defaults to")) {
             assertThat(row.defaultValue())
                     .as(row.key())
                     .isEqualTo(property.get("defaultValue").asText());
@@ -106,15 +92,5 @@ class PropertyReferenceTest {
 
     private static List<Object> inForce(String... pairs) {
         return List.of(PunctualProperties.bind(Environments.with(pairs)), Sources.resolve(Sources.with(pairs), "job"));
-    }
-
-    private static Stream<String> keysOf(Class<?> type) {
-        return Arrays.stream(type.getRecordComponents()).flatMap(PropertyReferenceTest::keysOf);
-    }
-
-    private static Stream<String> keysOf(RecordComponent component) {
-        return component.getType().isRecord()
-                ? keysOf(component.getType()).map(key -> component.getName() + "." + key)
-                : Stream.of(component.getName());
     }
 }

@@ -6,18 +6,25 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.punctual.VirtualTime;
 import dev.punctual.spring.internal.config.PunctualProperties.Cluster;
 import dev.punctual.spring.internal.config.PunctualProperties.InitializeSchema;
 import dev.punctual.spring.internal.config.PunctualProperties.Pool;
 import dev.punctual.spring.internal.config.PunctualProperties.Shutdown;
 import dev.punctual.spring.internal.config.PunctualProperties.StartOn;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.actuate.context.properties.ConfigurationPropertiesReportEndpoint;
+import org.springframework.boot.actuate.endpoint.Show;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
 
 class PunctualPropertiesTest {
 
@@ -169,11 +176,36 @@ class PunctualPropertiesTest {
                 .isEqualTo(bind());
     }
 
+    @Test
+    void actuatorListsTheValuesInForceBesideAnApplicationsOwnKeys() {
+        VirtualApplication.on(VirtualTime.create(), "{scheduling: {state: 'on', cluster: [a], pools.heavy.size: 2}}")
+                .withPropertyValues("scheduling=on", "spring.task.scheduling.pool.size=3")
+                .withUserConfiguration(Binding.class)
+                .withBean(
+                        ConfigurationPropertiesReportEndpoint.class,
+                        () -> new ConfigurationPropertiesReportEndpoint(List.of(), Show.ALWAYS))
+                .run(context -> {
+                    JsonNode report = new ObjectMapper()
+                            .valueToTree(context.getBean(ConfigurationPropertiesReportEndpoint.class)
+                                    .configurationPropertiesWithPrefix("scheduling"));
+                    JsonNode properties = report.findValue("properties");
+
+                    assertThat(properties.at("/pool/size").asInt()).isEqualTo(3);
+                    assertThat(properties.at("/pools/heavy/size").asInt()).isEqualTo(2);
+                    assertThat(properties.at("/starvationWarning").asText()).isEqualTo("PT2S");
+                    assertThat(properties.at("/cluster/initializeSchema").asText())
+                            .isEqualTo("EMBEDDED");
+                });
+    }
+
+    @EnableConfigurationProperties
+    static class Binding {}
+
     private static PunctualProperties bind(String... pairs) {
         return PunctualProperties.bind(Environments.with(pairs));
     }
 
     private static PunctualProperties bindOn(int java, String... pairs) {
-        return new GlobalSettings(new Keys(Environments.with(pairs))).read(java);
+        return new GlobalSettings(new Keys(Environments.with(pairs)), java >= 21).read();
     }
 }
