@@ -71,10 +71,11 @@ public final class VirtualTimebase implements Timebase {
         }
     }
 
-    /** Sets the wall clock back to its start, telling nobody, and forgets what a test has set or caused. */
+    /** Readies this for the next test and its new engine: the wall clock goes back, and failures and listeners go. */
     public void rewind() {
         wallOffset.set(start - nanoTime());
         failures.clear();
+        stepListeners.clear();
         sequencer.patience = ThreadSequencer.DEFAULT_PATIENCE;
     }
 
