@@ -5,17 +5,22 @@ import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.spring.internal.cluster.claim.Cluster;
 import dev.punctual.spring.internal.registration.ClusterScope;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ScheduledFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.SmartLifecycle;
 
 /** Joins the cluster when the first task needs it. */
-public final class LazyCluster implements ClusterScope, HealthDetails {
+public final class LazyCluster implements ClusterScope, HealthDetails, SmartLifecycle {
 
     private final Supplier<Cluster> singleton;
 
     /** Set by any thread that schedules, always to the same object. */
     private volatile @Nullable Cluster joined;
+
+    /** Written by the thread that starts or stops the context. */
+    private volatile boolean running;
 
     LazyCluster(Supplier<Cluster> singleton) {
         this.singleton = singleton;
@@ -35,5 +40,28 @@ public final class LazyCluster implements ClusterScope, HealthDetails {
     public Map<String, Object> details() {
         Cluster cluster = joined;
         return cluster == null ? Map.of() : cluster.health();
+    }
+
+    @Override
+    public void start() {
+        running = true;
+        Optional.ofNullable(joined).ifPresent(Cluster::restart);
+    }
+
+    @Override
+    public void stop() {
+        running = false;
+        Optional.ofNullable(joined).ifPresent(Cluster::stop);
+    }
+
+    @Override
+    public boolean isRunning() {
+        return running;
+    }
+
+    /** Starts before the scheduler and stops after it, yet while Boot's CRaC support has the pool open, in phase 0. */
+    @Override
+    public int getPhase() {
+        return 1;
     }
 }

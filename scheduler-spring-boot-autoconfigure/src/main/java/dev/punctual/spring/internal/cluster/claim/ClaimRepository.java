@@ -1,11 +1,15 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import com.github.kagkarlsson.scheduler.SchedulerName;
 import com.github.kagkarlsson.scheduler.TaskResolver;
+import com.github.kagkarlsson.scheduler.jdbc.DefaultJdbcCustomization;
+import com.github.kagkarlsson.scheduler.jdbc.JdbcCustomization;
 import com.github.kagkarlsson.scheduler.jdbc.JdbcTaskRepository;
+import com.github.kagkarlsson.scheduler.jdbc.MySQLJdbcCustomization;
+import com.github.kagkarlsson.scheduler.jdbc.PostgreSqlJdbcCustomization;
 import com.github.kagkarlsson.scheduler.task.Execution;
 import com.github.kagkarlsson.scheduler.task.TaskInstance;
 import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.internal.cluster.store.Dialect;
 import dev.punctual.spring.internal.cluster.store.Sql;
 import dev.punctual.spring.internal.cluster.store.TaskTable;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Candidate;
@@ -21,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
 /**
- * db-scheduler's repository, with its statements for picking and renewing as they are. It is shown only the rows that
+ * db-scheduler's repository, with its statement for picking as it is. It is shown only the rows that
  * this replica can run, and no failure: it would log each with a stack trace, several times a second in an outage.
  */
 final class ClaimRepository extends JdbcTaskRepository {
@@ -43,10 +47,10 @@ final class ClaimRepository extends JdbcTaskRepository {
         super(
                 sql.dataSource(),
                 true,
-                sql.types(),
+                customization(sql.dialect()),
                 TaskTable.NAME,
                 resolver,
-                new SchedulerName.Fixed(replica.name()),
+                replica.identity(),
                 false,
                 replica.clock()::instant);
         this.cluster = cluster;
@@ -93,7 +97,7 @@ final class ClaimRepository extends JdbcTaskRepository {
     public boolean updateHeartbeatWithRetry(Execution held, Instant time, int tries) {
         Claim claim = task(held.getId()).turn().claim();
         try {
-            boolean stillOurs = updateHeartbeat(held, time);
+            boolean stillOurs = replica.reserved().renew(held.getId(), held.version, time);
             if (claim != null) {
                 claim.heartbeat(held.version, Nanos.sinceEpoch(time), stillOurs);
             }
@@ -117,6 +121,14 @@ final class ClaimRepository extends JdbcTaskRepository {
             replica.contact().stumbled("look for crashed runs", failure);
             return List.of();
         }
+    }
+
+    private static JdbcCustomization customization(Dialect dialect) {
+        return switch (dialect) {
+            case POSTGRESQL -> new PostgreSqlJdbcCustomization(false, false);
+            case MYSQL -> new MySQLJdbcCustomization(true);
+            case H2 -> new DefaultJdbcCustomization(false);
+        };
     }
 
     private boolean isClaimable(String name) {

@@ -2,7 +2,6 @@ package dev.punctual.spring.internal.cluster.claim;
 
 import com.github.kagkarlsson.scheduler.PollingStrategyConfig;
 import com.github.kagkarlsson.scheduler.Scheduler;
-import com.github.kagkarlsson.scheduler.SchedulerName;
 import com.github.kagkarlsson.scheduler.TaskRepository;
 import com.github.kagkarlsson.scheduler.TaskResolver;
 import com.github.kagkarlsson.scheduler.event.SchedulerListeners;
@@ -11,6 +10,7 @@ import com.github.kagkarlsson.scheduler.task.CompletionHandler;
 import com.github.kagkarlsson.scheduler.task.Execution;
 import com.github.kagkarlsson.scheduler.task.Task;
 import com.github.kagkarlsson.scheduler.task.helper.Tasks;
+import dev.punctual.spring.internal.cluster.store.ClusterThreads;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import dev.punctual.spring.internal.cluster.store.Sql;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
@@ -48,7 +48,7 @@ final class ClaimScheduler extends Scheduler {
                 resolver,
                 NOMINAL_THREADS,
                 dispatcher,
-                new SchedulerName.Fixed(replica.name()),
+                replica.identity(),
                 alarm,
                 Duration.ofNanos(replica.timings().heartbeat()),
                 ClusterTimings.MISSED_HEARTBEATS,

@@ -12,6 +12,12 @@ public interface Cluster extends AutoCloseable {
     /** Returns what the health indicator shows, without blocking. */
     Map<String, Object> health();
 
+    /** Leaves the cluster and closes its own connection, as a CRaC checkpoint needs, unless a run still needs it. */
+    void stop();
+
+    /** After a stop, joins under a new name: copies that are restored from one checkpoint must not share one. */
+    void restart();
+
     @Override
     void close();
 }

@@ -1,10 +1,10 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import com.github.kagkarlsson.scheduler.SchedulerName;
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
 import dev.punctual.spring.internal.cluster.store.ClusterSetupErrors;
+import dev.punctual.spring.internal.cluster.store.ClusterThreads;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import dev.punctual.spring.internal.cluster.store.DatabaseClock;
 import dev.punctual.spring.internal.cluster.store.DatabaseHealth;
@@ -15,7 +15,6 @@ import dev.punctual.spring.internal.cluster.store.TaskTable;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
 import dev.punctual.spring.internal.config.PunctualProperties.InitializeSchema;
-import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,7 +23,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
 import org.springframework.dao.DataAccessException;
@@ -34,11 +32,9 @@ public final class DatabaseCluster implements Cluster {
 
     private static final int LONGEST_TASK_NAME = 500;
 
-    /** With its suffix, a replica's name fits db-scheduler's column of 50. */
-    private static final int LONGEST_HOST_NAME = 40;
-
     private final String name;
     private final Engine engine;
+    private final Sql reserved;
     private final ReplicaContext replica;
     private final DeclarationPublisher upkeep;
     private final ClaimScheduler claims;
@@ -48,10 +44,14 @@ public final class DatabaseCluster implements Cluster {
     /** Guarded by this. */
     private boolean started;
 
-    DatabaseCluster(String name, Engine engine, Sql sql, ClusterTimings timings) {
+    /** Guarded by this. */
+    private boolean stopped;
+
+    DatabaseCluster(String name, Engine engine, Sql sql, Sql reserved, ClusterTimings timings) {
         this.name = name;
         this.engine = engine;
-        DatabaseClock clock = new DatabaseClock(sql::now, System::nanoTime);
+        this.reserved = reserved;
+        DatabaseClock clock = new DatabaseClock(reserved::now, System::nanoTime);
         TaskTable table = new TaskTable(sql, name);
         DatabaseHealth contact = new DatabaseHealth(clock::now, timings);
         PollWaiter alarm = new PollWaiter(clock, timings.longestScanGap());
@@ -59,9 +59,18 @@ public final class DatabaseCluster implements Cluster {
         DueRowPoller lookout = new DueRowPoller(table, contact, alarm, timings);
         RowRefresher readings = new RowRefresher(this::readAll, contact, helpers);
         this.replica = new ReplicaContext(
-                replicaName(), timings, clock, table, contact, lookout, readings, engine.listeners(), helpers);
-        this.upkeep =
-                new DeclarationPublisher(replica, new ReplicaTable(sql, name, replica.name(), timings), tasks.values());
+                new ReplicaName(),
+                timings,
+                clock,
+                table,
+                new TaskTable(reserved, name),
+                contact,
+                lookout,
+                readings,
+                engine.listeners(),
+                helpers);
+        this.upkeep = new DeclarationPublisher(
+                replica, new ReplicaTable(reserved, name, replica::name, timings), tasks.values());
         this.claims = ClaimScheduler.of(name, replica, sql, alarm, tasks, engine::isRunning);
     }
 
@@ -72,7 +81,13 @@ public final class DatabaseCluster implements Cluster {
         new Schema(sql)
                 .prepare(initialize == InitializeSchema.ALWAYS
                         || (initialize == InitializeSchema.EMBEDDED && sql.isEmbedded()));
-        return new DatabaseCluster(name, engine, sql, timings);
+        Sql reserved = sql.reserveConnection();
+        try {
+            return new DatabaseCluster(name, engine, sql, reserved, timings);
+        } catch (RuntimeException | LinkageError failure) {
+            reserved.close();
+            throw failure;
+        }
     }
 
     @Override
@@ -115,6 +130,36 @@ public final class DatabaseCluster implements Cluster {
         if (!replica.contact().hasFailed()) {
             upkeep.leave();
         }
+        reserved.close();
+    }
+
+    @Override
+    public synchronized void stop() {
+        stopped = true;
+        if (claims.getCurrentlyExecuting().isEmpty()) {
+            if (!replica.contact().hasFailed()) {
+                upkeep.leave();
+            }
+            reserved.disconnect();
+        }
+    }
+
+    @Override
+    public synchronized void restart() {
+        if (stopped) {
+            stopped = false;
+            replica.identity().chooseAnew();
+            try {
+                replica.clock().synchronize();
+            } catch (DataAccessException failure) {
+                replica.contact().failed(DatabaseHealth.Probe.WRITE, failure);
+            }
+            logJoined();
+        }
+    }
+
+    private void logJoined() {
+        Log.info("Replica " + replica.name() + " has joined cluster '" + name + "'.");
     }
 
     private ClusterTask taskFor(TaskSpec spec) {
@@ -150,7 +195,7 @@ public final class DatabaseCluster implements Cluster {
     private void start() {
         if (!started) {
             started = true;
-            Log.info("Replica " + replica.name() + " has joined cluster '" + name + "'.");
+            logJoined();
             claims.start();
             sweeper.scheduleWithFixedDelay(this::sweep, 0, replica.timings().longestScanGap(), TimeUnit.NANOSECONDS);
         }
@@ -175,12 +220,5 @@ public final class DatabaseCluster implements Cluster {
                 task.row().see(row, now);
             }
         }
-    }
-
-    /** A process id would not do: it is 1 in every container. */
-    private static String replicaName() {
-        String host = new SchedulerName.Hostname().getName();
-        return host.substring(0, Math.min(host.length(), LONGEST_HOST_NAME)) + "-"
-                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
     }
 }

@@ -10,16 +10,23 @@ import java.util.concurrent.ExecutorService;
 /**
  * What all the cluster tasks of one process have in common.
  *
- * @param name as runs show it
+ * @param reserved the same table, on the connection that the application cannot take
  * @param helpers the threads that wait on the database, so that the scheduler's workers do not
  */
 record ReplicaContext(
-        String name,
+        ReplicaName identity,
         ClusterTimings timings,
         DatabaseClock clock,
         TaskTable table,
+        TaskTable reserved,
         DatabaseHealth contact,
         DueRowPoller lookout,
         RowRefresher readings,
         EngineListener listeners,
-        ExecutorService helpers) {}
+        ExecutorService helpers) {
+
+    /** Returns the name that runs show. */
+    String name() {
+        return identity.getName();
+    }
+}

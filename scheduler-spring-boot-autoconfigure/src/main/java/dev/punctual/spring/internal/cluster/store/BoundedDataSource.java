@@ -6,40 +6,78 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.support.JdbcUtils;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * The application's connections, with auto-commit on and a limit on how long an answer may take; each goes back as it
- * came. Without the limit, a database that vanishes without closing its sockets would hold our threads for hours.
- * Being another {@code DataSource} to Spring, this one also joins no transaction of a caller's.
+ * Connections with auto-commit on and two limits; each goes back to its pool as it came. A statement that passes the
+ * first limit is cancelled on the server. The second, a little later, is on the socket: without it a database that
+ * vanishes would hold our threads for hours. The socket's limit alone would leave the server waiting on a locked row.
  */
 public final class BoundedDataSource extends DelegatingDataSource {
 
-    private static final int NETWORK_TIMEOUT_MILLIS = 10_000;
+    private static final int SECONDS_TO_CANCEL = 3;
 
-    public BoundedDataSource(DataSource target) {
+    private final int limitSeconds;
+    private final Dialect dialect;
+
+    BoundedDataSource(DataSource target, Dialect dialect, int limitSeconds) {
         super(target);
+        this.dialect = dialect;
+        this.limitSeconds = limitSeconds;
+    }
+
+    /** Takes a connection as a read-write transaction would, since some routers send all else to a read-only copy. */
+    static <T> T asWriter(SqlSupplier<T> connecting) throws SQLException {
+        boolean before = TransactionSynchronizationManager.isActualTransactionActive();
+        TransactionSynchronizationManager.setActualTransactionActive(true);
+        try {
+            return connecting.get();
+        } finally {
+            TransactionSynchronizationManager.setActualTransactionActive(before);
+        }
     }
 
     @Override
     public Connection getConnection() throws SQLException {
-        Connection connection = super.getConnection();
+        return asWriter(() -> bounded(super.getConnection()));
+    }
+
+    private Connection bounded(Connection connection) throws SQLException {
         try {
-            Loan loan = new Loan(connection, connection.getAutoCommit(), connection.getNetworkTimeout());
-            loan.configure(true, NETWORK_TIMEOUT_MILLIS);
+            Borrowed borrowed = new Borrowed(connection);
+            connection.setNetworkTimeout(Runnable::run, (limitSeconds + SECONDS_TO_CANCEL) * 1000);
+            if (!borrowed.autoCommit) {
+                connection.setAutoCommit(true);
+            }
             return (Connection)
-                    Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {Connection.class}, loan);
+                    Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {Connection.class}, borrowed);
         } catch (SQLException | RuntimeException failure) {
             JdbcUtils.closeConnection(connection);
             throw failure;
         }
     }
 
+    interface SqlSupplier<T> {
+        T get() throws SQLException;
+    }
+
     /** A connection, and the settings that it came with. */
-    private record Loan(Connection connection, boolean autoCommit, int networkTimeout) implements InvocationHandler {
+    private final class Borrowed implements InvocationHandler {
+
+        private final Connection connection;
+        private final boolean autoCommit;
+        private final int networkTimeout;
+
+        Borrowed(Connection connection) throws SQLException {
+            this.connection = connection;
+            this.autoCommit = connection.getAutoCommit();
+            this.networkTimeout = connection.getNetworkTimeout();
+        }
 
         @Override
         public @Nullable Object invoke(Object proxy, Method method, @Nullable Object[] arguments) throws Throwable {
@@ -48,24 +86,24 @@ public final class BoundedDataSource extends DelegatingDataSource {
                 return null;
             }
             try {
-                return method.invoke(connection, arguments);
+                Object result = method.invoke(connection, arguments);
+                if (result instanceof Statement statement && dialect.limitsEachStatement()) {
+                    statement.setQueryTimeout(limitSeconds);
+                }
+                return result;
             } catch (InvocationTargetException failure) {
                 throw failure.getTargetException();
             }
         }
 
-        void configure(boolean commits, int timeout) throws SQLException {
-            connection.setNetworkTimeout(Runnable::run, timeout);
-            if (!autoCommit) {
-                connection.setAutoCommit(commits);
-            }
-        }
-
-        private void giveBack() throws SQLException {
+        private void giveBack() {
             try (connection) {
-                if (!connection.isClosed()) {
-                    configure(autoCommit, networkTimeout);
+                connection.setNetworkTimeout(Runnable::run, networkTimeout);
+                if (connection.getAutoCommit() != autoCommit) {
+                    connection.setAutoCommit(autoCommit);
                 }
+            } catch (SQLException broken) {
+                // The statement has had its answer or its error, which "connection is closed" must not replace.
             }
         }
     }

@@ -17,7 +17,7 @@ public final class DatabaseClock {
     private final LongSupplier database;
     private final LongSupplier monotonic;
 
-    /** Written by whoever calls {@link #synchronize}, one thread at a time; read by all. */
+    /** Written under this object's lock; read by all. */
     private volatile long offset = Long.MIN_VALUE;
 
     public DatabaseClock(LongSupplier database, LongSupplier monotonic) {
@@ -26,7 +26,7 @@ public final class DatabaseClock {
         synchronize();
     }
 
-    public void synchronize() {
+    public synchronized void synchronize() {
         long asked = monotonic.getAsLong();
         long sample = database.getAsLong();
         long lowest = sample - monotonic.getAsLong();

@@ -6,7 +6,6 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongSupplier;
-import org.springframework.core.NestedExceptionUtils;
 
 /**
  * Whether this replica is in touch with the database, and since when.
@@ -65,7 +64,7 @@ public final class DatabaseHealth {
     }
 
     public void failed(Probe probe, RuntimeException failure) {
-        String reason = reason(failure);
+        String reason = Sql.reason(failure);
         if (recordFailure(probe, reason)) {
             Log.warn("Cluster tasks wait for the database, and node tasks go on: " + reason);
         }
@@ -82,7 +81,7 @@ public final class DatabaseHealth {
     /** Takes note of another statement's failure. It is left to the next probe to say whether this is an outage. */
     public void stumbled(String action, RuntimeException failure) {
         if (recordStumble()) {
-            Log.warn("Could not " + action + ", and will try again: " + reason(failure));
+            Log.warn("Could not " + action + ", and will try again: " + Sql.reason(failure));
         }
     }
 
@@ -124,10 +123,6 @@ public final class DatabaseHealth {
         return isUp()
                 ? Optional.empty()
                 : failures.values().stream().findFirst().or(() -> Optional.of("no answer"));
-    }
-
-    private static String reason(RuntimeException failure) {
-        return NestedExceptionUtils.getMostSpecificCause(failure).toString();
     }
 
     private static final class OnceAMinute {

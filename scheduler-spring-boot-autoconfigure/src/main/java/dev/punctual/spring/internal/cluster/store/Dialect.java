@@ -1,9 +1,12 @@
 package dev.punctual.spring.internal.cluster.store;
 
-import com.github.kagkarlsson.scheduler.jdbc.DefaultJdbcCustomization;
-import com.github.kagkarlsson.scheduler.jdbc.JdbcCustomization;
-import com.github.kagkarlsson.scheduler.jdbc.MySQLJdbcCustomization;
-import com.github.kagkarlsson.scheduler.jdbc.PostgreSqlJdbcCustomization;
+import dev.punctual.internal.time.Nanos;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
 import java.util.Locale;
 
 /** What differs between the supported databases. db-scheduler's own detection guesses when it cannot connect. */
@@ -26,25 +29,49 @@ public enum Dialect {
             default ->
                 throw ClusterSetupErrors.because(
                         "the DataSource leads to " + product + ", which is not supported",
-                        "Use a DataSource for PostgreSQL, MySQL, MariaDB or H2.");
+                        "Use PostgreSQL, MySQL, MariaDB or H2; scheduling.cluster.data-source names another DataSource bean."
+                                + " In tests, set scheduling.tasks.<name>.scope=node for each cluster task, or"
+                                + " scheduling.defaults.scope=node if the scope is set there.");
         };
-    }
-
-    /** Returns a query for the seconds since the epoch, which no time zone can bend. */
-    public String clockQuery() {
-        return clockQuery;
     }
 
     /** Returns where the schema is on the class path. */
     public String schema() {
-        return "dev/punctual/cluster/schema-" + name().toLowerCase(Locale.ROOT) + ".sql";
+        return script("schema");
     }
 
-    public JdbcCustomization customization() {
-        return switch (this) {
-            case POSTGRESQL -> new PostgreSqlJdbcCustomization(false, false);
-            case MYSQL -> new MySQLJdbcCustomization(true);
-            case H2 -> new DefaultJdbcCustomization(false);
-        };
+    /** Returns where this database's script of the given name is on the class path. */
+    public String script(String name) {
+        return "dev/punctual/cluster/" + name + "-" + name().toLowerCase(Locale.ROOT) + ".sql";
+    }
+
+    /** Returns the clause that ends a query after so many rows. H2 refuses {@code limit} in some of its modes. */
+    public String limit(int rows) {
+        return this == MYSQL ? " limit " + rows : " fetch first " + rows + " rows only";
+    }
+
+    /** Returns a query for the seconds since the epoch, which no time zone can bend. */
+    String clockQuery() {
+        return clockQuery;
+    }
+
+    /** H2 would keep a statement's timeout for the whole session, and has a limit of its own on waiting for a lock. */
+    boolean limitsEachStatement() {
+        return this != H2;
+    }
+
+    /** MySQL's columns have no zone, and hold UTC. */
+    Object toColumn(Instant time) {
+        return this == MYSQL ? LocalDateTime.ofInstant(time, ZoneOffset.UTC) : time.atOffset(ZoneOffset.UTC);
+    }
+
+    /** Returns the time in a column, in nanoseconds since the epoch, or {@link Nanos#NEVER} for null. */
+    public long time(ResultSet result, String column) throws SQLException {
+        if (this == MYSQL) {
+            LocalDateTime time = result.getObject(column, LocalDateTime.class);
+            return time == null ? Nanos.NEVER : Nanos.sinceEpoch(time.toInstant(ZoneOffset.UTC));
+        }
+        OffsetDateTime time = result.getObject(column, OffsetDateTime.class);
+        return time == null ? Nanos.NEVER : Nanos.sinceEpoch(time.toInstant());
     }
 }

@@ -4,6 +4,7 @@ import dev.punctual.internal.time.Nanos;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
@@ -16,12 +17,12 @@ public final class ReplicaTable {
 
     private final Sql sql;
     private final String cluster;
-    private final String replica;
+    private final Supplier<String> replica;
     private final ClusterTimings timings;
 
     private Set<Long> announced = Set.of();
 
-    public ReplicaTable(Sql sql, String cluster, String replica, ClusterTimings timings) {
+    public ReplicaTable(Sql sql, String cluster, Supplier<String> replica, ClusterTimings timings) {
         this.sql = sql;
         this.cluster = cluster;
         this.replica = replica;
@@ -31,14 +32,15 @@ public final class ReplicaTable {
     /** Says that this replica is alive, and declares what has these digests. */
     public void announce(Set<Long> declarations, long now) {
         String renewal = "update punctual_replicas set last_seen = ?" + OWN_ROW;
-        if (declarations.equals(announced) && sql.update(renewal, Nanos.toInstant(now), cluster, replica) > 0) {
+        if (declarations.equals(announced) && sql.update(renewal, Nanos.toInstant(now), cluster, replica.get()) > 0) {
             return;
         }
+        // Never empty, which is null to H2 in Oracle mode.
         byte[] list = declarations.stream()
                 .map(String::valueOf)
-                .collect(Collectors.joining(" "))
+                .collect(Collectors.joining(" ", "", " "))
                 .getBytes(StandardCharsets.UTF_8);
-        Object[] row = {Nanos.toInstant(now), list, cluster, replica};
+        Object[] row = {Nanos.toInstant(now), list, cluster, replica.get()};
         if (sql.update("update punctual_replicas set last_seen = ?, declarations = ?" + OWN_ROW, row) == 0) {
             sql.update(
                     "insert into punctual_replicas (last_seen, declarations, cluster_name, replica)"
@@ -65,7 +67,7 @@ public final class ReplicaTable {
     }
 
     public void leave() {
-        sql.update("delete from punctual_replicas" + OWN_ROW, cluster, replica);
+        sql.update("delete from punctual_replicas" + OWN_ROW, cluster, replica.get());
     }
 
     /** A killed replica leaves its row behind. One that was only frozen adds it again. */

@@ -2,12 +2,8 @@ package dev.punctual.spring.internal.cluster.store;
 
 import java.util.Comparator;
 import java.util.List;
-import javax.sql.DataSource;
-import org.springframework.core.io.ClassPathResource;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.BadSqlGrammarException;
-import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
 
 /** Creates the tables where that is asked for, and checks that they are there in a format that we can read. */
 public final class Schema {
@@ -20,13 +16,11 @@ public final class Schema {
     /** The schema has five statements, and each can be lost once to a replica that runs it at the same moment. */
     private static final int TRIES = 6;
 
-    private final DataSource dataSource;
-    private final JdbcTemplate jdbc;
+    private final Sql sql;
     private final Dialect dialect;
 
     public Schema(Sql sql) {
-        this.dataSource = sql.dataSource();
-        this.jdbc = new JdbcTemplate(dataSource);
+        this.sql = sql;
         this.dialect = sql.dialect();
     }
 
@@ -46,14 +40,14 @@ public final class Schema {
     }
 
     private void verify() {
-        List<Integer> versions = jdbc.queryForList("select version from punctual_format", Integer.class);
+        List<Integer> versions = sql.query("select version from punctual_format", (result, index) -> result.getInt(1));
         // Before the other tables are looked at, since a newer format may have changed them.
         int format = versions.stream().max(Comparator.naturalOrder()).orElse(FORMAT);
         if (format > FORMAT) {
             throw ClusterSetupErrors.because("its tables are " + inFormat(format), UPGRADE);
         }
-        jdbc.queryForList("select revision, declaration from punctual_tasks where 1 = 0");
-        jdbc.queryForList("select declarations from punctual_replicas where 1 = 0");
+        sql.query("select revision, declaration from punctual_tasks where 1 = 0", (result, index) -> index);
+        sql.query("select declarations from punctual_replicas where 1 = 0", (result, index) -> index);
     }
 
     public static String inFormat(int format) {
@@ -64,8 +58,7 @@ public final class Schema {
     private void create() {
         for (int tries = 1; ; tries++) {
             try {
-                new ResourceDatabasePopulator(new ClassPathResource(dialect.schema(), Schema.class.getClassLoader()))
-                        .execute(dataSource);
+                sql.runScript(dialect.schema());
                 verify();
                 return;
             } catch (DataAccessException failure) {

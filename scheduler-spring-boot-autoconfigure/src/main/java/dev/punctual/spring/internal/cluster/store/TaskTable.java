@@ -1,6 +1,5 @@
 package dev.punctual.spring.internal.cluster.store;
 
-import com.github.kagkarlsson.scheduler.jdbc.JdbcCustomization;
 import dev.punctual.internal.time.Nanos;
 import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
@@ -68,12 +67,12 @@ public final class TaskTable {
     public record Candidate(String task, long wakeAt, long version) {}
 
     private final Sql sql;
-    private final JdbcCustomization types;
+
     private final String cluster;
 
     public TaskTable(Sql sql, String cluster) {
         this.sql = sql;
-        this.types = sql.types();
+
         this.cluster = cluster;
     }
 
@@ -96,7 +95,8 @@ public final class TaskTable {
         Instant time = Nanos.toInstant(now).truncatedTo(ChronoUnit.MICROS);
         return sql.query(
                 "(" + FREE + " and execution_time <= ?) union all (" + FREE
-                        + " and execution_time > ? order by execution_time limit 1)",
+                        + " and execution_time > ? order by execution_time"
+                        + sql.dialect().limit(1) + ")",
                 (result, index) -> new Candidate(
                         result.getString("task_instance"), time(result, "execution_time"), result.getLong("version")),
                 cluster,
@@ -169,6 +169,17 @@ public final class TaskTable {
                 content.declaration()));
     }
 
+    /** Renews a claim, and says whether it still holds. */
+    public boolean renew(String task, long version, Instant time) {
+        return sql.update(
+                        "update punctual_tasks set last_heartbeat = ? where task_name = ? and task_instance = ? and version = ?",
+                        time,
+                        cluster,
+                        task,
+                        version)
+                > 0;
+    }
+
     private Row row(ResultSet result, int index) throws SQLException {
         return new Row(
                 result.getString("task_instance"),
@@ -181,8 +192,7 @@ public final class TaskTable {
     }
 
     private long time(ResultSet result, String column) throws SQLException {
-        Instant time = types.getInstant(result, column);
-        return time == null ? Nanos.NEVER : Nanos.sinceEpoch(time);
+        return sql.dialect().time(result, column);
     }
 
     private static byte[] bytes(Content content) {

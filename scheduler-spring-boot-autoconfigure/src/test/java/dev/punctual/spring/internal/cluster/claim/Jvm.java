@@ -26,8 +26,12 @@ final class Jvm implements AutoCloseable {
      * @param launcher what stands before the class path: {@link #java()}, with options or in a wrapper
      */
     Jvm(List<String> launcher, Class<?> main, List<String> arguments, Consumer<String> listener) {
+        this(launcher, System.getProperty("java.class.path"), main, arguments, listener);
+    }
+
+    Jvm(List<String> launcher, String classPath, Class<?> main, List<String> arguments, Consumer<String> listener) {
         List<String> command = new ArrayList<>(launcher);
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+        command.addAll(List.of("-cp", classPath, main.getName()));
         command.addAll(arguments);
         process = start(new ProcessBuilder(command).redirectErrorStream(true));
         orders = new PrintStream(process.getOutputStream(), true, StandardCharsets.UTF_8);
@@ -40,14 +44,14 @@ final class Jvm implements AutoCloseable {
         return Path.of(System.getProperty("java.home"), "bin", "java").toString();
     }
 
-    /** Runs a command to its end, and fails unless it succeeds. */
-    static void command(String... command) {
-        Process process = start(new ProcessBuilder(command)
-                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                .redirectError(ProcessBuilder.Redirect.INHERIT));
+    /** Runs a command to its end, fails unless it succeeds, and returns the first line that it printed. */
+    static String command(String... command) {
+        Process process = start(new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT));
+        String printed = process.inputReader().lines().findFirst().orElse("");
         if (process.onExit().join().exitValue() != 0) {
             throw new IllegalStateException("Failed: " + String.join(" ", command));
         }
+        return printed;
     }
 
     /** For the process itself: takes orders until the test has gone, and then ends, so that none is left behind. */

@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -7,6 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 
 /** One replica's way to the database, which a test can break. */
@@ -48,15 +50,26 @@ final class Link extends DelegatingDataSource {
     @Override
     public Connection getConnection() throws SQLException {
         uses.incrementAndGet();
-        open.join();
         if (!delay.isZero()) {
             new CompletableFuture<>()
                     .completeOnTimeout(null, delay.toMillis(), TimeUnit.MILLISECONDS)
                     .join();
         }
+        pass();
+        Connection connection = super.getConnection();
+        return (Connection) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {Connection.class}, (proxy, method, arguments) -> {
+                    if (method.getName().equals("prepareStatement")) {
+                        pass();
+                    }
+                    return AopUtils.invokeJoinpointUsingReflection(connection, method, arguments);
+                });
+    }
+
+    private void pass() throws SQLException {
+        open.join();
         if (cut) {
             throw new SQLException("Connection refused", "08001");
         }
-        return super.getConnection();
     }
 }

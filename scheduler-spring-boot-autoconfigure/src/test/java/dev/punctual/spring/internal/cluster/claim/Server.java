@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.UUID;
 import javax.sql.DataSource;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -13,7 +14,8 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 /** A database server that {@code .ci/databases run} has started. */
 enum Server {
     POSTGRESQL,
-    MARIADB;
+    MARIADB,
+    MYSQL;
 
     String url() {
         String folder = Objects.requireNonNull(
@@ -31,6 +33,15 @@ enum Server {
 
     JdbcTemplate jdbc() {
         return new JdbcTemplate(dataSource());
+    }
+
+    /** Makes an empty schema for one test, and returns its URL. */
+    String newSchema() {
+        String name = "test_" + UUID.randomUUID().toString().substring(0, 8);
+        jdbc().execute("create schema " + name);
+        return this == POSTGRESQL
+                ? url() + "&currentSchema=" + name + "&ApplicationName=" + name
+                : url().replace("/test?", "/" + name + "?");
     }
 
     void dropTables() {

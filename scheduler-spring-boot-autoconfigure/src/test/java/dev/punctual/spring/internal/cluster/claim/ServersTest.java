@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class ServersTest {
 
     @Test
-    void replicasInProcessesOfTheirOwnKeepThePromisesOnBothServers() {
+    void replicasInProcessesOfTheirOwnKeepThePromisesOnEachServer() {
         List<CompletableFuture<Void>> drills = Stream.of(Server.values())
                 .map(server -> CompletableFuture.runAsync(() -> drill(server), body -> new Thread(body).start()))
                 .toList();

@@ -11,6 +11,8 @@ import dev.punctual.spring.internal.cluster.store.Dialect;
 import dev.punctual.spring.internal.config.InvalidSettingException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -24,6 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.flyway.FlywayAutoConfiguration;
 import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
@@ -65,6 +68,38 @@ class SetupTest {
                 bare.withBean("one", DataSource.class, DriverManagerDataSource::new)
                         .withBean("two", DataSource.class, DriverManagerDataSource::new),
                 "@Primary");
+    }
+
+    @Test
+    void theDataSourceMayBeNamed() {
+        ApplicationContextRunner two = bare.withBean("orders", DataSource.class, DriverManagerDataSource::new)
+                .withBean("jobs", DataSource.class, () -> new DriverManagerDataSource(Replicas.h2("")));
+
+        two.withPropertyValues("scheduling.cluster.data-source=jobs")
+                .run(context -> assertThat(context).hasNotFailed());
+        assertRefused(
+                two.withPropertyValues("scheduling.cluster.data-source=job"),
+                "The DataSource beans are [orders, jobs]");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"15.0.0", "17.0.0"})
+    void anotherVersionOfDbSchedulerIsRefusedWithTheOnesThatWork(String version, @TempDir Path jar) throws IOException {
+        Files.createDirectories(jar.resolve(DbSchedulerVersion.POM).getParent());
+        Files.writeString(jar.resolve(DbSchedulerVersion.POM), "version=" + version);
+
+        try (URLClassLoader loader = new URLClassLoader(new URL[] {jar.toUri().toURL()}, null)) {
+            assertThatThrownBy(() -> DbSchedulerVersion.requireCompatible(loader, () -> "linked"))
+                    .hasMessageContainingAll("db-scheduler " + version + " is not supported", "to 16.12.0");
+        }
+    }
+
+    @Test
+    void aDbSchedulerThatDoesNotLinkIsRefusedInTheSameWay() {
+        assertThatThrownBy(() -> DbSchedulerVersion.requireCompatible(null, () -> {
+                    throw new NoSuchMethodError("void com.github.kagkarlsson.scheduler.Scheduler.<init>()");
+                }))
+                .hasMessageContainingAll("does not fit", "to 16.12.0");
     }
 
     @Test

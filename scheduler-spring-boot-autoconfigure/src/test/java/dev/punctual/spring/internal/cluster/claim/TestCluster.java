@@ -3,8 +3,8 @@ package dev.punctual.spring.internal.cluster.claim;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.TaskName;
-import dev.punctual.spring.internal.cluster.store.BoundedDataSource;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
+import dev.punctual.spring.internal.cluster.store.Sql;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -39,7 +39,7 @@ final class TestCluster implements AutoCloseable {
 
     TestCluster(String urlOptions) {
         database = new DriverManagerDataSource("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1" + urlOptions);
-        jdbc = new JdbcTemplate(new BoundedDataSource(database));
+        jdbc = new JdbcTemplate(new Sql(database).dataSource());
     }
 
     /** Starts a replica. A setting outside {@code scheduling}, {@code spring} and {@code management} is the job's. */

@@ -1,4 +1,4 @@
-package dev.punctual.spring.internal.cluster.claim;
+package dev.punctual.spring.internal.cluster.store;
 
 import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.ArgumentMatchers.eq;
@@ -6,7 +6,6 @@ import static org.mockito.Mockito.inOrder;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
-import dev.punctual.spring.internal.cluster.store.BoundedDataSource;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.junit.jupiter.api.Test;
@@ -19,13 +18,14 @@ class BoundedDataSourceTest {
     void aConnectionGoesBackToItsPoolAsItCame() throws SQLException {
         Connection pooled = mock(Connection.class);
         when(pooled.getNetworkTimeout()).thenReturn(77);
+        when(pooled.getAutoCommit()).thenReturn(false, true);
 
-        new BoundedDataSource(new SingleConnectionDataSource(pooled, false))
+        new BoundedDataSource(new SingleConnectionDataSource(pooled, false), Dialect.POSTGRESQL, 10)
                 .getConnection()
                 .close();
 
         InOrder order = inOrder(pooled);
-        order.verify(pooled).setNetworkTimeout(any(), eq(10_000));
+        order.verify(pooled).setNetworkTimeout(any(), eq(13_000));
         order.verify(pooled).setAutoCommit(true);
         order.verify(pooled).setNetworkTimeout(any(), eq(77));
         order.verify(pooled).setAutoCommit(false);

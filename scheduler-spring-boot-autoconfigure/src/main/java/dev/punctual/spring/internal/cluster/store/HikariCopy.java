@@ -1,0 +1,57 @@
+package dev.punctual.spring.internal.cluster.store;
+
+import com.zaxxer.hikari.HikariConfigMXBean;
+import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.util.Credentials;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.jdbc.DataSourceUnwrapper;
+
+/**
+ * A pool of one connection with all the settings of the application's. Boot's {@code DataSourceBuilder.derivedFrom}
+ * would drop its TLS properties, its schema and its init SQL.
+ */
+final class HikariCopy extends HikariDataSource {
+
+    private final HikariDataSource original;
+
+    private HikariCopy(HikariDataSource original) {
+        this.original = original;
+        original.copyStateTo(this);
+        setPoolName("punctual-cluster");
+        setMaximumPoolSize(1);
+        setMinimumIdle(0);
+        setConnectionTimeout(Math.min(getConnectionTimeout(), 5000));
+        setLeakDetectionThreshold(0);
+        setRegisterMbeans(false);
+        // The application's pool meters are not to count this connection. Hikari takes only one of the two.
+        if (getMetricRegistry() != null) {
+            setMetricRegistry(null);
+        } else {
+            setMetricsTrackerFactory(null);
+        }
+    }
+
+    /** Returns null unless there is a Hikari pool inside the data source. */
+    static ReservedConnection.@Nullable Source of(DataSource application) {
+        HikariDataSource pool =
+                DataSourceUnwrapper.unwrap(application, HikariConfigMXBean.class, HikariDataSource.class);
+        if (pool == null) {
+            return null;
+        }
+        HikariCopy copy = new HikariCopy(pool);
+        return new ReservedConnection.Source(copy, copy::evict, copy::close);
+    }
+
+    /** Follows a password that is rotated, or a token that a subclass makes. */
+    @Override
+    public Credentials getCredentials() {
+        return original.getCredentials();
+    }
+
+    private void evict() {
+        if (getHikariPoolMXBean() != null) {
+            getHikariPoolMXBean().softEvictConnections();
+        }
+    }
+}

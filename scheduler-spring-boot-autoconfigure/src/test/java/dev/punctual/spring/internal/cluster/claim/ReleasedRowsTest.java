@@ -1,0 +1,85 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.punctual.spring.TaskControl;
+import dev.punctual.spring.TaskStatus;
+import dev.punctual.spring.internal.cluster.store.ClusterTimings;
+import dev.punctual.spring.internal.cluster.store.Schema;
+import dev.punctual.spring.internal.cluster.store.Sql;
+import dev.punctual.spring.internal.config.Logged;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+
+class ReleasedRowsTest {
+
+    @AutoClose
+    private final Logged log = Logged.fromNow();
+
+    @Test
+    void theReleasesRowsOpenWholeOnH2() throws IOException {
+        assertOpenWhole("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1");
+    }
+
+    @Tag("databases")
+    @ParameterizedTest
+    @EnumSource
+    void theReleasesRowsOpenWholeOnEachServer(Server server) throws IOException {
+        assertOpenWhole(server.newSchema());
+    }
+
+    private void assertOpenWhole(String url) throws IOException {
+        Sql sql = new Sql(new DriverManagerDataSource(url));
+        new Schema(sql).prepare(true);
+        ReleasedRows released = ReleasedRows.load();
+        released.insert(sql);
+
+        new ApplicationContextRunner()
+                .withUserConfiguration(ReleasedApplication.class)
+                .withBean(ClusterTimings.class, () -> TestCluster.QUICK)
+                .withPropertyValues(ReleasedApplication.settings(url).stream()
+                        .map(option -> option.substring(2))
+                        .toArray(String[]::new))
+                .withPropertyValues("spring.autoconfigure.exclude=")
+                .run(context -> {
+                    TaskControl tasks = context.getBean(TaskControl.class);
+                    assertThat(released.rows())
+                            .extracting(ReleasedRows.Row::task)
+                            .hasSameElementsAs(tasks.names());
+                    released.rows().forEach(row -> assertCarriesOn(tasks.status(row.task()), row.status()));
+
+                    until(() -> tasks.status("killed").recentRuns().size() >= 2);
+                    List<TaskStatus.Run> runs =
+                            tasks.status("killed").recentRuns().subList(0, 2);
+                    assertThat(runs)
+                            .extracting(TaskStatus.Run::outcome)
+                            .containsExactly(TaskStatus.Outcome.CRASHED, TaskStatus.Outcome.SUCCESS);
+                    assertThat(runs.get(1).due()).isEqualTo(runs.get(0).due());
+                });
+        assertThat(log.text()).doesNotContain("declared differently");
+    }
+
+    /** Time has passed, so more fires may have come due. */
+    private static void assertCarriesOn(TaskStatus now, TaskStatus then) {
+        assertThat(now.schedule()).isEqualTo(then.schedule());
+        assertThat(now.lastError()).isEqualTo(then.lastError());
+        assertThat(now.recentRuns()).containsAll(then.recentRuns());
+        assertThat(now.fires().due()).isGreaterThanOrEqualTo(then.fires().due());
+        if (!Set.of("killed", "rescheduled").contains(then.name())) {
+            assertThat(now.state()).as(then.name()).isEqualTo(then.state());
+            assertThat(now.fires().started()).isEqualTo(then.fires().started());
+            assertThat(now.fires().missedByReason()).isEqualTo(then.fires().missedByReason());
+            assertThat(now.nextFires()).isEqualTo(then.nextFires());
+        }
+    }
+}

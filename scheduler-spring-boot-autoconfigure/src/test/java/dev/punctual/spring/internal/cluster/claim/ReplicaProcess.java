@@ -1,0 +1,89 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import dev.punctual.CurrentFire;
+import dev.punctual.spring.TaskControl;
+import dev.punctual.spring.TaskStatus;
+import java.io.File;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** {@link ReleasedApplication} in a process of its own, on the latest release or on this code. */
+record ReplicaProcess(Jvm jvm) implements AutoCloseable {
+
+    static ReplicaProcess released(String url) {
+        String jars = Jvm.command("../.ci/released");
+        Set<String> ours = Set.of(location(TaskControl.class), location(CurrentFire.class));
+        String libraries = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+                .filter(entry -> !ours.contains(Path.of(entry).toAbsolutePath().toString()))
+                .collect(Collectors.joining(File.pathSeparator));
+        return start(url, jars + "/*" + File.pathSeparator + libraries);
+    }
+
+    static ReplicaProcess current(String url) {
+        return start(url, System.getProperty("java.class.path"));
+    }
+
+    private static ReplicaProcess start(String url, String classPath) {
+        List<String> java = List.of(Jvm.java(), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx128m");
+        return new ReplicaProcess(
+                new Jvm(java, classPath, ReleasedApplication.class, ReleasedApplication.settings(url), line -> {}));
+    }
+
+    private static String location(Class<?> type) {
+        return Path.of(type.getProtectionDomain().getCodeSource().getLocation().getPath())
+                .toString();
+    }
+
+    /** Waits until it has started, and returns where its Punctual was loaded from. */
+    String awaitReady() {
+        Eventually.within(Duration.ofMinutes(2)).until(() -> jvm.hasSaid("@ready") || !jvm.isAlive());
+        assertThat(jvm.hasSaid("@ready"))
+                .as(() -> String.join("\n", jvm.said("")))
+                .isTrue();
+        return jvm.said("@ready").get(0);
+    }
+
+    /** Gives an order, and returns the task's status after it. */
+    TaskStatus order(String action, String task) {
+        int answers = jvm.said("@status").size();
+        jvm.order(action + " " + task);
+        until(() -> jvm.said("@status").size() > answers);
+        try {
+            return ReleasedApplication.JSON.readValue(
+                    jvm.said("@status").get(answers).substring("@status".length()), TaskStatus.class);
+        } catch (JsonProcessingException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    TaskStatus status(String task) {
+        return order("status", task);
+    }
+
+    /** Returns the fires of the task "quick" that ran here. */
+    List<Instant> ran() {
+        return jvm.said("@ran ").stream()
+                .map(line -> Instant.parse(line.substring("@ran ".length())))
+                .toList();
+    }
+
+    void awaitRuns(int more) {
+        int wanted = ran().size() + more;
+        until(() -> ran().size() >= wanted);
+    }
+
+    @Override
+    public void close() {
+        jvm.close();
+    }
+}
