@@ -10,4 +10,5 @@ spring:
     exclude: ""
   datasource:
     # Stands in for a database server: the first replica opens the file, and serves it to the others.
-    url: jdbc:h2:./sample-app/target/cluster;AUTO_SERVER=TRUE;WRITE_DELAY=0
+    # H2 takes its limit on a server that freezes from the URL alone.
+    url: jdbc:h2:./sample-app/target/cluster;AUTO_SERVER=TRUE;WRITE_DELAY=0;NETWORK_TIMEOUT=10000

@@ -72,6 +72,7 @@ final class ClaimScheduler extends Scheduler {
             PollWaiter alarm,
             Map<String, ClusterTask> tasks,
             BooleanSupplier running) {
+        DbSchedulerVersion.requireOverridden(ClaimRepository.class, PollWaiter.class);
         Task<Row> all = Tasks.custom(cluster, Row.class)
                 .onDeadExecution((dead, operations) -> reap(dead.getExecution(), replica, tasks))
                 .execute((instance, context) -> hold(instance.getData(), replica, tasks));

@@ -3,10 +3,13 @@ package dev.punctual.spring.internal.cluster.claim;
 import dev.punctual.spring.internal.cluster.store.ClusterSetupErrors;
 import java.io.IOException;
 import java.lang.module.ModuleDescriptor.Version;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.core.io.support.PropertiesLoaderUtils;
+import org.springframework.util.ClassUtils;
 
 /**
  * Refuses a db-scheduler that we cannot work with. Its builder has no say in which rows a replica tries for, or when it
@@ -19,7 +22,7 @@ public final class DbSchedulerVersion {
     public static final String POM = "META-INF/maven/com.github.kagkarlsson/db-scheduler/pom.properties";
     public static final String ARTIFACT = "com.github.kagkarlsson:db-scheduler:16.12.0";
 
-    private static final String OLDEST = "16.7.1";
+    private static final String OLDEST = "15.6.0";
     private static final String NEXT_MAJOR = "17";
 
     private DbSchedulerVersion() {}
@@ -37,6 +40,18 @@ public final class DbSchedulerVersion {
                 throw failure;
             }
             throw refusal("the db-scheduler on the class path does not fit (" + failure + ")");
+        }
+    }
+
+    /** A method of ours that no longer overrides one would link, and never be called. */
+    static void requireOverridden(Class<?>... subclasses) {
+        for (Class<?> subclass : subclasses) {
+            for (Method method : subclass.getDeclaredMethods()) {
+                if (Modifier.isPublic(method.getModifiers())
+                        && !ClassUtils.hasMethod(subclass.getSuperclass(), method)) {
+                    throw new NoSuchMethodError(subclass.getSuperclass().getName() + "." + method.getName());
+                }
+            }
         }
     }
 

@@ -15,6 +15,7 @@ import javax.sql.DataSource;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.dao.DataAccessException;
+import org.springframework.dao.QueryTimeoutException;
 import org.springframework.jdbc.UncategorizedSQLException;
 import org.springframework.jdbc.core.RowMapper;
 import org.springframework.jdbc.core.RowMapperResultSetExtractor;
@@ -162,7 +163,7 @@ public final class Sql {
     }
 
     /** Returns why a statement failed, for a log line or a caller. */
-    public static String reason(RuntimeException failure) {
+    public static String reason(Exception failure) {
         Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure);
         return isTimeout(failure)
                 ? "the statement timed out and was cancelled; look for an open transaction that locks the punctual_ tables ("
@@ -175,6 +176,9 @@ public final class Sql {
             try {
                 return connections.use(work);
             } catch (SQLException failure) {
+                if (isTimeout(failure)) {
+                    throw new QueryTimeoutException(reason(failure), failure);
+                }
                 DataAccessException known = TRANSLATOR.translate("Cluster scope", statement, failure);
                 throw known != null ? known : new UncategorizedSQLException("Cluster scope", statement, failure);
             }

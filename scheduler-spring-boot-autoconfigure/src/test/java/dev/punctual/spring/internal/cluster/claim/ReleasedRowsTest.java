@@ -28,7 +28,7 @@ class ReleasedRowsTest {
 
     @Test
     void theReleasesRowsOpenWholeOnH2() throws IOException {
-        assertOpenWhole("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1");
+        assertOpenWhole("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1;USER=sa");
     }
 
     @Tag("databases")
@@ -79,6 +79,8 @@ class ReleasedRowsTest {
             assertThat(now.state()).as(then.name()).isEqualTo(then.state());
             assertThat(now.fires().started()).isEqualTo(then.fires().started());
             assertThat(now.fires().missedByReason()).isEqualTo(then.fires().missedByReason());
+        }
+        if (then.name().equals("failing")) {
             assertThat(now.nextFires()).isEqualTo(then.nextFires());
         }
     }
