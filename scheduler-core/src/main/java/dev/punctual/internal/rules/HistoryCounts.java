@@ -1,0 +1,109 @@
+package dev.punctual.internal.rules;
+
+import dev.punctual.internal.time.Nanos;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+
+/** The numbers of one bucket while they can change, and their line of text. Times are minutes since the epoch. */
+final class HistoryCounts {
+
+    static final long MINUTE = 60 * Nanos.SECOND;
+
+    // The places of the values in a line. Those that are mostly zero come last, where zeros are left out.
+    private static final int LONGEST_MICROS = 0;
+    private static final int LATEST_MICROS = 1;
+    private static final int STARTED = 2;
+    private static final int FAILED = 3;
+    private static final int SKIPPED = 4;
+    private static final int MISSED = 5;
+    private static final List<MissReason> REASONS =
+            List.of(MissReason.STARVED, MissReason.OVERRUN, MissReason.STALLED, MissReason.DOWNTIME);
+
+    final long from;
+    final int minutes;
+    private final long[] values = new long[MISSED + REASONS.size()];
+
+    HistoryCounts(long from, int minutes) {
+        this.from = from;
+        this.minutes = minutes;
+    }
+
+    static long minuteOf(long nanos) {
+        return Math.floorDiv(nanos, MINUTE);
+    }
+
+    long to() {
+        return from + minutes;
+    }
+
+    void start(long lateness) {
+        values[STARTED]++;
+        keepGreater(LATEST_MICROS, lateness);
+    }
+
+    void end(long duration, boolean failed) {
+        values[FAILED] += failed ? 1 : 0;
+        keepGreater(LONGEST_MICROS, duration);
+    }
+
+    void skip(long count) {
+        values[SKIPPED] += count;
+    }
+
+    void miss(MissReason reason, long count) {
+        values[MISSED + REASONS.indexOf(reason)] += count;
+    }
+
+    private void keepGreater(int place, long nanos) {
+        values[place] = Math.max(values[place], -Math.floorDiv(-nanos, 1000));
+    }
+
+    void addAll(HistoryCounts other) {
+        for (int place = 0; place < values.length; place++) {
+            values[place] = place < STARTED
+                    ? Math.max(values[place], other.values[place])
+                    : Nanos.plus(values[place], other.values[place]);
+        }
+    }
+
+    HistoryBucket read() {
+        Map<MissReason, Long> missed = new EnumMap<>(MissReason.class);
+        REASONS.forEach(reason -> missed.put(reason, values[MISSED + REASONS.indexOf(reason)]));
+        return new HistoryBucket(
+                Instant.ofEpochSecond(from * 60),
+                Instant.ofEpochSecond(to() * 60),
+                values[STARTED],
+                values[FAILED],
+                values[SKIPPED],
+                Collections.unmodifiableMap(missed),
+                Duration.of(values[LONGEST_MICROS], ChronoUnit.MICROS),
+                Duration.of(values[LATEST_MICROS], ChronoUnit.MICROS));
+    }
+
+    String toLine() {
+        int used = values.length;
+        while (used > 0 && values[used - 1] == 0) {
+            used--;
+        }
+        StringBuilder line = new StringBuilder(64).append(from).append(' ').append(minutes);
+        for (int place = 0; place < used; place++) {
+            line.append(' ').append(values[place]);
+        }
+        return line.append('\n').toString();
+    }
+
+    /** Reads a line. Values that a later release adds at its end are skipped. */
+    static HistoryCounts parse(String line) {
+        String[] fields = line.split(" ");
+        HistoryCounts counts = new HistoryCounts(Integer.parseInt(fields[0]), Integer.parseInt(fields[1]));
+        for (int place = 0; place < Math.min(counts.values.length, fields.length - 2); place++) {
+            counts.values[place] = Long.parseLong(fields[place + 2]);
+        }
+        return counts;
+    }
+}
