@@ -2,9 +2,11 @@ package dev.punctual.spring.internal.config;
 
 import dev.punctual.internal.log.Log;
 import dev.punctual.spring.internal.config.PunctualProperties.Pool;
+import dev.punctual.spring.internal.spelling.Spelling;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** Picks the values for {@link PunctualProperties}: our key, else Boot's key of the same meaning. */
@@ -19,6 +21,10 @@ record GlobalSettings(Keys keys, boolean hasVirtualThreads) {
             "shutdown.await-termination", BOOT + "shutdown.await-termination",
             "shutdown.await-termination-period", BOOT + "shutdown.await-termination-period",
             "cluster.name", "spring.application.name");
+
+    GlobalSettings(Keys keys) {
+        this(keys, Runtime.version().feature() >= 21);
+    }
 
     PunctualProperties read() {
         Map<String, Object> values = new HashMap<>(ours("", BINDER));
@@ -56,6 +62,23 @@ record GlobalSettings(Keys keys, boolean hasVirtualThreads) {
             }
         });
         return pools;
+    }
+
+    /** Returns the name of the pool that a task's value means, or refuses the value. */
+    String poolNamed(Value value, Set<String> pools) {
+        return Spelling.same(value.stripped(), pools).orElseThrow(() -> {
+            Map<String, Value> leftOut = keys.byName("pools", POOL).get(value.stripped());
+            if (leftOut != null) {
+                pool(leftOut, 1);
+                return value.refuse("That pool was not there at start-up.", "Restart the application to add a pool.");
+            }
+            return value.refuse(
+                    "There is no such pool.",
+                    Spelling.nearest(value.stripped(), pools)
+                                    .map(nearest -> "The nearest name is '" + nearest + "'. ")
+                                    .orElse("")
+                            + "To add it, set scheduling.pools." + value.stripped() + ".size=1.");
+        });
     }
 
     private Pool pool(Map<String, Value> values, int defaultSize) {

@@ -69,10 +69,15 @@ final class Keys {
     /** Returns the values under {@code scheduling.<section>.<name>}, by name and then by key. */
     Map<String, Map<String, Value>> byName(String section, RecordBinder<?> settings) {
         Map<String, Map<String, Value>> named = new TreeMap<>(Comparator.comparing(Spelling::uniform));
-        for (Key key : list()) {
-            settings.settingStart(key).stream()
-                    .filter(word -> key.isUnder(section))
-                    .forEach(word -> named.computeIfAbsent(key.between(1, word), name -> new HashMap<>())
+        // A name is spelt as in a file, if any has it: a variable has neither letter case nor dashes.
+        List<Key> keys = list().stream().filter(key -> key.isUnder(section)).toList();
+        keys.stream()
+                .sorted(Comparator.comparing(Key::isVariable))
+                .forEach(key -> settings.settingStart(key)
+                        .ifPresent(word -> named.putIfAbsent(key.between(1, word), new HashMap<>())));
+        for (Key key : keys) {
+            settings.settingStart(key)
+                    .ifPresent(word -> named.computeIfAbsent(key.between(1, word), name -> new HashMap<>())
                             .putIfAbsent(settings.spelt(key.from(word)).orElseThrow(), key.value()));
         }
         named.values().forEach(values -> values.values().removeIf(Value::isBlank));
@@ -94,7 +99,7 @@ final class Keys {
     }
 
     /** A circular placeholder stays as it is: if the key is ours it is refused later, and if not it is no concern. */
-    private String resolve(String text) {
+    String resolve(String text) {
         try {
             return String.valueOf(placeholders.resolvePlaceholders(text));
         } catch (IllegalArgumentException circular) {

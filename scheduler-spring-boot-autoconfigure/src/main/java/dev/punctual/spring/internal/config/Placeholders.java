@@ -3,6 +3,7 @@ package dev.punctual.spring.internal.config;
 import dev.punctual.spring.internal.spelling.Spelling;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.scheduling.annotation.Scheduled;
@@ -27,8 +28,9 @@ final class Placeholders {
         note(annotation.scheduler());
     }
 
-    int count() {
-        return uniformKeys.size();
+    /** A {@code @TaskOptions} attribute that reads one of our settings takes the same values, so the key stays ours. */
+    void noteUnlessSetting(String attribute) {
+        note(attribute, key -> TaskProperties.BINDER.keys().stream().noneMatch(setting -> key.endsWith("." + setting)));
     }
 
     boolean reads(Key key) {
@@ -37,13 +39,17 @@ final class Placeholders {
     }
 
     private void note(String attribute) {
+        note(attribute, key -> true);
+    }
+
+    private void note(String attribute, Predicate<String> isTheApplications) {
         if (attribute.indexOf('$') < 0) {
             return;
         }
         Matcher placeholder = PLACEHOLDER.matcher(attribute);
         while (placeholder.find()) {
             String key = Spelling.uniform(placeholder.group(1));
-            if (key.startsWith(OUR_PREFIX)) {
+            if (key.startsWith(OUR_PREFIX) && isTheApplications.test(placeholder.group(1))) {
                 uniformKeys.add(key);
             }
         }

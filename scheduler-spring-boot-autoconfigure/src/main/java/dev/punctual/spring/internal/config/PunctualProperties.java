@@ -99,6 +99,6 @@ public record PunctualProperties(
 
     /** Reads the settings, or throws {@link InvalidSettingException}. It may log warnings, so call it once for a context. */
     public static PunctualProperties bind(Environment environment) {
-        return new GlobalSettings(new Keys(environment), Runtime.version().feature() >= 21).read();
+        return new GlobalSettings(new Keys(environment)).read();
     }
 }

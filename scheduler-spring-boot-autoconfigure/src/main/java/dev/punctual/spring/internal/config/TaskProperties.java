@@ -5,6 +5,7 @@ import dev.punctual.internal.rules.TaskSettings.Dst;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
 import dev.punctual.internal.rules.TaskSettings.OnCrash;
 import dev.punctual.internal.rules.TaskSettings.Scope;
+import dev.punctual.internal.rules.TaskSettings.SkipWhen;
 import dev.punctual.spring.internal.config.Value.AboveZero;
 import dev.punctual.spring.internal.config.Value.AtMost;
 import dev.punctual.spring.internal.config.Value.OrNone;
@@ -37,7 +38,9 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param expectedDuration Length of a run, for the forecast. Defaults to the measured length.
  * @param maxSilence How long without a success before health is down. Paused and disabled time does not count. Defaults to none.
  * @param scope Whether a fire runs on every replica or on one.
- * @param onCrash Whether another replica repeats a fire whose replica died during the run.
+ * @param onCrash Whether a fire is repeated if its process died during the run.
+ * @param pool Name of the pool, under scheduling.pools, that runs the task. Defaults to the main pool.
+ * @param skipWhen Name of a bean, a Predicate of Instant, that says which fires to skip. Defaults to none.
  */
 @ConfigurationProperties("scheduling.defaults")
 public record TaskProperties(
@@ -58,7 +61,9 @@ public record TaskProperties(
         @OrNone @Nullable Duration expectedDuration,
         @OrNone @AboveZero @Nullable Duration maxSilence,
         @DefaultValue("node") Scope scope,
-        @DefaultValue("rerun") OnCrash onCrash) {
+        @DefaultValue("rerun") OnCrash onCrash,
+        @OrNone @Nullable String pool,
+        @OrNone @Nullable String skipWhen) {
 
     static final RecordBinder<TaskProperties> BINDER = new RecordBinder<>(TaskProperties.class);
 
@@ -80,7 +85,7 @@ public record TaskProperties(
         return Spelling.nearMiss(words, BINDER.keys()).or(() -> Spelling.nearMiss("retry." + words, BINDER.keys()));
     }
 
-    TaskSettings settings() {
+    TaskSettings settings(@Nullable String knownPool, @Nullable SkipWhen calendar, Map<String, String> sources) {
         return new TaskSettings(
                 enabled,
                 misfire,
@@ -96,8 +101,8 @@ public record TaskProperties(
                 maxSilence,
                 scope,
                 onCrash,
-                null,
-                null,
-                Map.of());
+                knownPool,
+                calendar,
+                sources);
     }
 }

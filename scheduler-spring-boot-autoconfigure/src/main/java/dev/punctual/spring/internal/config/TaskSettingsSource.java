@@ -4,33 +4,44 @@ import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSettings.SkipWhen;
 import dev.punctual.spring.internal.cron.Crons;
 import dev.punctual.spring.internal.cron.InvalidCronException;
+import java.lang.reflect.Method;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.core.env.Environment;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.util.ConcurrentLruCache;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Lays {@code scheduling.tasks.<name>.*} and {@code scheduling.defaults.*} over what tasks declare. The environment is
- * read once, when it is first needed. Any thread may call this.
+ * Lays {@code scheduling.tasks.<name>.*}, {@code @TaskOptions} and {@code scheduling.defaults.*} over what tasks declare.
+ * The environment is read when it is first needed, and again on {@link #reload}. Any thread may call this.
  */
 public final class TaskSettingsSource {
 
     private final Placeholders placeholders = new Placeholders();
-    private final SingletonSupplier<TaskKeys> keys;
+    private final Environment environment;
+    private final ListableBeanFactory beans;
+    private final SingletonSupplier<Set<String>> pools;
+    private final Map<String, SkipWhen> calendars = new ConcurrentHashMap<>();
     private final Supplier<ZoneId> clockZone;
 
     /** Most tasks have the same values, and binding is slow beside the rest of scheduling one. */
@@ -42,14 +53,26 @@ public final class TaskSettingsSource {
 
     private final AtomicBoolean isStartingUp = new AtomicBoolean(true);
 
+    private volatile TaskLayers layers;
+
     /**
      * Reads nothing yet.
      *
      * @param clockZone the scheduler's zone, which applies to a cron task that is given none
      */
-    public TaskSettingsSource(Environment environment, Supplier<ZoneId> clockZone) {
-        this.keys = SingletonSupplier.of(() -> new TaskKeys(new Keys(environment).list(), placeholders));
+    public TaskSettingsSource(Environment environment, ListableBeanFactory beans, Supplier<ZoneId> clockZone) {
+        this.environment = environment;
+        this.beans = beans;
         this.clockZone = clockZone;
+        this.layers = new TaskLayers(new Keys(environment), placeholders);
+        this.pools = SingletonSupplier.of(() -> beans.getBeanProvider(PunctualProperties.class)
+                .getIfAvailable(() -> PunctualProperties.bind(environment))
+                .pools()
+                .keySet());
+    }
+
+    public TaskSettingsSource(Environment environment, Supplier<ZoneId> clockZone) {
+        this(environment, new org.springframework.beans.factory.support.StaticListableBeanFactory(), clockZone);
     }
 
     /** Says whether any key puts a task, or the default, in cluster scope. It checks nothing, and never throws. */
@@ -65,6 +88,11 @@ public final class TaskSettingsSource {
     /** Leaves alone the keys that the annotation reads. Call it before resolving any task that they could be for. */
     public void notePlaceholders(Scheduled annotation) {
         placeholders.note(annotation);
+    }
+
+    /** Reads the {@code @TaskOptions} of a task's method. Call it before the task is checked or resolved. */
+    public synchronized void declare(String name, Method method) {
+        layers.declare(name, method);
     }
 
     /**
@@ -99,9 +127,14 @@ public final class TaskSettingsSource {
             return new ResolvedTask(
                     declared, Objects.requireNonNullElse(declaredInitialDelay, Duration.ZERO), TaskSettings.DEFAULTS);
         }
-        ResolvedTask task = layOver(name, declared, declaredZone, declaredInitialDelay);
-        warnIfNeverFires(name, task.schedule());
-        return task;
+        return warnIfNeverFires(
+                name, layOver(name, defaultValues(layers), declared, declaredZone, declaredInitialDelay));
+    }
+
+    /** As {@link #resolve}, for a task that may be a library's and so takes only the keys under its own name. */
+    public ResolvedTask resolveWithoutDefaults(
+            String name, Schedule declared, @Nullable ZoneId declaredZone, @Nullable Duration declaredInitialDelay) {
+        return warnIfNeverFires(name, layOver(name, Map.of(), declared, declaredZone, declaredInitialDelay));
     }
 
     /**
@@ -111,12 +144,34 @@ public final class TaskSettingsSource {
      */
     public void check(String name) {
         defaults();
-        layOver(name, new Schedule.None(), ZoneOffset.UTC, null);
+        settings(layers.options(name));
+        layOver(name, defaultValues(layers), new Schedule.None(), ZoneOffset.UTC, null);
     }
 
     /** Returns the settings of a task that has none of its own. */
     public TaskSettings defaults() {
-        return bound.get(keys.obtain().defaults()).settings();
+        return settings(defaultValues(layers));
+    }
+
+    /**
+     * Reads the environment anew, so that tasks can be resolved again. A bad value or a new scope is warned of, and the old
+     * value stays.
+     *
+     * @param liveTasks the tasks to check besides those of methods
+     */
+    public synchronized void reload(Collection<String> liveTasks) {
+        TaskLayers old = layers;
+        Map<String, Value> oldDefaults = defaultValues(old);
+        layers = old.reload(liveTasks, (name, values) -> {
+            Map<String, Value> all = name.isEmpty() ? ours(values) : TaskLayers.lay(values, oldDefaults);
+            Map<String, Value> before = name.isEmpty() ? oldDefaults : TaskLayers.lay(old.own(name), oldDefaults);
+            schedule(name, new Schedule.None(), values, bound.get(all), ZoneOffset.UTC);
+            if (settings(all).scope() != bound.get(before).scope()) {
+                throw new InvalidSettingException(
+                        (name.isEmpty() ? "The default scope" : "The scope of task '" + name + "'") + " has changed.",
+                        "That needs a restart.");
+            }
+        });
     }
 
     /**
@@ -127,25 +182,72 @@ public final class TaskSettingsSource {
     public void reportUnused() {
         defaults();
         if (isStartingUp.getAndSet(false)) {
-            new UnusedKeys(startUpTasks).warnings(keys.obtain().unused()).forEach(Log::warn);
+            new UnusedKeys(startUpTasks)
+                    .warnings(InvisibleCharacters.warnings(environment), layers.unusedKeys())
+                    .forEach(Log::warn);
         }
     }
 
     private ResolvedTask layOver(
-            String name, Schedule declared, @Nullable ZoneId declaredZone, @Nullable Duration declaredInitialDelay) {
+            String name,
+            Map<String, Value> defaults,
+            Schedule declared,
+            @Nullable ZoneId declaredZone,
+            @Nullable Duration declaredInitialDelay) {
         if (isStartingUp.get()) {
             startUpTasks.add(name);
         }
-        Map<String, Value> values = keys.obtain().defaults();
-        Map<String, Value> own = keys.obtain().claim(name);
-        values.putAll(own);
+        Map<String, Value> own = layers.own(name);
+        Map<String, Value> values = TaskLayers.lay(own, defaults);
+        if (declaredZone != null && !own.containsKey("zone")) {
+            values.remove("zone");
+        }
+        if (declaredInitialDelay != null && !own.containsKey("initial-delay")) {
+            values.remove("initial-delay");
+        }
         TaskProperties task = bound.get(values);
-        ZoneId zone = own.containsKey("zone") || declaredZone == null ? task.zone() : declaredZone;
-        Duration delay = own.containsKey("initial-delay") || declaredInitialDelay == null
-                ? task.initialDelay()
-                : declaredInitialDelay;
-        Schedule schedule = schedule(name, declared, own, task, Objects.requireNonNullElseGet(zone, clockZone));
-        return new ResolvedTask(schedule, Objects.requireNonNullElse(delay, Duration.ZERO), task.settings());
+        ZoneId zone = Optional.ofNullable(task.zone())
+                .or(() -> Optional.ofNullable(declaredZone))
+                .orElseGet(clockZone);
+        Duration delay = task.initialDelay() == null ? declaredInitialDelay : task.initialDelay();
+        return new ResolvedTask(
+                schedule(name, declared, own, task, zone),
+                Objects.requireNonNullElse(delay, Duration.ZERO),
+                settings(values));
+    }
+
+    private Map<String, Value> defaultValues(TaskLayers from) {
+        return ours(from.defaults());
+    }
+
+    /** A default that names a pool, in an application that has no pools, is a key of the application's own. */
+    private Map<String, Value> ours(Map<String, Value> defaults) {
+        Map<String, Value> values = new HashMap<>(defaults);
+        values.computeIfPresent("pool", (key, value) -> pools.obtain().isEmpty() ? null : value);
+        return values;
+    }
+
+    private TaskSettings settings(Map<String, Value> values) {
+        TaskProperties task = bound.get(values);
+        Value pool = task.pool() == null ? null : values.get("pool");
+        Value skipWhen = task.skipWhen() == null ? null : values.get("skip-when");
+        if (pool != null && task.dedicatedThread()) {
+            throw pool.refuse(
+                    "A task in a pool cannot have a dedicated thread too.", "Keep one of pool and dedicated-thread.");
+        }
+        Map<String, String> sources = new TreeMap<>();
+        values.forEach((setting, value) -> sources.put(setting, value.place()));
+        return task.settings(
+                pool == null ? null : new GlobalSettings(new Keys(environment)).poolNamed(pool, pools.obtain()),
+                skipWhen == null ? null : calendar(skipWhen),
+                sources.isEmpty() ? Map.of() : Collections.unmodifiableMap(sources));
+    }
+
+    /** Tasks share one for each bean, so that its failures are counted together and equal settings compare equal. */
+    private SkipWhen calendar(Value value) {
+        SkipWhen known = calendars.get(value.stripped());
+        SkipWhen calendar = known == null ? SkipWhenBean.named(value, beans) : known;
+        return calendars.computeIfAbsent(value.stripped(), name -> calendar);
     }
 
     private static Schedule schedule(
@@ -173,11 +275,12 @@ public final class TaskSettingsSource {
                 : declared;
     }
 
-    private static void warnIfNeverFires(String name, Schedule schedule) {
-        if (schedule instanceof Schedule.Cron cron && Crons.neverFires(cron)) {
+    private static ResolvedTask warnIfNeverFires(String name, ResolvedTask task) {
+        if (task.schedule() instanceof Schedule.Cron cron && Crons.neverFires(cron)) {
             Log.warn("Task '" + name + "' will never run: its cron expression '" + cron.expression()
                     + "' names a day that does not exist. Write L for the last day of a month, or \"-\" to disable"
                     + " the task.");
         }
+        return task;
     }
 }

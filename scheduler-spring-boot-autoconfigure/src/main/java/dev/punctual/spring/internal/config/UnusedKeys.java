@@ -2,6 +2,7 @@ package dev.punctual.spring.internal.config;
 
 import dev.punctual.spring.internal.spelling.Spelling;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,11 +22,13 @@ final class UnusedKeys {
         tasks.forEach(task -> tasksByUniformName.putIfAbsent(Spelling.uniform(task), task));
     }
 
-    /** Returns the warnings for these keys, which no task has claimed and no annotation reads. */
-    List<String> warnings(List<Key> keys) {
-        List<String> warnings = keys.stream()
+    /** Returns some warnings, and those for these keys, which no task has claimed and no annotation reads. */
+    List<String> warnings(List<String> others, List<Key> keys) {
+        Stream<String> forKeys = keys.stream()
                 .filter(key -> !key.value().isBlank())
-                .flatMap(key -> advice(key).map(advice -> key.value().place() + " has no effect" + advice).stream())
+                .sorted(Comparator.comparing(key -> !asksForCluster(key)))
+                .flatMap(key -> advice(key).map(advice -> key.value().place() + " has no effect" + advice).stream());
+        List<String> warnings = Stream.concat(others.stream(), forKeys)
                 .limit(MOST_WARNINGS + 1L)
                 .toList();
         if (warnings.size() <= MOST_WARNINGS) {
@@ -44,6 +47,12 @@ final class UnusedKeys {
         if (key.isUnder(TaskKeys.DEFAULTS)) {
             return forDefault(key.from(1));
         }
+        if (key.isUnder("pools") && key.words().size() > 2) {
+            return GlobalSettings.POOL.settingStart(key).isPresent()
+                    ? Optional.empty()
+                    : Spelling.nearMiss(key.from(2), GlobalSettings.POOL.keys())
+                            .map(nearest -> didYouMean(key.between(0, 2) + "." + nearest));
+        }
         return forGlobal(key);
     }
 
@@ -56,7 +65,14 @@ final class UnusedKeys {
         return Optional.of(" so far: there is no task '" + name + "'."
                 + Spelling.nearest(name, tasksByUniformName.values())
                         .map(nearest -> " The nearest name is '" + nearest + "'.")
-                        .orElse(""));
+                        .orElse("")
+                + (asksForCluster(key)
+                        ? " If the task was renamed, it now runs on every replica. Put @TaskOptions(scope = \"cluster\") on its method, where a rename cannot lose it."
+                        : ""));
+    }
+
+    private static boolean asksForCluster(Key key) {
+        return Spelling.uniform(key.from(0)).endsWith("scope") && key.value().is("cluster");
     }
 
     private Optional<String> underExistingTask(Key key) {
@@ -83,6 +99,7 @@ final class UnusedKeys {
         return Spelling.nearMiss(key.from(0), GlobalSettings.BINDER.keys())
                 .filter(nearest -> !key.spells(0, key.words().size(), nearest))
                 .or(() -> inMisspeltSection(key))
+                .or(() -> namedUnderMainPool(key))
                 .map(UnusedKeys::didYouMean);
     }
 
@@ -93,6 +110,15 @@ final class UnusedKeys {
                         ? TaskProperties.BINDER.spelt(key.from(1)).isPresent()
                         : TaskProperties.BINDER.settingStart(key).isPresent())
                 .map(section -> section + "." + key.from(1));
+    }
+
+    /** Finds {@code pool.heavy.size}. */
+    private static Optional<String> namedUnderMainPool(Key key) {
+        return key.isUnder("pool")
+                        && GlobalSettings.POOL.spelt(key.from(1)).isEmpty()
+                        && GlobalSettings.POOL.settingStart(key).isPresent()
+                ? Optional.of("pools." + key.from(1))
+                : Optional.empty();
     }
 
     private static String didYouMean(String key) {

@@ -17,6 +17,7 @@ import org.springframework.boot.convert.ApplicationConversionService;
 import org.springframework.boot.origin.Origin;
 import org.springframework.core.convert.ConversionException;
 import org.springframework.core.convert.TypeDescriptor;
+import org.springframework.util.StringUtils;
 
 /**
  * The value of one key. Boot converts it; what this adds is the limits, and a refusal that names the key, the value,
@@ -26,6 +27,7 @@ import org.springframework.core.convert.TypeDescriptor;
  */
 record Value(String key, String text, @Nullable Origin origin) {
 
+    private static final int LONGEST_SHOWN = 200;
     private static final Pattern NO_UNIT = Pattern.compile("\\+?0*[1-9]\\d*");
     private static final Pattern SPACE_BEFORE_UNIT = Pattern.compile("(?<=\\d)\\h+(?=\\p{Alpha})");
 
@@ -128,7 +130,7 @@ record Value(String key, String text, @Nullable Origin origin) {
 
     @Override
     public String toString() {
-        return place() + " is '" + text + "'";
+        return place() + " is '" + StringUtils.truncate(text, LONGEST_SHOWN) + "'";
     }
 
     private <T> T convert(String source, Class<T> type, String fix) {

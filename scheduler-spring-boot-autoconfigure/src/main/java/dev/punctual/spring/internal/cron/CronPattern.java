@@ -20,6 +20,7 @@ record CronPattern(String expression, TimesOfDay times, Days days) {
             new ConcurrentLruCache<>(Crons.CACHE_SIZE, CronPattern::parse);
 
     static CronPattern of(String expression) {
+        Crons.checkLength("cron expression", expression, Crons.LONGEST_EXPRESSION);
         return SHARED.get(expression);
     }
 

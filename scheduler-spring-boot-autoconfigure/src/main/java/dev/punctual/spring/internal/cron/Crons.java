@@ -5,6 +5,7 @@ import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings.Dst;
 import java.time.Clock;
 import java.time.ZoneId;
+import java.util.Locale;
 import org.springframework.scheduling.support.CronTrigger;
 import org.springframework.util.ConcurrentLruCache;
 
@@ -13,6 +14,11 @@ public final class Crons {
 
     /** How many entries each cache in this package keeps. Expressions can come from users without end. */
     static final int CACHE_SIZE = 1024;
+
+    /** Room for every second, minute and hour listed one by one. */
+    public static final int LONGEST_EXPRESSION = 1_000;
+
+    public static final int LONGEST_ZONE = 100;
 
     private static final ConcurrentLruCache<Request, Schedule.Cron> SCHEDULES =
             new ConcurrentLruCache<>(CACHE_SIZE, Crons::build);
@@ -71,6 +77,16 @@ public final class Crons {
         CronPattern.of(expression);
         if (!zone.isBlank()) {
             Zones.checkAsSpringDoes(zone);
+        }
+    }
+
+    /** Refuses a text that would take long to parse or to find a near miss for, without repeating it. */
+    static void checkLength(String what, String text, int longest) {
+        if (text.length() > longest) {
+            throw new InvalidCronException(
+                    String.format(Locale.ROOT, "The %s has %,d characters.", what, text.length()),
+                    String.format(Locale.ROOT, "Write at most %,d.", longest),
+                    null);
         }
     }
 

@@ -26,6 +26,7 @@ final class Zones {
     private Zones() {}
 
     static ZoneId find(String text) {
+        Crons.checkLength("time zone", text, Crons.LONGEST_ZONE);
         String id = text.strip();
         String region = REGIONS.get(id);
         try {

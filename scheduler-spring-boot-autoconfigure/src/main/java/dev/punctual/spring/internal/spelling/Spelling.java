@@ -8,6 +8,7 @@ public final class Spelling {
 
     private static final int LETTERS_PER_SLIP = 4;
     private static final int MOST_SLIPS = 2;
+    private static final int MOST_LETTERS = 256;
 
     private Spelling() {}
 
@@ -23,9 +24,16 @@ public final class Spelling {
         return kept.toString();
     }
 
+    /** Returns the candidate that differs from the word in letter case and punctuation at most. */
+    public static Optional<String> same(String word, Collection<String> candidates) {
+        return candidates.stream()
+                .filter(candidate -> uniform(candidate).equals(uniform(word)))
+                .findFirst();
+    }
+
     /** Returns the candidate that the fewest slips separate from the word; of equals, the first. */
     public static Optional<String> nearest(String word, Collection<String> candidates) {
-        String typed = uniform(word);
+        String typed = typed(word);
         String nearest = null;
         int fewest = Integer.MAX_VALUE;
         for (String candidate : candidates) {
@@ -40,9 +48,14 @@ public final class Spelling {
 
     /** Returns the nearest candidate if it is so near that the word looks like a slip, not like another word. */
     public static Optional<String> nearMiss(String word, Collection<String> candidates) {
-        String typed = uniform(word);
+        String typed = typed(word);
         int allowed = Math.min(MOST_SLIPS, Math.max(1, typed.length() / LETTERS_PER_SLIP));
         return nearest(word, candidates).filter(candidate -> slips(typed, uniform(candidate)) <= allowed);
+    }
+
+    /** Comparing takes time and memory by the product of the lengths, and no candidate is as long as the limit. */
+    private static String typed(String word) {
+        return uniform(word.substring(0, Math.min(word.length(), MOST_LETTERS)));
     }
 
     /** Counts letters added, dropped or changed, and neighbours swapped (the optimal string alignment distance). */

@@ -4,12 +4,14 @@ import static dev.punctual.spring.internal.config.Sources.resolve;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.punctual.VirtualTime;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BadTaskSettingsTest {
 
@@ -31,6 +33,8 @@ class BadTaskSettingsTest {
                 "max-attempts|3|Write 'retry.max-attempts'",
                 "retyr.backoff|3s|Write 'retry.backoff'",
                 "retry.delay|3s|Write one of: enabled, cron",
+                "pool|heavy|set scheduling.pools.heavy.size=1",
+                "skip-when|holidays|Declare a bean of type Predicate<Instant>",
                 "colour|red|Write one of: enabled, cron"
             })
     void aRefusalNamesTheKeyTheValueAndTheFix(String setting, String value, String fix) {
@@ -95,6 +99,9 @@ class BadTaskSettingsTest {
                 "scheduling.pool.sise=2|Did you mean scheduling.pool.size?",
                 "scheduling.pool-size=2|Did you mean scheduling.pool.size?",
                 "SCHEDULING_POOL_MAXSISE=2|Did you mean scheduling.pool.max-size?",
+                "scheduling.pools.heavy.sise=2|Did you mean scheduling.pools.heavy.size?",
+                "scheduling.pool.heavy.size=2|Did you mean scheduling.pools.heavy.size?",
+                "scheduling.tasks.job.old.scope=cluster|If the task was renamed, it now runs on every replica",
                 "scheduling.defaults.timout=2s|Did you mean scheduling.defaults.timeout?",
                 "scheduling.default.timeout=2s|Did you mean scheduling.defaults.timeout?",
                 "scheduling.task.job.run.timeout=2s|Did you mean scheduling.tasks.job.run.timeout?",
@@ -120,11 +127,45 @@ class BadTaskSettingsTest {
                         "scheduling.pool=europe",
                         "scheduling.defaults=none",
                         "scheduling.defaults.owner=ops",
+                        "scheduling.defaults.pool=europe",
+                        "scheduling.pools.europe.owner=ops",
+                        "scheduling.state.owner=ops",
                         "scheduling.tasks=all",
                         "scheduling.tasks[0].name=cleanup",
                         "scheduling.tasks.cleanup.interval=5000",
                         "scheduling.tasks.job.run=true"))
                 .isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "scheduling~:\n  pool.size: 2",
+                "scheduling:\n  tasks~:\n    job.run.timeout: 1s",
+                "scheduling:\n  pool:\n    size:~2",
+                "scheduling:\n~~pool.size: 2",
+                "scheduling:~pool.size: 2"
+            })
+    void aNoBreakSpaceIsNamed(String yaml) {
+        List<String> warnings = Logged.warningsDuring(() -> VirtualApplication.on(
+                        VirtualTime.create(), "other~: 1\n".concat(yaml).replace('~', '\u00a0'))
+                .run(context -> assertThat(context).hasNotFailed()));
+
+        assertThat(warnings)
+                .filteredOn(warning -> warning.contains("U+00A0 (NO-BREAK SPACE)"))
+                .singleElement()
+                .asString()
+                .contains("may have no effect");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"cron, '1,001 characters. Write at most 1,000.'", "zone, '1,001 characters. Write at most 100.'"})
+    void aHugeCronOrZoneIsRefusedWithoutBeingRepeated(String setting, String refusal) {
+        assertThatExceptionOfType(InvalidSettingException.class)
+                .isThrownBy(
+                        () -> resolve(Sources.with("scheduling.tasks.job." + setting + "=" + "1".repeat(1_001)), "job"))
+                .withMessageContaining(refusal)
+                .withMessageNotContaining("1".repeat(201));
     }
 
     @Test

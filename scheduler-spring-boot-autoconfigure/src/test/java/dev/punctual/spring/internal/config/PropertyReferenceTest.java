@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
+import java.net.URI;
+import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -24,7 +26,9 @@ class PropertyReferenceTest {
 
     @BeforeAll
     static void readMetadata() throws IOException {
-        Path file = Path.of("target/classes/META-INF/spring-configuration-metadata.json");
+        URL classes =
+                PunctualProperties.class.getProtectionDomain().getCodeSource().getLocation();
+        Path file = Path.of(URI.create(classes + "META-INF/spring-configuration-metadata.json"));
         new ObjectMapper()
                 .readTree(file.toFile())
                 .get("properties")
@@ -54,7 +58,11 @@ class PropertyReferenceTest {
                 return;
             }
             String pair = key + "=" + property.get("defaultValue").asText();
-            assertThat(inForce(pair)).as(pair).isEqualTo(inForce());
+            assertThat(inForce(pair))
+                    .as(pair)
+                    .usingRecursiveComparison()
+                    .ignoringFieldsMatchingRegexes(".*sources")
+                    .isEqualTo(inForce());
         });
     }
 

@@ -4,6 +4,7 @@ import dev.punctual.internal.rules.Schedule;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.Map;
+import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.scheduling.annotation.Scheduled;
 
@@ -16,7 +17,7 @@ final class Sources {
     private Sources() {}
 
     static TaskSettingsSource with(String... pairs) {
-        return new TaskSettingsSource(Environments.with(pairs), () -> CLOCK_ZONE);
+        return new TaskSettingsSource(Environments.with(pairs), new DefaultListableBeanFactory(), () -> CLOCK_ZONE);
     }
 
     static ResolvedTask resolve(TaskSettingsSource source, String name) {

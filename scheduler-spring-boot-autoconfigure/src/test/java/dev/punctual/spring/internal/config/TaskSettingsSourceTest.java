@@ -71,6 +71,8 @@ class TaskSettingsSourceTest {
                 Map.of());
 
         assertThat(resolve(Sources.with(pairs), "job.run"))
+                .usingRecursiveComparison()
+                .ignoringFields("settings.sources")
                 .isEqualTo(new ResolvedTask(DECLARED, ofSeconds(7), expected));
     }
 

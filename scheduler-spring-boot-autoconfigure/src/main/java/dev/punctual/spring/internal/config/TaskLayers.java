@@ -1,0 +1,136 @@
+package dev.punctual.spring.internal.config;
+
+import dev.punctual.internal.log.Log;
+import dev.punctual.spring.TaskOptions;
+import java.lang.reflect.Method;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.util.function.SingletonSupplier;
+
+/**
+ * The values for each task at one moment, by setting: its own keys over its {@link TaskOptions}, and the defaults. Any
+ * thread may call this.
+ */
+final class TaskLayers {
+
+    /** What a refresh has put in place of values that it refused, by task. The defaults are under the empty name. */
+    private final Map<String, Map<String, Value>> kept = new ConcurrentHashMap<>();
+
+    private final Map<String, Method> methods = new ConcurrentHashMap<>();
+    private final Map<String, Map<String, Value>> options = new ConcurrentHashMap<>();
+    private final Keys environment;
+    private final Placeholders placeholders;
+    private final SingletonSupplier<TaskKeys> keys;
+
+    TaskLayers(Keys environment, Placeholders placeholders) {
+        this.environment = environment;
+        this.placeholders = placeholders;
+        this.keys = SingletonSupplier.of(() -> new TaskKeys(environment.list(), placeholders));
+    }
+
+    /** Lays one set of values over another. A pool and a dedicated thread exclude each other, so the upper one wins. */
+    static Map<String, Value> lay(Map<String, Value> upper, Map<String, Value> lower) {
+        Map<String, Value> values = new HashMap<>(lower);
+        if (upper.containsKey("pool") && !upper.get("pool").is("none")) {
+            values.remove("dedicated-thread");
+        }
+        if (upper.containsKey("dedicated-thread")
+                && TaskProperties.BINDER.bind(upper).dedicatedThread()) {
+            values.remove("pool");
+        }
+        values.putAll(upper);
+        return values;
+    }
+
+    void declare(String task, Method method) {
+        Map<String, Value> values = new HashMap<>();
+        String place = " on " + method.getDeclaringClass().getName() + "." + method.getName();
+        MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY).stream(TaskOptions.class)
+                .forEach(annotation -> annotation.asMap().forEach((attribute, text) -> {
+                    placeholders.noteUnlessSetting((String) text);
+                    Value value = new Value(
+                            "@TaskOptions(" + attribute + ")" + place, environment.resolve((String) text), null);
+                    if (!value.isBlank()) {
+                        values.putIfAbsent(
+                                TaskProperties.BINDER.spelt(attribute).orElseThrow(), value);
+                    }
+                }));
+        methods.put(task, method);
+        options.put(task, values);
+    }
+
+    Map<String, Value> defaults() {
+        return Objects.requireNonNullElseGet(kept.get(""), () -> keys.obtain().defaults());
+    }
+
+    /** Returns what the annotation says, but for a task whose values a refresh has refused. */
+    Map<String, Value> options(String task) {
+        return kept.containsKey(task) ? Map.of() : options.getOrDefault(task, Map.of());
+    }
+
+    Map<String, Value> own(String task) {
+        return Objects.requireNonNullElseGet(
+                kept.get(task), () -> lay(keys.obtain().claim(task), options(task)));
+    }
+
+    List<Key> unusedKeys() {
+        return keys.obtain().unused();
+    }
+
+    /**
+     * Reads the environment anew. Each change that a check refuses is warned of, and the old value stays.
+     *
+     * @param check throws {@link InvalidSettingException} for a task's own values, or for the defaults under the empty name
+     */
+    TaskLayers reload(Collection<String> liveTasks, BiConsumer<String, Map<String, Value>> check) {
+        TaskLayers next = new TaskLayers(environment, placeholders);
+        methods.forEach(next::declare);
+        next.acceptOrKeep("", defaults(), next::defaults, check);
+        for (String task : Stream.concat(methods.keySet().stream(), liveTasks.stream())
+                .distinct()
+                .toList()) {
+            next.acceptOrKeep(task, own(task), () -> next.own(task), check);
+        }
+        return next;
+    }
+
+    private void acceptOrKeep(
+            String task,
+            Map<String, Value> old,
+            Supplier<Map<String, Value>> reader,
+            BiConsumer<String, Map<String, Value>> check) {
+        Map<String, Value> accepted = new HashMap<>(old);
+        Map<String, Value> wanted;
+        try {
+            wanted = reader.get();
+        } catch (InvalidSettingException refusal) {
+            Log.warn(refusal.getMessage() + " The task keeps all its old settings.");
+            kept.put(task, old);
+            return;
+        }
+        try {
+            check.accept(task, wanted);
+        } catch (InvalidSettingException someChangeIsBad) {
+            for (String setting : TaskProperties.BINDER.keys()) {
+                Map<String, Value> tried = new HashMap<>(accepted);
+                tried.compute(setting, (key, value) -> wanted.get(key));
+                try {
+                    check.accept(task, tried);
+                    accepted = tried;
+                } catch (InvalidSettingException refusal) {
+                    Log.warn(refusal.getMessage() + " The old value stays.");
+                }
+            }
+            kept.put(task, accepted);
+        }
+    }
+}
