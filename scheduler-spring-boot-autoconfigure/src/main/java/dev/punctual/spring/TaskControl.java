@@ -1,9 +1,12 @@
 package dev.punctual.spring;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.NoSuchElementException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads and steers tasks by name. Punctual declares one bean of this type beside its scheduler. It is safe to call from
@@ -17,7 +20,8 @@ import java.util.NoSuchElementException;
  * <p>Every method that takes a name throws {@link NoSuchElementException} if no task has it. An action that cannot
  * apply, such as any action on {@code anonymous} or a run of a finished task, throws {@link IllegalStateException}. A
  * call that throws changes nothing, and each action that succeeds is logged. An action on a cluster task reaches every
- * replica and outlives restarts; on any other task it lasts until the application stops.
+ * replica and outlives restarts; on any other task it lasts until the application stops, unless there is a state
+ * directory.
  *
  * <p>Methods may be added, so implement this interface only in tests.
  */
@@ -35,11 +39,63 @@ public interface TaskControl {
     TaskStatus status(String name);
 
     /**
+     * Reads a task that may not exist.
+     *
+     * @param name the task's name
+     * @return the task at one instant, or nothing if no task has the name
+     */
+    default Optional<TaskStatus> find(String name) {
+        try {
+            return Optional.of(status(name));
+        } catch (NoSuchElementException unknown) {
+            return Optional.empty();
+        }
+    }
+
+    /**
+     * Reads where a task's run is, why it last failed and who has steered it. This takes the stack of a run in progress.
+     *
+     * @param name the task's name
+     * @return the task at one instant
+     */
+    default TaskDetails details(String name) {
+        throw new UnsupportedOperationException("details");
+    }
+
+    /**
+     * Plays the coming fires forward, and runs no task. A run is taken to last its task's {@code expected-duration}, or
+     * else as long as its recent runs did.
+     *
+     * <pre>{@code
+     * assertThat(tasks.forecast(Duration.ofDays(1)).losses()).isEmpty();
+     * }</pre>
+     *
+     * @param horizon how far to look
+     * @return the fires that will be lost
+     * @throws IllegalArgumentException if the horizon is past 366 days, or holds too many fires to play
+     */
+    default TaskForecast forecast(Duration horizon) {
+        throw new UnsupportedOperationException("forecast");
+    }
+
+    /**
      * Counts the task's fires as skipped until it is resumed. A run in progress goes on to its end.
      *
      * @param name the task's name
      */
     void pause(String name);
+
+    /**
+     * Pauses the task, and records why and for how long.
+     *
+     * @param name the task's name
+     * @param reason up to 500 characters, or null
+     * @param until when the task resumes by itself, or null for never
+     * @throws IllegalArgumentException if the reason is too long, or {@code until} has passed
+     */
+    default void pause(String name, @Nullable String reason, @Nullable Instant until) {
+        throw new UnsupportedOperationException("pause with a reason");
+    }
 
     /**
      * Ends a pause. Fires that were skipped stay skipped, so no burst follows.
@@ -57,12 +113,47 @@ public interface TaskControl {
     void run(String name);
 
     /**
+     * Interrupts the run in progress, on whichever replica has it, and returns at once. The run ends as a failure, with
+     * no retry. Later fires run as usual.
+     *
+     * @param name the task's name
+     * @throws IllegalStateException if no run is in progress
+     */
+    default void interrupt(String name) {
+        throw new UnsupportedOperationException("interrupt");
+    }
+
+    /**
+     * Runs a past fire again as a manual run, and returns at once. The run reads the fire from {@link
+     * dev.punctual.CurrentFire#due()}.
+     *
+     * @param name the task's name
+     * @param due the instant of the fire
+     * @throws IllegalArgumentException if the instant is in the future, or the task's cron does not name it
+     */
+    default void replay(String name, Instant due) {
+        throw new UnsupportedOperationException("replay");
+    }
+
+    /**
+     * Runs a range of past fires again, in order, as {@link #replay(String, Instant)} runs one.
+     *
+     * @param name the task's name
+     * @param due the instant of the first fire
+     * @param until the end of the range, which includes it
+     * @throws IllegalArgumentException also if the range holds more than 1,000 fires
+     */
+    default void replay(String name, Instant due, Instant until) {
+        throw new UnsupportedOperationException("replay");
+    }
+
+    /**
      * Replaces the task's schedule with a cron expression, and starts nothing.
      *
      * @param name the task's name
      * @param expression six fields or a macro, as in {@code @Scheduled}
      * @param zone the zone in which to read the expression
-     * @throws IllegalArgumentException if the expression is not valid, or never fires
+     * @throws IllegalArgumentException if the expression is not valid, never fires, or has more than 1,000 characters
      */
     void rescheduleWithCron(String name, String expression, ZoneId zone);
 
@@ -71,7 +162,7 @@ public interface TaskControl {
      *
      * @param name the task's name
      * @param period the time from one fire to the next
-     * @throws IllegalArgumentException if the period is not above zero
+     * @throws IllegalArgumentException if the period is not above zero, or is past 100 years
      */
     void rescheduleAtFixedRate(String name, Duration period);
 
@@ -80,7 +171,7 @@ public interface TaskControl {
      *
      * @param name the task's name
      * @param delay the time from the end of a run to the next fire
-     * @throws IllegalArgumentException if the delay is not above zero
+     * @throws IllegalArgumentException if the delay is not above zero, or is past 100 years
      */
     void rescheduleWithFixedDelay(String name, Duration delay);
 

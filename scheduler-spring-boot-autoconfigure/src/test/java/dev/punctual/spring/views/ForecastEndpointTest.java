@@ -40,6 +40,18 @@ class ForecastEndpointTest {
         assertThat(forecast.text("/assumptions/0")).endsWith(": invoices.export.");
     }
 
+    @Test
+    void hasPagesAsTheListingDoes() {
+        Reply second = app.get("schedulingforecast?page=1&size=2");
+
+        assertThat(second.taskNames()).containsExactly(Shop.REPORT);
+        assertThat(second.at("/total").asInt()).isEqualTo(3);
+        assertThat(second.at("/missed").asInt()).isEqualTo(60);
+        assertThat(app.get("schedulingforecast?search=PORT").taskNames()).containsExactly(Shop.EXPORT, Shop.REPORT);
+        assertThat(app.get("schedulingforecast?names=report.build,nobody").taskNames())
+                .containsExactly(Shop.REPORT);
+    }
+
     @ParameterizedTest
     @CsvSource({"poolSize=2, 0", "horizon=1m, 0", "horizon=P3D, 180"})
     void answersWhatIf(String question, int missed) {

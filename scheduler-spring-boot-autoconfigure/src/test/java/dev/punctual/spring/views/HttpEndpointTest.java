@@ -7,11 +7,13 @@ import static dev.punctual.spring.views.Shop.REPORT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.punctual.spring.TaskStatus;
 import dev.punctual.spring.views.App.Stack;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
+import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -78,7 +80,9 @@ class HttpEndpointTest {
         void theListingShowsThePoolAndAHundredTasksByName() {
             Reply listing = app.get("scheduling");
 
-            assertThat(listing.at("/pool")).isEqualTo(expected("{'size': 1, 'active': 1}"));
+            assertThat(listing.at("/pool"))
+                    .isEqualTo(expected(
+                            "{'size': 1, 'active': 1, 'configuredSize': 1, 'maxSize': 1, 'virtualThreads': false}"));
             assertThat(listing.at("/queue")).isEqualTo(expected("{'depth': 122, 'overdue': 1, 'lag': 'PT1M2S'}"));
             assertThat(listing.text("/now")).isEqualTo("2030-01-15T02:01:02Z");
             assertThat(listing.at("/total").intValue()).isEqualTo(123);
@@ -126,13 +130,16 @@ class HttpEndpointTest {
 
             assertThat(report.text("/schedule")).isEqualTo("cron 0 0 2 * * * Europe/London");
             assertThat(report.text("/running/start")).isEqualTo("2030-01-15T02:00:00Z");
-            assertThat(report.at("/settings")).isEqualTo(expected("""
+            assertThat(report.text("/settings/sources/timeout")).startsWith("scheduling.tasks.report.build.timeout");
+            assertThat(((ObjectNode) report.at("/settings")).<JsonNode>without("sources"))
+                    .isEqualTo(expected("""
                     {'enabled': true, 'misfire': 'fire-once', 'grace': 'PT1S', 'dst': 'once', 'timeout': 'PT1H',
                      'retry': {'maxAttempts': 1, 'backoff': 'PT1S'}, 'dedicatedThread': false, 'scope': 'node',
                      'onCrash': 'rerun'}"""));
-            assertThat(app.get("scheduling/" + EXPORT).at("/lastError")).isEqualTo(expected("""
+            assertThat(app.get("scheduling?search=" + EXPORT).at("/tasks/0/lastError"))
+                    .isEqualTo(expected("""
                     {'time': '2030-01-15T01:59:02Z', 'type': 'java.lang.IllegalStateException',
-                     'message': '<b>boom</b>'}"""));
+                     'message': '<b>boom</b>', 'causes': []}"""));
         }
 
         @ParameterizedTest
@@ -175,7 +182,21 @@ class HttpEndpointTest {
                 {'action': 'reschedule', 'fixedRate': '1s', 'zone': 'UTC'}          | 'zone' goes with 'cron'
                 {'action': 'reschedule', 'fixedRate': 5000}                         | with its unit
                 {'action': 'reschedule', 'fixedRate': '-1s'}                        | above zero
-                {'action': 'reschedule', 'fixedDelay': 'soon'}                      | but is 'soon'""")
+                {'action': 'reschedule', 'fixedDelay': 'soon'}                      | but is 'soon'
+                {'action': 'reschedule', 'fixedRate': '9223372036854775807s'}       | at most 100 years
+                {'action': 'reschedule', 'fixedDelay': '36526d'}                    | at most 100 years
+                {'action': 'reschedule', 'cron': '@daily', 'timezone': 'UTC'}       | 'timezone'. Did you mean 'zone'
+                {'action': 'reschedule', 'cron': '@daily', 'zoneId': 'UTC'}         | Did you mean 'zone'
+                {'action': 'reschedule', 'cron': '@daily', 'TZ': 'UTC'}             | Did you mean 'zone'
+                {'action': 'reschedule', 'fixed-rate': '1s'}                        | Did you mean 'fixedRate'
+                {'action': 'pause', 'untill': '2h'}                                 | Did you mean 'until'
+                {'action': 'pause', 'until': 'Monday'}                              | or a duration from now
+                {'action': 'pause', 'until': '9223372036854775807s'}                | up to 2200
+                {'action': 'pause', 'due': '2030-01-15T00:00:00Z'}                  | 'due' goes with the action replay
+                {'action': 'run', 'reason': 'because'}                              | 'reason' goes with the action pause
+                {'action': 'interrupt', 'until': '2h'}                              | pause or replay, not with interrupt
+                {'action': 'replay'}                                                | replay needs 'due'
+                {'action': 'replay', 'due': 'yesterday'}                            | 'due' must be an instant""")
         void aBadWriteGets400WithItsCauseAndChangesNothing(String json, String cause) {
             TaskStatus before = app.control().status(TENANT);
 
@@ -189,11 +210,67 @@ class HttpEndpointTest {
                 ?size=0                                  | 'size' must be
                 ?page=-1                                 | 'page' must be
                 ?page=first                              | but is 'first'
+                ?history=31d                             | at most 30d
+                ?history=1h&size=101                     | at most 100 with 'history'
+                /report.build?cron=daily                 | daily
                 ?sort=best                               | name or worst
                 /report.build?from=tomorrow              | 'from' must be an instant
                 /report.build?from=9999-01-01T00:00:00Z  | from 1970 to 2200""")
         void aBadParameterGets400WithItsCause(String request, String cause) {
             assertRefused(app.get("scheduling" + request), 400, cause);
+        }
+
+        @ParameterizedTest
+        @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+                tenant-00000                       | {'action': 'pause', 'name': 'tenant-00001'}
+                tenant-00000?name=tenant-00001     | {'action': 'pause'}
+                tenant-00000                       | {'action': 'pause', 'segments': 'tenant-00001'}
+                tenant-00000?segments=tenant-00001 | {'action': 'pause'}
+                tenant-00000/tenant-00001          | {'action': 'pause'}""")
+        void thePathAloneNamesTheTaskOfAWrite(String path, String json) {
+            assertRefused(app.post(path, json), 400, "names the task");
+
+            assertThat(List.of(TENANT, "tenant-00001"))
+                    .allMatch(name -> app.control().status(name).state() == TaskStatus.State.SCHEDULED);
+        }
+
+        @Test
+        void aWriteMayRepeatTheNameAndCarryTheClientsOwnFields() {
+            Reply reply =
+                    app.post(TENANT, "{'action': ' Pause', 'name': 'tenant-00000', 'ticket': '7', 'actionId': '8'}");
+
+            assertThat(reply.text("/state")).isEqualTo("paused");
+        }
+
+        @ParameterizedTest
+        @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+                {'action': 'reschedule', 'cron': '@daily', 'zone': '%s'}
+                {'action': 'reschedule', 'cron': '%s'}
+                {'action': 'reschedule', 'fixedRate': '%s'}
+                {'action': 'pause', 'reason': '%s'}
+                {'action': 'pause', 'until': '%s'}
+                {'action': '%s'}""")
+        void aHugeArgumentIsRefusedWithItsLimitAndNotRepeated(String json) {
+            Reply reply = app.post(TENANT, json.formatted("1".repeat(200_000)));
+
+            assertRefused(reply, 400, "characters");
+            assertThat(reply.body()).hasSizeLessThan(500);
+        }
+
+        @ParameterizedTest
+        @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+                cron=@daily&zone=Asia/Tokyo | 'cron': '@daily', 'zone': 'Asia/Tokyo'
+                fixedRate=90s               | 'fixedRate': '90s'
+                fixedDelay=2m               | 'fixedDelay': '2m'""")
+        void aPreviewChangesNothingAndIsWhatReschedulingThenGives(String query, String fields) {
+            TaskStatus before = app.control().status(TENANT);
+
+            Reply previewed = app.get("scheduling/" + TENANT + "?" + query);
+            assertThat(app.control().status(TENANT)).isEqualTo(before);
+
+            Reply applied = app.post(TENANT, "{'action': 'reschedule', " + fields + "}");
+            assertThat(previewed.at("/preview/schedule")).isEqualTo(applied.at("/schedule"));
+            assertThat(previewed.at("/preview/nextFires")).isNotEmpty().isEqualTo(applied.at("/nextFires"));
         }
 
         @Test

@@ -1,67 +1,74 @@
 package dev.punctual.spring.internal.actuator;
 
-import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.rules.TaskAction.Kind;
 import dev.punctual.spring.internal.control.EngineTaskControl;
-import dev.punctual.spring.internal.cron.Crons;
-import java.time.ZoneId;
-import java.util.Objects;
-import java.util.stream.Stream;
+import dev.punctual.spring.internal.control.EnumNames;
+import java.time.Clock;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A write, as it was sent. An argument that its action would ignore is refused: the sender meant something else. */
 record ActionRequest(
         @Nullable String action,
-        @Nullable String cron,
-        @Nullable String zone,
-        @Nullable String fixedRate,
-        @Nullable String fixedDelay) {
+        ScheduleRequest schedule,
+        @Nullable String reason,
+        @Nullable String due,
+        @Nullable String until) {
 
-    private static final String ACTIONS = "pause, resume, run, reschedule or reset";
+    private static final String ACTIONS = "pause, resume, run, interrupt, replay, reschedule or reset";
 
-    /** A new cron with no zone keeps the zone of the cron that it replaces, or else takes the default. */
-    void applyTo(String name, EngineTaskControl control, ZoneId defaultZone) {
-        Schedule present = control.snapshot(name).schedule();
+    void applyTo(NamedTask task, EngineTaskControl control, Clock clock) {
+        String name = task.name();
+        Kind kind = kind();
+        onlyWith(!schedule.isEmpty(), "'cron', 'zone', 'fixedRate' and 'fixedDelay' go", kind, Kind.RESCHEDULE);
+        onlyWith(reason != null, "'reason' goes", kind, Kind.PAUSE);
+        onlyWith(due != null, "'due' goes", kind, Kind.REPLAY);
+        onlyWith(until != null, "'until' goes", kind, Kind.PAUSE, Kind.REPLAY);
+        switch (kind) {
+            case PAUSE ->
+                control.pause(
+                        name,
+                        reason,
+                        until == null ? null : Arguments.instantOrFromNow("until", until, clock.instant()));
+            case RESUME -> control.resume(name);
+            case RUN -> control.run(name);
+            case INTERRUPT -> control.interrupt(name);
+            case REPLAY -> replay(name, control);
+            case RESCHEDULE -> control.reschedule(name, schedule.toSchedule(task.snapshot(), clock.getZone()));
+            case RESET -> control.reset(name);
+        }
+    }
+
+    private Kind kind() {
         if (action == null) {
             throw new IllegalArgumentException("'action' is missing. It must be " + ACTIONS);
         }
-        switch (action) {
-            case "pause" -> withoutSchedule(() -> control.pause(name));
-            case "resume" -> withoutSchedule(() -> control.resume(name));
-            case "run" -> withoutSchedule(() -> control.run(name));
-            case "reset" -> withoutSchedule(() -> control.reset(name));
-            case "reschedule" -> reschedule(name, control, zoneOf(present, defaultZone));
-            default -> throw Arguments.refusal("action", action, ACTIONS);
+        String typed = Arguments.brief("action", action);
+        return Arrays.stream(Kind.values())
+                .filter(kind -> kind.name().equalsIgnoreCase(typed))
+                .findFirst()
+                .orElseThrow(() -> Arguments.refusal("action", typed, ACTIONS));
+    }
+
+    private void replay(String name, EngineTaskControl control) {
+        if (due == null) {
+            throw new IllegalArgumentException("replay needs 'due', the instant of the first fire to run again");
+        }
+        if (until == null) {
+            control.replay(name, Arguments.instant("due", due));
+        } else {
+            control.replay(name, Arguments.instant("due", due), Arguments.instant("until", until));
         }
     }
 
-    private void withoutSchedule(Runnable step) {
-        if (schedules() > 0 || zone != null) {
+    private static void onlyWith(boolean isGiven, String fieldsGo, Kind asked, Kind... takers) {
+        if (isGiven && !List.of(takers).contains(asked)) {
+            String actions = Arrays.stream(takers).map(EnumNames::of).collect(Collectors.joining(" or "));
             throw new IllegalArgumentException(
-                    "'cron', 'zone', 'fixedRate' and 'fixedDelay' go with the action reschedule, not with " + action);
+                    fieldsGo + " with the action " + actions + ", not with " + EnumNames.of(asked));
         }
-        step.run();
-    }
-
-    private void reschedule(String name, EngineTaskControl control, ZoneId presentZone) {
-        if (schedules() != 1) {
-            throw new IllegalArgumentException("reschedule takes exactly one of 'cron', 'fixedRate' and 'fixedDelay'");
-        }
-        if (cron != null) {
-            control.rescheduleWithCron(name, cron, zone == null ? presentZone : Crons.zone(zone));
-        } else if (zone != null) {
-            throw new IllegalArgumentException("'zone' goes with 'cron' alone");
-        } else if (fixedRate != null) {
-            control.rescheduleAtFixedRate(name, Arguments.duration("fixedRate", fixedRate));
-        } else if (fixedDelay != null) {
-            control.rescheduleWithFixedDelay(name, Arguments.duration("fixedDelay", fixedDelay));
-        }
-    }
-
-    private long schedules() {
-        return Stream.of(cron, fixedRate, fixedDelay).filter(Objects::nonNull).count();
-    }
-
-    private static ZoneId zoneOf(Schedule schedule, ZoneId defaultZone) {
-        return schedule instanceof Schedule.Cron cron && cron.zone() != null ? cron.zone() : defaultZone;
     }
 }

@@ -1,7 +1,9 @@
 package dev.punctual.spring.internal.actuator;
 
+import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.PropertiesEndpointAccessResolver;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
@@ -20,8 +22,21 @@ public class EndpointConfiguration {
 
     @Bean
     @ConditionalOnAvailableEndpoint
-    SchedulingEndpoint punctualSchedulingEndpoint(EngineAccess access, Environment environment) {
-        return new SchedulingEndpoint(access, writesAreOpen(environment));
+    SchedulingEndpoint punctualSchedulingEndpoint(
+            EngineAccess access, Environment environment, ObjectProvider<HealthDetails> stores) {
+        return new SchedulingEndpoint(access, writesAreOpen(environment), stores);
+    }
+
+    @Bean
+    @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.JMX)
+    SchedulingJmxExtension punctualSchedulingJmxExtension(SchedulingEndpoint endpoint) {
+        return new SchedulingJmxExtension(endpoint);
+    }
+
+    @Bean
+    @ConditionalOnAvailableEndpoint(endpoint = SchedulingEndpoint.class, exposure = EndpointExposure.WEB)
+    WriteRequestCheck punctualWriteRequestCheck() {
+        return new WriteRequestCheck();
     }
 
     @Bean

@@ -49,5 +49,11 @@ public class ForecastConfiguration {
         ForecastWebExtension punctualForecastWebExtension(ForecastEndpoint endpoint) {
             return new ForecastWebExtension(endpoint);
         }
+
+        @Bean
+        @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.JMX)
+        ForecastJmxExtension punctualForecastJmxExtension(ForecastEndpoint endpoint) {
+            return new ForecastJmxExtension(endpoint);
+        }
     }
 }

@@ -2,6 +2,8 @@ package dev.punctual.spring.internal.actuator;
 
 import dev.punctual.internal.forecast.Forecaster;
 import dev.punctual.spring.internal.control.Forecasts;
+import java.time.Duration;
+import java.util.Set;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.lang.Nullable;
@@ -18,12 +20,16 @@ public class ForecastEndpoint {
 
     @ReadOperation
     public ForecastView forecast(@Nullable String horizon, @Nullable String poolSize) {
-        return ForecastView.of(forecasts.get(
-                horizon == null || horizon.isEmpty()
-                        ? Forecaster.DEFAULT_HORIZON
-                        : Arguments.duration("horizon", horizon),
-                poolSize == null || poolSize.isEmpty()
-                        ? null
-                        : Arguments.integer("poolSize", poolSize, 1, Forecaster.LARGEST_POOL)));
+        return read(horizon, poolSize, Paging.parse(null, null, null, null, Paging.LARGEST), Set.of());
+    }
+
+    ForecastView read(@Nullable String horizon, @Nullable String poolSize, Paging paging, Set<String> names) {
+        Duration span = horizon == null || horizon.isEmpty()
+                ? Forecaster.DEFAULT_HORIZON
+                : Arguments.duration("horizon", horizon);
+        Integer threads = poolSize == null || poolSize.isEmpty()
+                ? null
+                : Arguments.integer("poolSize", poolSize, 1, Forecaster.LARGEST_POOL);
+        return ForecastView.of(forecasts.get(span, threads), threads != null, paging, names);
     }
 }

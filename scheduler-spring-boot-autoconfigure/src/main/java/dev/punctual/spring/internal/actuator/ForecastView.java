@@ -2,14 +2,36 @@ package dev.punctual.spring.internal.actuator;
 
 import dev.punctual.internal.forecast.Forecast;
 import dev.punctual.spring.internal.control.EnumNames;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 
-/** A forecast in JSON. */
+/**
+ * One page of a forecast in JSON.
+ *
+ * @param whatIf whether the pool's size came from the request
+ * @param missed the fires that all tasks lose, whatever the page or the search
+ * @param total the tasks on all pages
+ */
 public record ForecastView(
-        String from, String horizon, int poolSize, int recommendedPoolSize, List<String> assumptions, List<Task> tasks)
+        String from,
+        String horizon,
+        int poolSize,
+        boolean whatIf,
+        int recommendedPoolSize,
+        List<String> assumptions,
+        long missed,
+        int total,
+        List<Task> tasks)
         implements OperationResponseBody {
+
+    private static final Comparator<Forecast.Task> WORST_FIRST = Comparator.<Forecast.Task>comparingLong(
+                    task -> task.fires().missed())
+            .thenComparing(Forecast.Task::worstLateness)
+            .reversed();
 
     /** What will happen under one name. */
     public record Task(
@@ -35,13 +57,23 @@ public record ForecastView(
         }
     }
 
-    static ForecastView of(Forecast forecast) {
+    /** Takes the names to show, or none for all. */
+    static ForecastView of(Forecast forecast, boolean whatIf, Paging paging, Set<String> names) {
+        List<Forecast.Task> matches = forecast.tasks().stream()
+                .filter(task -> paging.finds(task.name()) && (names.isEmpty() || names.contains(task.name())))
+                .toList();
+        Stream<Forecast.Task> ordered = paging.worstFirst() ? matches.stream().sorted(WORST_FIRST) : matches.stream();
         return new ForecastView(
                 forecast.from().toString(),
                 forecast.horizon().toString(),
                 forecast.poolSize(),
+                whatIf,
                 forecast.recommendedPoolSize(),
                 forecast.assumptions(),
-                forecast.tasks().stream().map(Task::of).toList());
+                forecast.tasks().stream()
+                        .mapToLong(task -> task.fires().missed())
+                        .sum(),
+                matches.size(),
+                paging.slice(ordered).map(Task::of).toList());
     }
 }

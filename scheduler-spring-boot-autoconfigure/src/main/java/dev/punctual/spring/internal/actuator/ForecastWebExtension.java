@@ -5,8 +5,9 @@ import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.EndpointWebExtension;
 import org.springframework.lang.Nullable;
+import org.springframework.util.StringUtils;
 
-/** Gives a refused forecast its status code and cause. */
+/** Adds paging, and gives a refused forecast its status code and cause. */
 @EndpointWebExtension(endpoint = ForecastEndpoint.class)
 public class ForecastWebExtension {
 
@@ -17,7 +18,18 @@ public class ForecastWebExtension {
     }
 
     @ReadOperation
-    public WebEndpointResponse<OperationResponseBody> forecast(@Nullable String horizon, @Nullable String poolSize) {
-        return Replies.answer(() -> endpoint.forecast(horizon, poolSize));
+    public WebEndpointResponse<OperationResponseBody> forecast(
+            @Nullable String horizon,
+            @Nullable String poolSize,
+            @Nullable String page,
+            @Nullable String size,
+            @Nullable String search,
+            @Nullable String sort,
+            @Nullable String names) {
+        return Replies.answer(() -> endpoint.read(
+                horizon,
+                poolSize,
+                Paging.parse(page, size, search, sort, Paging.LARGEST),
+                StringUtils.commaDelimitedListToSet(names)));
     }
 }

@@ -1,36 +1,102 @@
 package dev.punctual.spring.internal.actuator;
 
 import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.pool.PoolStats;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 
 /**
  * The scheduler and one page of its tasks.
  *
  * @param now the scheduler's clock, which a browser's may be far from
+ * @param instance changes when the application restarts
+ * @param pools the named ones
+ * @param cluster the state of the cluster's database, as in health
+ * @param state that of the state directory, as in health
  * @param total the tasks on all pages
  */
 public record Overview(
-        String now, boolean writable, Pool pool, Queue queue, long cronMissed, int total, List<TaskView> tasks)
+        String now,
+        String instance,
+        String startedAt,
+        boolean writable,
+        PoolView pool,
+        Queue queue,
+        List<PoolView> pools,
+        @Nullable Object cluster,
+        @Nullable Object state,
+        long cronMissed,
+        int total,
+        List<TaskView> tasks)
         implements OperationResponseBody {
 
-    /** Live threads, and those running a task. */
-    public record Pool(int size, int active) {}
+    /** What stays the same from one request to the next. */
+    record Server(String instance, Instant startedAt, boolean writable, Iterable<HealthDetails> stores) {}
+
+    /**
+     * A pool's threads. Only a named pool has its name and its queue here.
+     *
+     * @param size live threads, which are started as work needs them
+     * @param configuredSize null, as is {@code maxSize}, where there is no limit
+     */
+    public record PoolView(
+            @Nullable String name,
+            int size,
+            int active,
+            @Nullable Integer configuredSize,
+            @Nullable Integer maxSize,
+            boolean virtualThreads,
+            @Nullable Queue queue) {
+
+        static PoolView of(@Nullable String name, PoolSettings settings, PoolStats stats) {
+            return new PoolView(
+                    name,
+                    stats.size(),
+                    stats.active(),
+                    limit(settings.size()),
+                    limit(settings.threadPerRun() ? settings.size() : settings.maxSize()),
+                    settings.threadPerRun(),
+                    name == null ? null : Queue.of(stats));
+        }
+
+        static @Nullable Integer limit(int threads) {
+            return threads == Integer.MAX_VALUE ? null : threads;
+        }
+    }
 
     /** Queued tasks, those of them that are due, and the longest wait. */
-    public record Queue(int depth, int overdue, String lag) {}
+    public record Queue(int depth, int overdue, String lag) {
 
-    static Overview of(Engine engine, TaskQuery query, boolean writable) {
+        static Queue of(PoolStats stats) {
+            return new Queue(stats.depth(), stats.overdue(), stats.lag().toString());
+        }
+    }
+
+    static Overview of(Engine engine, TaskQuery query, Server server) {
+        Clock clock = engine.timebase().clock();
         List<NamedTask> matches = query.matches(engine.tasks());
-        List<TaskView> page = query.pageOf(matches).stream().map(TaskView::of).toList();
+        List<TaskView> page = query.pageOf(matches, clock.instant());
         PoolStats stats = engine.stats();
+        Map<String, Object> stores = new HashMap<>();
+        server.stores().forEach(store -> stores.putAll(store.details()));
         return new Overview(
-                engine.timebase().clock().instant().toString(),
-                writable,
-                new Pool(stats.size(), stats.active()),
-                new Queue(stats.depth(), stats.overdue(), stats.lag().toString()),
+                clock.instant().toString(),
+                server.instance(),
+                server.startedAt().toString(),
+                server.writable(),
+                PoolView.of(null, engine.settings().pool(), stats),
+                Queue.of(stats),
+                List.of(),
+                stores.get("cluster"),
+                stores.get("state"),
                 engine.cronMissedAnywhere(),
                 matches.size(),
                 page);

@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.actuator;
 
+import dev.punctual.internal.forecast.ForecastBusyException;
 import java.util.NoSuchElementException;
 import java.util.function.Supplier;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
@@ -14,19 +15,24 @@ public final class Replies {
     private Replies() {}
 
     /**
-     * Replies 200 with the body; 400 if making it throws {@link IllegalArgumentException} or
-     * {@link IllegalStateException}, 403 for {@link SecurityException}, and 404 for {@link NoSuchElementException}.
+     * Replies 200 with the body, or with the status that suits what making it throws.
      */
     public static WebEndpointResponse<OperationResponseBody> answer(Supplier<OperationResponseBody> body) {
         try {
             return new WebEndpointResponse<>(body.get());
+        } catch (ForecastBusyException cause) {
+            return refuse(429, "Too Many Requests", cause);
         } catch (IllegalArgumentException | IllegalStateException cause) {
-            return refuse(400, "Bad Request", cause);
+            return badRequest(cause);
         } catch (SecurityException cause) {
             return refuse(403, "Forbidden", cause);
         } catch (NoSuchElementException cause) {
             return refuse(404, "Not Found", cause);
         }
+    }
+
+    static WebEndpointResponse<OperationResponseBody> badRequest(Exception cause) {
+        return refuse(400, "Bad Request", cause);
     }
 
     private static WebEndpointResponse<OperationResponseBody> refuse(int status, String error, Exception cause) {

@@ -1,18 +1,22 @@
 package dev.punctual.spring.internal.actuator;
 
-import dev.punctual.internal.rules.TaskSnapshot;
+import static dev.punctual.spring.internal.actuator.Arguments.given;
+
+import dev.punctual.internal.engine.HealthDetails;
+import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.spring.internal.control.Asker;
 import dev.punctual.spring.internal.control.EngineTaskControl;
-import dev.punctual.spring.internal.control.NextFires;
 import dev.punctual.spring.internal.registration.EngineAccess;
+import java.time.Clock;
+import java.util.UUID;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
-import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.lang.Nullable;
 
 /**
- * Reads and steers tasks. JMX calls this directly, and HTTP through {@link SchedulingWebExtension}. Optional parameters
+ * Reads and steers tasks, for {@link SchedulingWebExtension} and {@link SchedulingJmxExtension}. Optional parameters
  * carry Spring's {@code Nullable}, the only one that every Boot line honours.
  */
 @Endpoint(id = SchedulingEndpoint.ID, defaultAccess = Access.READ_ONLY)
@@ -24,55 +28,53 @@ public class SchedulingEndpoint {
 
     private final EngineAccess access;
     private final EngineTaskControl control;
-    private final boolean writable;
+    private final Overview.Server server;
 
-    SchedulingEndpoint(EngineAccess access, boolean writable) {
+    SchedulingEndpoint(EngineAccess access, boolean writable, Iterable<HealthDetails> stores) {
         this.access = access;
         this.control = new EngineTaskControl(access);
-        this.writable = writable;
+        this.server = new Overview.Server(UUID.randomUUID().toString(), clock().instant(), writable, stores);
     }
 
     @ReadOperation
     public Overview tasks(
             @Nullable String page, @Nullable String size, @Nullable String search, @Nullable String sort) {
-        return Overview.of(
-                access.engine(), TaskQuery.parse(given(page), given(size), given(search), given(sort)), writable);
+        return list(TaskQuery.parse(page, size, search, sort, null));
     }
 
     @ReadOperation
     public TaskView task(@Selector String name, @Nullable String from) {
-        TaskSnapshot task = control.snapshot(name);
-        return from == null || from.isEmpty()
-                ? TaskView.of(task)
-                : TaskView.of(task, NextFires.after(Arguments.instant("from", from), task));
+        return read(name, from, null, ScheduleRequest.NONE);
     }
 
-    @WriteOperation
-    public TaskView steer(
-            @Selector String name,
-            @Nullable String action,
-            @Nullable String cron,
-            @Nullable String zone,
-            @Nullable String fixedRate,
-            @Nullable String fixedDelay) {
-        ActionRequest command =
-                new ActionRequest(given(action), given(cron), given(zone), given(fixedRate), given(fixedDelay));
-        return apply(name, command, "over JMX");
+    Overview list(TaskQuery query) {
+        return Overview.of(access.engine(), query, server);
     }
 
-    TaskView apply(String name, ActionRequest command, String asker) {
+    TaskView read(String name, @Nullable String from, @Nullable String history, ScheduleRequest proposed) {
+        NamedTask task = control.task(name);
+        TaskViewBuilder view = new TaskViewBuilder(task, task.snapshot()).withStacks();
+        String start = given(from);
+        if (start != null) {
+            view.withFiresAfter(Arguments.instant("from", start));
+        }
+        if (!proposed.isEmpty()) {
+            view.withPreview(proposed, clock());
+        }
+        return view.withHistory(TaskQuery.historyRange(history), clock().instant())
+                .build();
+    }
+
+    TaskView apply(String name, ActionRequest request, Asker asker) {
         // Actuator offers the operation under a global default too, which was not set with running tasks in mind.
-        if (!writable) {
+        if (!server.writable()) {
             throw new SecurityException("Writes are closed. Only " + ACCESS_KEY + "=unrestricted opens them");
         }
-        command.applyTo(
-                name, control.asked(asker), access.engine().timebase().clock().getZone());
-        return TaskView.of(control.snapshot(name));
+        request.applyTo(control.task(name), control.askedBy(asker), clock());
+        return task(name, null);
     }
 
-    /** A JMX console has no way to leave an argument out, other than an empty field. */
-    @Nullable
-    private static String given(@Nullable String argument) {
-        return argument == null || argument.isEmpty() ? null : argument;
+    private Clock clock() {
+        return access.engine().timebase().clock();
     }
 }

@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.actuator;
 
+import dev.punctual.spring.internal.control.Asker;
 import java.security.Principal;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
@@ -22,27 +23,44 @@ public class SchedulingWebExtension {
 
     @ReadOperation
     public WebEndpointResponse<OperationResponseBody> tasks(
-            @Nullable String page, @Nullable String size, @Nullable String search, @Nullable String sort) {
-        return Replies.answer(() -> endpoint.tasks(page, size, search, sort));
+            @Nullable String page,
+            @Nullable String size,
+            @Nullable String search,
+            @Nullable String sort,
+            @Nullable String history) {
+        return Replies.answer(() -> endpoint.list(TaskQuery.parse(page, size, search, sort, history)));
     }
 
     @ReadOperation
-    public WebEndpointResponse<OperationResponseBody> task(@Selector String name, @Nullable String from) {
-        return Replies.answer(() -> endpoint.task(name, from));
-    }
-
-    @WriteOperation
-    public WebEndpointResponse<OperationResponseBody> steer(
-            SecurityContext security,
+    public WebEndpointResponse<OperationResponseBody> task(
             @Selector String name,
-            @Nullable String action,
+            @Nullable String from,
+            @Nullable String history,
             @Nullable String cron,
             @Nullable String zone,
             @Nullable String fixedRate,
             @Nullable String fixedDelay) {
+        ScheduleRequest proposed = ScheduleRequest.ofGiven(cron, zone, fixedRate, fixedDelay);
+        return Replies.answer(() -> endpoint.read(name, from, history, proposed));
+    }
+
+    /** {@link WriteRequestCheck} has seen to it that there is one segment, and that it came from the path. */
+    @WriteOperation
+    public WebEndpointResponse<OperationResponseBody> steer(
+            SecurityContext security,
+            @Selector(match = Selector.Match.ALL_REMAINING) String[] segments,
+            @Nullable String action,
+            @Nullable String cron,
+            @Nullable String zone,
+            @Nullable String fixedRate,
+            @Nullable String fixedDelay,
+            @Nullable String reason,
+            @Nullable String due,
+            @Nullable String until) {
         Principal user = security.getPrincipal();
-        String asker = user == null ? "over HTTP" : "by '" + user.getName() + "' over HTTP";
-        ActionRequest command = new ActionRequest(action, cron, zone, fixedRate, fixedDelay);
-        return Replies.answer(() -> endpoint.apply(name, command, asker));
+        Asker asker = Asker.overHttp(user == null ? null : user.getName());
+        ActionRequest request =
+                new ActionRequest(action, new ScheduleRequest(cron, zone, fixedRate, fixedDelay), reason, due, until);
+        return Replies.answer(() -> endpoint.apply(segments[0], request, asker));
     }
 }

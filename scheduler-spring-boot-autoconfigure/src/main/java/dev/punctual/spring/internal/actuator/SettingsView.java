@@ -4,6 +4,8 @@ import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.spring.internal.control.EnumNames;
 import java.time.Duration;
+import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** A task's settings in force, in JSON. One that is "none" is left out. */
@@ -20,7 +22,10 @@ public record SettingsView(
         @Nullable String expectedDuration,
         @Nullable String maxSilence,
         String scope,
-        String onCrash) {
+        String onCrash,
+        @Nullable String pool,
+        @Nullable String skipWhen,
+        Map<String, String> sources) {
 
     /** The settings under {@code retry}. */
     public record Retry(int maxAttempts, String backoff) {}
@@ -39,7 +44,10 @@ public record SettingsView(
                 text(settings.expectedDuration()),
                 text(settings.maxSilence()),
                 EnumNames.of(settings.scope()),
-                EnumNames.of(settings.onCrash()));
+                EnumNames.of(settings.onCrash()),
+                settings.pool(),
+                settings.skipWhen() == null ? null : settings.skipWhen().beanName(),
+                new TreeMap<>(settings.sources()));
     }
 
     private static @Nullable String text(@Nullable Duration duration) {

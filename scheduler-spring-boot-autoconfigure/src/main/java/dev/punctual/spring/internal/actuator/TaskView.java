@@ -3,8 +3,9 @@ package dev.punctual.spring.internal.actuator;
 import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskSnapshot.LastSuccess;
+import dev.punctual.internal.rules.TaskSnapshot.Pause;
 import dev.punctual.spring.internal.control.EnumNames;
-import dev.punctual.spring.internal.control.NextFires;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,21 +22,34 @@ public record TaskView(
         String schedule,
         boolean rescheduled,
         String state,
+        @Nullable String scheduler,
+        boolean watched,
+        @Nullable String pool,
+        @Nullable Integer threads,
         SettingsView settings,
         Ledger fires,
         Map<String, Long> missedByReason,
         boolean missedIsLowerBound,
         long manualRuns,
         long retries,
+        long lockedOut,
+        int replaysWaiting,
         List<String> blockedBy,
         String silence,
         boolean silenceExceeded,
         @Nullable String waitingSince,
         @Nullable Failure lastError,
+        @Nullable Failure endedBy,
+        @Nullable LastSuccess lastSuccess,
         @Nullable Running running,
+        @Nullable Pause paused,
         List<Run> recentRuns,
         List<Miss> recentMisses,
-        List<String> nextFires)
+        List<Action> actions,
+        List<String> nextFires,
+        @Nullable List<Bucket> history,
+        @Nullable List<Miss> worstMisses,
+        @Nullable Preview preview)
         implements OperationResponseBody {
 
     /** The first is the sum of the rest. */
@@ -45,21 +59,81 @@ public record TaskView(
         }
     }
 
-    /** What the latest failed attempt threw. */
+    /** An exception. A listing leaves out its stack. */
     public record Failure(
-            String time, String type, @Nullable String message) {
-        static Failure of(TaskSnapshot.Failure failure) {
-            return new Failure(failure.time().toString(), failure.type(), failure.message());
+            String time,
+            String type,
+            @Nullable String message,
+            List<Cause> causes,
+            @Nullable List<String> stack) {
+
+        static Failure of(TaskSnapshot.Failure failure, boolean withStack) {
+            List<Cause> causes = failure.causes().stream()
+                    .map(cause -> new Cause(cause.type(), cause.message()))
+                    .toList();
+            return new Failure(
+                    failure.time().toString(),
+                    failure.type(),
+                    failure.message(),
+                    causes,
+                    withStack ? failure.stack() : null);
         }
     }
 
-    /** The run in progress. */
-    public record Running(
-            String due, String start, int attempt, @Nullable String replica) {
-        static Running of(TaskSnapshot.Running run) {
-            return new Running(run.due().toString(), run.start().toString(), run.attempt(), run.replica());
+    /** One cause of a failure. */
+    public record Cause(String type, @Nullable String message) {}
+
+    /** The latest fire that has succeeded, and the end of the latest successful run. */
+    public record LastSuccess(String due, String end) {
+
+        static LastSuccess of(TaskSnapshot.LastSuccess success) {
+            return new LastSuccess(success.due().toString(), success.end().toString());
         }
     }
+
+    /** The run in progress. Its thread and stack are known only in the process that runs it. */
+    public record Running(
+            String due,
+            String start,
+            int attempt,
+            @Nullable String replica,
+            @Nullable String thread,
+            @Nullable List<String> stack) {}
+
+    /** A pause in force. */
+    public record Pause(
+            @Nullable String by,
+            @Nullable String at,
+            @Nullable String reason,
+            @Nullable String until) {
+
+        static Pause of(TaskSnapshot.Pause pause) {
+            return new Pause(pause.by(), text(pause.at()), pause.reason(), text(pause.until()));
+        }
+    }
+
+    /** A write that was applied. */
+    public record Action(
+            String by, String at, String action, @Nullable String detail) {
+
+        static Action of(TaskSnapshot.RecordedAction action) {
+            return new Action(action.by(), action.at().toString(), action.action(), action.detail());
+        }
+    }
+
+    /** What happened in one span of the history. */
+    public record Bucket(
+            String from,
+            String to,
+            long started,
+            long failed,
+            long skipped,
+            Map<String, Long> missed,
+            String longestDuration,
+            String worstLateness) {}
+
+    /** What a new schedule would give. */
+    public record Preview(String schedule, List<String> nextFires) {}
 
     /** A run that has ended. */
     public record Run(
@@ -90,31 +164,8 @@ public record TaskView(
         }
     }
 
-    static TaskView of(TaskSnapshot task) {
-        return of(task, NextFires.of(task));
-    }
-
-    static TaskView of(TaskSnapshot task, List<Instant> nextFires) {
-        return new TaskView(
-                task.name(),
-                task.schedule().toString(),
-                task.rescheduled(),
-                EnumNames.of(task.state()),
-                SettingsView.of(task.settings(), task.schedule()),
-                Ledger.of(task.fires()),
-                missedByReason(task.fires()),
-                task.fires().missedIsLowerBound(),
-                task.manualRuns(),
-                task.retries(),
-                task.blockedBy(),
-                task.silence().toString(),
-                task.silenceExceeded(),
-                task.waitingSince() == null ? null : task.waitingSince().toString(),
-                task.lastError() == null ? null : Failure.of(task.lastError()),
-                task.running() == null ? null : Running.of(task.running()),
-                task.recentRuns().stream().map(Run::of).toList(),
-                task.recentMisses().stream().map(Miss::of).toList(),
-                nextFires.stream().map(Instant::toString).toList());
+    static @Nullable String text(@Nullable Instant instant) {
+        return instant == null ? null : instant.toString();
     }
 
     public static Map<String, Long> missedByReason(Fires fires) {

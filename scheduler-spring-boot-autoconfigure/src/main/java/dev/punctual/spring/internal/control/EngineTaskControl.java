@@ -1,18 +1,23 @@
 package dev.punctual.spring.internal.control;
 
 import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.forecast.Forecaster;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskAction;
+import dev.punctual.internal.rules.TaskAction.Kind;
 import dev.punctual.spring.TaskControl;
+import dev.punctual.spring.TaskDetails;
+import dev.punctual.spring.TaskForecast;
 import dev.punctual.spring.TaskStatus;
-import dev.punctual.spring.internal.cron.Crons;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.NoSuchElementException;
-import java.util.function.Consumer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** The one path by which code, HTTP and JMX steer a task, so that all three are checked and logged alike. */
 public final class EngineTaskControl implements TaskControl {
@@ -20,20 +25,31 @@ public final class EngineTaskControl implements TaskControl {
     /** Asked late, so that a customizer of the scheduler can depend on this bean. */
     private final EngineAccess access;
 
-    private final String asker;
+    private final Asker asker;
 
     public EngineTaskControl(EngineAccess access) {
-        this(access, "from code");
+        this(access, Asker.CODE);
     }
 
-    private EngineTaskControl(EngineAccess access, String asker) {
+    private EngineTaskControl(EngineAccess access, Asker asker) {
         this.access = access;
         this.asker = asker;
     }
 
-    /** Returns a control whose log lines end in "as asked" and these words, such as {@code by admin over HTTP}. */
-    public EngineTaskControl asked(String asker) {
-        return new EngineTaskControl(access, asker);
+    /** Returns a control whose actions are recorded and logged under another asker. */
+    public EngineTaskControl askedBy(Asker other) {
+        return new EngineTaskControl(access, other);
+    }
+
+    /**
+     * Finds a task.
+     *
+     * @throws NoSuchElementException if none has the name
+     */
+    public NamedTask task(String name) {
+        return access.engine()
+                .task(name)
+                .orElseThrow(() -> new NoSuchElementException("No task is named '" + name + "'"));
     }
 
     @Override
@@ -43,66 +59,103 @@ public final class EngineTaskControl implements TaskControl {
 
     @Override
     public TaskStatus status(String name) {
-        return TaskStatuses.of(snapshot(name));
+        return TaskStatuses.of(task(name).snapshot());
     }
 
-    public TaskSnapshot snapshot(String name) {
-        return task(name).snapshot();
+    @Override
+    public TaskDetails details(String name) {
+        return TaskDetailsCopy.of(task(name).snapshot(), null, List.of());
+    }
+
+    /** It is never a cached one, so that a test sees the schedule or the run that it has just caused. */
+    @Override
+    public TaskForecast forecast(Duration horizon) {
+        return TaskForecastCopy.of(Forecaster.forecast(access.engine(), horizon, null));
     }
 
     @Override
     public void pause(String name) {
-        act(name, NamedTask::pause, "paused");
+        pause(name, null, null);
+    }
+
+    @Override
+    public void pause(String name, @Nullable String reason, @Nullable Instant until) {
+        steer(name, TaskAction.pause(asker.by(), reason == null || reason.isBlank() ? null : reason, until));
     }
 
     @Override
     public void resume(String name) {
-        act(name, NamedTask::resume, "resumed");
+        steer(name, TaskAction.of(Kind.RESUME, asker.by()));
     }
 
     @Override
     public void run(String name) {
-        act(name, NamedTask::run, "given a manual run");
+        steer(name, TaskAction.of(Kind.RUN, asker.by()));
+    }
+
+    @Override
+    public void interrupt(String name) {
+        steer(name, TaskAction.of(Kind.INTERRUPT, asker.by()));
+    }
+
+    @Override
+    public void replay(String name, Instant due) {
+        steer(name, TaskAction.replay(asker.by(), due, null));
+    }
+
+    @Override
+    public void replay(String name, Instant due, Instant until) {
+        steer(name, TaskAction.replay(asker.by(), due, until));
     }
 
     @Override
     public void rescheduleWithCron(String name, String expression, ZoneId zone) {
-        Schedule.Cron cron =
-                Crons.parse(expression, zone, snapshot(name).settings().dst());
-        if (Crons.neverFires(cron)) {
-            throw new IllegalArgumentException(
-                    "The cron expression '" + expression + "' never fires. To stop a task, pause it");
-        }
-        reschedule(name, cron);
+        reschedule(
+                name, NewSchedules.cron(expression, zone, task(name).snapshot().settings()));
     }
 
     @Override
     public void rescheduleAtFixedRate(String name, Duration period) {
-        reschedule(name, new Schedule.FixedRate(period));
+        reschedule(name, NewSchedules.fixedRate(period));
     }
 
     @Override
     public void rescheduleWithFixedDelay(String name, Duration delay) {
-        reschedule(name, new Schedule.FixedDelay(delay));
+        reschedule(name, NewSchedules.fixedDelay(delay));
+    }
+
+    public void reschedule(String name, Schedule schedule) {
+        steer(name, TaskAction.reschedule(asker.by(), schedule));
     }
 
     @Override
     public void reset(String name) {
-        act(name, NamedTask::reset, "reset to its declared schedule");
+        steer(name, TaskAction.of(Kind.RESET, asker.by()));
     }
 
-    private void reschedule(String name, Schedule schedule) {
-        act(name, task -> task.reschedule(schedule), "rescheduled to " + schedule);
+    private void steer(String name, TaskAction action) {
+        NamedTask task = task(name);
+        switch (action.kind()) {
+            case PAUSE -> task.pause();
+            case RESUME -> task.resume();
+            case RUN -> task.run();
+            case RESCHEDULE -> task.reschedule(Objects.requireNonNull(action.schedule()));
+            case RESET -> task.reset();
+            case INTERRUPT, REPLAY -> throw new IllegalStateException("This task cannot " + action.verb());
+        }
+        String detail = action.detail() == null ? "" : " " + action.detail();
+        Log.info("Task '" + name + "' was " + done(action.kind()) + detail + ", as asked " + asker.inTheLog());
     }
 
-    private void act(String name, Consumer<NamedTask> action, String done) {
-        action.accept(task(name));
-        Log.info("Task '" + name + "' was " + done + ", as asked " + asker);
-    }
-
-    private NamedTask task(String name) {
-        return access.engine()
-                .task(name)
-                .orElseThrow(() -> new NoSuchElementException("No task is named '" + name + "'"));
+    private static String done(Kind kind) {
+        return switch (kind) {
+            case PAUSE -> "paused";
+            case RESUME -> "resumed";
+            case RUN -> "given a manual run";
+            case RESCHEDULE -> "rescheduled to";
+            case RESET -> "reset to its declared schedule";
+            case INTERRUPT -> "interrupted";
+            case REPLAY -> "given a replay of";
+        };
     }
 }

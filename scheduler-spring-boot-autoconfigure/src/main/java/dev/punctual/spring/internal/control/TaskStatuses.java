@@ -26,22 +26,26 @@ final class TaskStatuses {
                 NextFires.of(task));
     }
 
-    private static TaskStatus.Fires fires(Fires fires) {
+    static Map<TaskStatus.MissReason, Long> missedByReason(Fires fires) {
         Map<TaskStatus.MissReason, Long> missed = new EnumMap<>(TaskStatus.MissReason.class);
         for (MissReason reason : MissReason.values()) {
             missed.put(TaskStatus.MissReason.valueOf(reason.name()), fires.missed(reason));
         }
+        return Collections.unmodifiableMap(missed);
+    }
+
+    private static TaskStatus.Fires fires(Fires fires) {
         return new TaskStatus.Fires(
                 fires.due(),
                 fires.started(),
                 fires.missed(),
                 fires.skipped(),
                 fires.waiting(),
-                Collections.unmodifiableMap(missed),
+                missedByReason(fires),
                 fires.missedIsLowerBound());
     }
 
-    private static TaskStatus.Run run(TaskSnapshot.Run run) {
+    static TaskStatus.Run run(TaskSnapshot.Run run) {
         TaskStatus.Outcome outcome = TaskStatus.Outcome.valueOf(run.outcome().name());
         return new TaskStatus.Run(run.due(), run.start(), run.duration(), outcome, run.replica());
     }

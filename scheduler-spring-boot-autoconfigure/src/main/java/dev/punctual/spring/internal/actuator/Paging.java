@@ -1,0 +1,35 @@
+package dev.punctual.spring.internal.actuator;
+
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The page of a list that a request asks for, the part of a name that it searches for, and the order. */
+record Paging(int page, int size, String search, boolean worstFirst) {
+
+    static final int LARGEST = 1_000;
+
+    static Paging parse(
+            @Nullable String page,
+            @Nullable String size,
+            @Nullable String search,
+            @Nullable String sort,
+            int defaultSize) {
+        if (Arguments.given(sort) != null && !"name".equals(sort) && !"worst".equals(sort)) {
+            throw Arguments.refusal("sort", String.valueOf(sort), "name or worst");
+        }
+        return new Paging(
+                page == null || page.isEmpty() ? 0 : Arguments.integer("page", page, 0, Integer.MAX_VALUE),
+                size == null || size.isEmpty() ? defaultSize : Arguments.integer("size", size, 1, LARGEST),
+                search == null ? "" : search.toLowerCase(Locale.ROOT),
+                "worst".equals(sort));
+    }
+
+    boolean finds(String name) {
+        return name.toLowerCase(Locale.ROOT).contains(search);
+    }
+
+    <T> Stream<T> slice(Stream<T> all) {
+        return all.skip((long) page * size).limit(size);
+    }
+}

@@ -1,0 +1,52 @@
+package dev.punctual.spring.internal.actuator;
+
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.spring.internal.control.NewSchedules;
+import dev.punctual.spring.internal.cron.Crons;
+import java.time.ZoneId;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A new schedule as it was sent, to apply or to preview. */
+record ScheduleRequest(
+        @Nullable String cron,
+        @Nullable String zone,
+        @Nullable String fixedRate,
+        @Nullable String fixedDelay) {
+
+    static final ScheduleRequest NONE = new ScheduleRequest(null, null, null, null);
+
+    /** Takes empty arguments as left out. */
+    static ScheduleRequest ofGiven(
+            @Nullable String cron, @Nullable String zone, @Nullable String fixedRate, @Nullable String fixedDelay) {
+        return new ScheduleRequest(
+                Arguments.given(cron), Arguments.given(zone), Arguments.given(fixedRate), Arguments.given(fixedDelay));
+    }
+
+    boolean isEmpty() {
+        return equals(NONE);
+    }
+
+    /** A new cron with no zone keeps the zone of the cron that it replaces, or else takes the default. */
+    Schedule toSchedule(TaskSnapshot task, ZoneId defaultZone) {
+        if (Stream.of(cron, fixedRate, fixedDelay).filter(Objects::nonNull).count() != 1) {
+            throw new IllegalArgumentException("reschedule takes exactly one of 'cron', 'fixedRate' and 'fixedDelay'");
+        }
+        if (cron != null) {
+            ZoneId chosen = zone == null ? zoneOf(task.schedule(), defaultZone) : Crons.zone(zone);
+            return NewSchedules.cron(cron, chosen, task.settings());
+        }
+        if (zone != null) {
+            throw new IllegalArgumentException("'zone' goes with 'cron' alone");
+        }
+        return fixedRate != null
+                ? NewSchedules.fixedRate(Arguments.duration("fixedRate", fixedRate))
+                : NewSchedules.fixedDelay(Arguments.duration("fixedDelay", Objects.requireNonNull(fixedDelay)));
+    }
+
+    private static ZoneId zoneOf(Schedule schedule, ZoneId defaultZone) {
+        return schedule instanceof Schedule.Cron cron && cron.zone() != null ? cron.zone() : defaultZone;
+    }
+}

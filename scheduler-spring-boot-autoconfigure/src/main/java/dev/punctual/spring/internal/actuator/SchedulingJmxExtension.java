@@ -1,0 +1,69 @@
+package dev.punctual.spring.internal.actuator;
+
+import static dev.punctual.spring.internal.actuator.Arguments.given;
+
+import dev.punctual.spring.internal.control.Asker;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.boot.actuate.endpoint.jmx.annotation.EndpointJmxExtension;
+import org.springframework.lang.Nullable;
+
+/**
+ * The operations that only JMX has. A client calls an operation with all its arguments, so a released one never gains
+ * another: what is new gets an operation of its own.
+ */
+@EndpointJmxExtension(endpoint = SchedulingEndpoint.class)
+public class SchedulingJmxExtension {
+
+    private final SchedulingEndpoint endpoint;
+
+    SchedulingJmxExtension(SchedulingEndpoint endpoint) {
+        this.endpoint = endpoint;
+    }
+
+    @ReadOperation
+    public TaskView history(String name, String range) {
+        return endpoint.read(name, null, range, ScheduleRequest.NONE);
+    }
+
+    @ReadOperation
+    public TaskView preview(
+            String name,
+            @Nullable String cron,
+            @Nullable String zone,
+            @Nullable String fixedRate,
+            @Nullable String fixedDelay) {
+        return endpoint.read(name, null, null, ScheduleRequest.ofGiven(cron, zone, fixedRate, fixedDelay));
+    }
+
+    @WriteOperation
+    public TaskView steer(
+            String name,
+            @Nullable String action,
+            @Nullable String cron,
+            @Nullable String zone,
+            @Nullable String fixedRate,
+            @Nullable String fixedDelay) {
+        ScheduleRequest schedule = ScheduleRequest.ofGiven(cron, zone, fixedRate, fixedDelay);
+        return apply(name, new ActionRequest(given(action), schedule, null, null, null));
+    }
+
+    @WriteOperation
+    public TaskView pause(String name, @Nullable String reason, @Nullable String until) {
+        return apply(name, new ActionRequest("pause", ScheduleRequest.NONE, given(reason), null, given(until)));
+    }
+
+    @WriteOperation
+    public TaskView interrupt(String name) {
+        return apply(name, new ActionRequest("interrupt", ScheduleRequest.NONE, null, null, null));
+    }
+
+    @WriteOperation
+    public TaskView replay(String name, String due, @Nullable String until) {
+        return apply(name, new ActionRequest("replay", ScheduleRequest.NONE, null, given(due), given(until)));
+    }
+
+    private TaskView apply(String name, ActionRequest request) {
+        return endpoint.apply(name, request, Asker.JMX);
+    }
+}

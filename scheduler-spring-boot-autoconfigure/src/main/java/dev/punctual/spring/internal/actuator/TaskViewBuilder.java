@@ -1,0 +1,103 @@
+package dev.punctual.spring.internal.actuator;
+
+import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.spring.internal.control.EnumNames;
+import dev.punctual.spring.internal.control.NextFires;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a {@link TaskView}, with those of the costly parts that were asked for. */
+final class TaskViewBuilder {
+
+    private final NamedTask task;
+    private final TaskSnapshot snapshot;
+
+    private boolean withStacks;
+    private @Nullable Instant firesAfter;
+    private TaskView.@Nullable Preview preview;
+    private @Nullable List<TaskView.Bucket> history;
+    private @Nullable List<TaskView.Miss> worstMisses;
+
+    TaskViewBuilder(NamedTask task, TaskSnapshot snapshot) {
+        this.task = task;
+        this.snapshot = snapshot;
+    }
+
+    TaskViewBuilder withStacks() {
+        withStacks = true;
+        return this;
+    }
+
+    void withFiresAfter(Instant from) {
+        firesAfter = from;
+    }
+
+    void withPreview(ScheduleRequest proposed, Clock clock) {
+        Schedule schedule = proposed.toSchedule(snapshot, clock.getZone());
+        preview = new TaskView.Preview(
+                schedule.toString(), texts(NextFires.ifRescheduled(schedule, snapshot.settings(), clock.instant())));
+    }
+
+    /** Adds the buckets that reach into the range before now, unless there is no range. */
+    TaskViewBuilder withHistory(@Nullable Duration range, Instant now) {
+        if (range != null) {
+            history = List.of();
+            worstMisses = List.of();
+        }
+        return this;
+    }
+
+    TaskView build() {
+        return new TaskView(
+                task.name(),
+                snapshot.schedule().toString(),
+                snapshot.rescheduled(),
+                EnumNames.of(snapshot.state()),
+                null,
+                false,
+                snapshot.settings().pool(),
+                null,
+                SettingsView.of(snapshot.settings(), snapshot.schedule()),
+                TaskView.Ledger.of(snapshot.fires()),
+                TaskView.missedByReason(snapshot.fires()),
+                snapshot.fires().missedIsLowerBound(),
+                snapshot.manualRuns(),
+                snapshot.retries(),
+                snapshot.lockedOut(),
+                snapshot.replaysWaiting(),
+                snapshot.blockedBy(),
+                snapshot.silence().toString(),
+                snapshot.silenceExceeded(),
+                TaskView.text(snapshot.waitingSince()),
+                failure(snapshot.lastError()),
+                failure(snapshot.endedBy()),
+                snapshot.lastSuccess() == null ? null : TaskView.LastSuccess.of(snapshot.lastSuccess()),
+                snapshot.running() == null ? null : running(snapshot.running()),
+                snapshot.paused() == null ? null : TaskView.Pause.of(snapshot.paused()),
+                snapshot.recentRuns().stream().map(TaskView.Run::of).toList(),
+                snapshot.recentMisses().stream().map(TaskView.Miss::of).toList(),
+                snapshot.actions().stream().map(TaskView.Action::of).toList(),
+                texts(firesAfter == null ? NextFires.of(snapshot) : NextFires.after(firesAfter, snapshot)),
+                history,
+                worstMisses,
+                preview);
+    }
+
+    private TaskView.@Nullable Failure failure(TaskSnapshot.@Nullable Failure failure) {
+        return failure == null ? null : TaskView.Failure.of(failure, withStacks);
+    }
+
+    private TaskView.Running running(TaskSnapshot.Running run) {
+        return new TaskView.Running(
+                run.due().toString(), run.start().toString(), run.attempt(), run.replica(), null, null);
+    }
+
+    private static List<String> texts(List<Instant> instants) {
+        return instants.stream().map(Instant::toString).toList();
+    }
+}

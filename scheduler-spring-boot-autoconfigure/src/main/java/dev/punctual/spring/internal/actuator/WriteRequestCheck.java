@@ -1,0 +1,83 @@
+package dev.punctual.spring.internal.actuator;
+
+import dev.punctual.spring.internal.spelling.Spelling;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.springframework.boot.actuate.endpoint.EndpointId;
+import org.springframework.boot.actuate.endpoint.OperationType;
+import org.springframework.boot.actuate.endpoint.invoke.OperationInvoker;
+import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
+import org.springframework.boot.actuate.endpoint.invoke.OperationParameters;
+
+/**
+ * Refuses a write over HTTP that names another task than its path does, or misspells a field. Only an advisor is shown
+ * the fields that an operation does not declare.
+ *
+ * <p>Actuator lets the body and the query overwrite a path variable. The task's name is therefore taken as the remaining
+ * path segments: they arrive as an array, which neither a body nor a query can produce.
+ */
+final class WriteRequestCheck implements OperationInvokerAdvisor {
+
+    /** The selector of {@link SchedulingWebExtension#steer}. */
+    private static final String PATH = "segments";
+
+    private static final List<String> FIELDS =
+            List.of("action", "cron", "zone", "fixedRate", "fixedDelay", "reason", "due", "until");
+    private static final Map<String, String> OTHER_WORDS =
+            Map.of("tz", "zone", "rate", "fixedRate", "delay", "fixedDelay");
+    private static final int LONGEST_NEAR_MISS = 20;
+
+    @Override
+    public OperationInvoker apply(
+            EndpointId endpoint, OperationType type, OperationParameters parameters, OperationInvoker invoker) {
+        if (!endpoint.equals(EndpointId.of(SchedulingEndpoint.ID))
+                || parameters.stream()
+                        .noneMatch(parameter -> parameter.getName().equals(PATH))) {
+            return invoker;
+        }
+        return context -> {
+            try {
+                checkTask(context.getArguments());
+                checkFields(context.getArguments().keySet());
+            } catch (IllegalArgumentException refused) {
+                return Replies.badRequest(refused);
+            }
+            return invoker.invoke(context);
+        };
+    }
+
+    private static void checkTask(Map<String, Object> arguments) {
+        if (!(arguments.get(PATH) instanceof String[] path) || path.length != 1) {
+            throw new IllegalArgumentException("The path alone names the task, as in POST scheduling/report.build");
+        }
+        Object name = arguments.get("name");
+        if (name != null && !name.equals(path[0])) {
+            throw new IllegalArgumentException(
+                    "The path names the task '" + path[0] + "', but the field 'name' names another. Leave it out");
+        }
+    }
+
+    /** Any other field is ignored, since a client may send its own. */
+    private static void checkFields(Set<String> sent) {
+        for (String field : sent) {
+            if (!FIELDS.contains(field) && !field.equals("name") && field.length() <= LONGEST_NEAR_MISS) {
+                meantBy(field).filter(meant -> !sent.contains(meant)).ifPresent(meant -> {
+                    throw new IllegalArgumentException(
+                            "There is no field '" + field + "'. Did you mean '" + meant + "'?");
+                });
+            }
+        }
+    }
+
+    private static Optional<String> meantBy(String field) {
+        String typed = Spelling.uniform(field);
+        return Spelling.nearMiss(field, FIELDS)
+                .or(() -> Optional.ofNullable(OTHER_WORDS.get(typed)))
+                .or(() -> FIELDS.stream()
+                        .filter(ours ->
+                                typed.startsWith(Spelling.uniform(ours)) || typed.endsWith(Spelling.uniform(ours)))
+                        .findFirst());
+    }
+}
