@@ -1,6 +1,7 @@
 package dev.punctual.internal.time;
 
 import java.time.Clock;
+import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadLocalRandom;
@@ -13,9 +14,10 @@ public final class SystemTimebase implements Timebase {
     private static final int OFFSET_SAMPLES = 3;
 
     private final long origin = System.nanoTime();
-    private final long seed = ThreadLocalRandom.current().nextLong();
+
     private final Clock clock;
     private final ThreadFactory asideThreads;
+    private volatile long seed = ThreadLocalRandom.current().nextLong();
 
     public SystemTimebase() {
         this(Clock.systemDefaultZone());
@@ -54,6 +56,13 @@ public final class SystemTimebase implements Timebase {
     @Override
     public long seed() {
         return seed;
+    }
+
+    /** Asks the system for it, since a checkpoint holds the state of every generator in the process. */
+    @Override
+    public void renewSeed() {
+        UUID random = UUID.randomUUID();
+        seed = random.getMostSignificantBits() ^ random.getLeastSignificantBits();
     }
 
     @Override

@@ -57,6 +57,9 @@ public interface Timebase {
     /** Returns the seed of all jitter: different in each process in real time, and constant in virtual time. */
     long seed();
 
+    /** Draws a new seed in real time, so that processes restored from one checkpoint do not share their jitter. */
+    default void renewSeed() {}
+
     /** Hears that the calling thread starts an attempt, so that virtual time can name a task that is stuck. */
     default void attemptStarts(String taskName) {}
 

@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 
-class RunAsideTest {
+class SystemTimebaseTest {
 
     private final CompletableFuture<Thread> afterwards = new CompletableFuture<>();
 
@@ -48,5 +48,15 @@ class RunAsideTest {
     private void interrupt(Thread thread) {
         thread.interrupt();
         afterwards.complete(Thread.currentThread());
+    }
+
+    @Test
+    void theSeedStaysUntilItIsRenewed() {
+        Timebase timebase = new SystemTimebase();
+        long first = timebase.seed();
+        assertThat(timebase.seed()).isEqualTo(first);
+
+        timebase.renewSeed();
+        assertThat(timebase.seed()).isNotEqualTo(first);
     }
 }
