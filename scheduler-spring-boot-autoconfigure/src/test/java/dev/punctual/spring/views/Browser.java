@@ -10,10 +10,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.assertj.core.api.AbstractStringAssert;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ThrowingRunnable;
-import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -21,74 +21,104 @@ import org.openqa.selenium.By;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
-import org.openqa.selenium.chrome.ChromeDriverService;
-import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
+import org.openqa.selenium.remote.RemoteWebDriver;
 
 /**
- * Headless Chromium, one for a test class. After each test it saves a picture under {@code target/screenshots}, and
- * fails the test if a script threw or the content security policy refused anything.
+ * A headless browser, which all test classes share. After each test it saves a picture under
+ * {@code target/screenshots}. Chromium also fails the test if a script threw or the content security policy refused
+ * anything.
  */
-final class Browser implements BeforeAllCallback, AfterEachCallback, AfterAllCallback {
+final class Browser implements BeforeAllCallback, AfterEachCallback {
+
+    static final int DESKTOP = 1360;
+    static final int PHONE = 360;
 
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
-    private ChromeDriver driver;
+    private record Running(RemoteWebDriver driver) implements ExtensionContext.Store.CloseableResource {
+        @Override
+        public void close() {
+            driver.quit();
+        }
+    }
+
+    private final String name;
+    private final Supplier<RemoteWebDriver> starter;
+    private RemoteWebDriver driver;
+
+    private Browser(String name, Supplier<RemoteWebDriver> starter) {
+        this.name = name;
+        this.starter = starter;
+    }
+
+    static Browser chromium() {
+        return new Browser("chromium", BrowserDrivers::chromium);
+    }
+
+    static Browser firefox() {
+        return new Browser("firefox", BrowserDrivers::firefox);
+    }
 
     @Override
     public void beforeAll(ExtensionContext context) {
-        // The driver gives the browser a fresh profile, and deletes it afterwards.
-        ChromeOptions options = new ChromeOptions()
-                .setBinary(Programs.find("chromium", "chromium-browser", "google-chrome"))
-                .addArguments(
-                        "--headless",
-                        "--disable-gpu",
-                        "--disable-quic",
-                        "--no-first-run",
-                        "--disable-background-networking",
-                        "--disable-component-update",
-                        "--disable-sync");
-        if (System.getProperty("user.name").equals("root")) {
-            options.addArguments("--no-sandbox");
-        }
-        driver = new ChromeDriver(
-                new ChromeDriverService.Builder()
-                        .usingDriverExecutable(Programs.find("chromedriver"))
-                        .build(),
-                options);
+        driver = context.getRoot()
+                .getStore(ExtensionContext.Namespace.create(Browser.class))
+                .getOrComputeIfAbsent(name, key -> new Running(starter.get()), Running.class)
+                .driver();
         driver.manage().timeouts().implicitlyWait(PATIENCE);
-        driver.executeCdpCommand("Emulation.setTimezoneOverride", Map.of("timezoneId", "UTC"));
-        emulate(1360, "light");
+        reset();
     }
 
     @Override
     public void afterEach(ExtensionContext context) throws IOException {
-        Path folder = Files.createDirectories(Path.of("target", "screenshots"));
-        Files.write(
-                folder.resolve(context.getRequiredTestMethod().getName() + ".png"),
-                driver.getScreenshotAs(OutputType.BYTES));
-        driver.manage().deleteAllCookies();
+        photograph(context.getRequiredTestMethod().getName());
+        deleteCookies();
         driver.get("about:blank");
-        emulate(1360, "light");
-        assertThat(driver.manage().logs().get(LogType.BROWSER).getAll())
-                .extracting(LogEntry::getMessage)
-                .allMatch(message -> message.contains("Failed to load resource"));
+        reset();
+        if (driver instanceof ChromeDriver) {
+            assertThat(driver.manage().logs().get(LogType.BROWSER).getAll())
+                    .extracting(LogEntry::getMessage)
+                    .allMatch(message -> message.contains("Failed to load resource"));
+        }
     }
 
-    @Override
-    public void afterAll(ExtensionContext context) {
-        driver.quit();
+    private void reset() {
+        moveTo(0, 0);
+        if (driver instanceof ChromeDriver) {
+            emulate(DESKTOP, "light");
+            inZone("UTC");
+        }
     }
 
+    void photograph(String picture) throws IOException {
+        Path folder = Files.createDirectories(Path.of("target", "screenshots"));
+        Files.write(folder.resolve(picture + ".png"), driver.getScreenshotAs(OutputType.BYTES));
+    }
+
+    /** At a phone's width the screen takes touches too. */
     void emulate(int width, String colourScheme) {
-        driver.executeCdpCommand(
+        command(
                 "Emulation.setDeviceMetricsOverride",
-                Map.of("width", width, "height", 1000, "deviceScaleFactor", 1, "mobile", false));
-        driver.executeCdpCommand(
+                Map.of("width", width, "height", 1100, "deviceScaleFactor", 1, "mobile", false));
+        command("Emulation.setTouchEmulationEnabled", Map.of("enabled", width == PHONE));
+        command(
                 "Emulation.setEmulatedMedia",
                 Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", colourScheme))));
+    }
+
+    void inZone(String zone) {
+        command("Emulation.setTimezoneOverride", Map.of("timezoneId", zone));
+    }
+
+    private void command(String command, Map<String, Object> parameters) {
+        ((ChromeDriver) driver).executeCdpCommand(command, parameters);
+    }
+
+    void deleteCookies() {
+        driver.manage().deleteAllCookies();
     }
 
     void open(URI address) {
@@ -96,8 +126,27 @@ final class Browser implements BeforeAllCallback, AfterEachCallback, AfterAllCal
     }
 
     void open(App app) {
-        open(app.address("/actuator/schedulingui"));
+        open(app, "");
+    }
+
+    /** Opens the page afresh, with this after its path. */
+    void open(App app, String place) {
+        driver.get("about:blank");
+        open(app.address("/actuator/schedulingui" + place));
+        awaitLive();
+    }
+
+    void reload() {
+        driver.navigate().refresh();
+        awaitLive();
+    }
+
+    void awaitLive() {
         awaitText("#connection", text -> text.isEqualTo("Live"));
+    }
+
+    String place() {
+        return evaluate("return location.hash");
     }
 
     /** Waits for an element that the page keeps from one reading to the next. */
@@ -105,23 +154,73 @@ final class Browser implements BeforeAllCallback, AfterEachCallback, AfterAllCal
         return driver.findElement(By.cssSelector(selector));
     }
 
-    /** Clicks the button with this accessible name. */
+    /** Clicks the button with this accessible name, once it is shown. */
     void press(String label) {
-        find("button[aria-label='" + label + "']").click();
+        click("button[aria-label='" + label + "']");
+    }
+
+    void click(String selector) {
+        pointAt(selector);
+        new Actions(driver).click().perform();
+    }
+
+    void doubleClick(String selector) {
+        pointAt(selector);
+        new Actions(driver).doubleClick().perform();
+    }
+
+    /** Confirms the open dialog, and waits for the page to say that the action was taken. */
+    void confirm(String expectedToast) {
+        click("#confirm:enabled");
+        awaitText("#toast", toast -> toast.isEqualTo(expectedToast));
     }
 
     void type(CharSequence... keys) {
         new Actions(driver).sendKeys(keys).perform();
     }
 
-    /** Moves the pointer by coordinates, since the timeline's elements are replaced at each reading. */
     void pointAt(String selector) {
-        List<Long> centre = evaluate("""
-                const box = document.querySelector(arguments[0]).getBoundingClientRect();
-                return [Math.round(box.x + box.width / 2), Math.round(box.y + box.height / 2)];""", selector);
-        new Actions(driver, Duration.ZERO)
-                .moveToLocation(centre.get(0).intValue(), centre.get(1).intValue())
-                .perform();
+        List<Long> centre = centreOf(selector);
+        moveTo(centre.get(0).intValue(), centre.get(1).intValue());
+    }
+
+    private void moveTo(int x, int y) {
+        new Actions(driver, Duration.ZERO).moveToLocation(x, y).perform();
+    }
+
+    /** Puts a finger on an element, moves it up by some pixels, and lifts it. */
+    void touch(String selector, int distance) {
+        List<Long> centre = centreOf(selector);
+        for (int moved = 0; moved <= distance; moved += 20) {
+            Map<String, Long> finger = Map.of("x", centre.get(0), "y", centre.get(1) - moved);
+            command(
+                    "Input.dispatchTouchEvent",
+                    Map.of("type", moved == 0 ? "touchStart" : "touchMove", "touchPoints", List.of(finger)));
+        }
+        command("Input.dispatchTouchEvent", Map.of("type", "touchEnd", "touchPoints", List.of()));
+    }
+
+    /** The pointer goes by coordinates, since the timeline's elements are replaced at each reading. */
+    List<Long> centreOf(String selector) {
+        return Awaitility.await(selector)
+                .pollInSameThread()
+                .pollDelay(Duration.ZERO)
+                .atMost(PATIENCE)
+                .until(() -> this.<List<Long>>evaluate("""
+                        const element = [...document.querySelectorAll(arguments[0])].find((one) => one.checkVisibility());
+                        element?.scrollIntoView({block: "nearest"});
+                        const box = element?.getBoundingClientRect();
+                        return box ? [Math.round(box.x + box.width / 2), Math.round(box.y + box.height / 2)] : [];""", selector), centre -> !centre.isEmpty());
+    }
+
+    /** Returns the timeline's labels that reach past its edges, and the page's width if that is past the screen's. */
+    List<Object> overflows() {
+        return evaluate("""
+                const plot = document.querySelector("#plot").getBoundingClientRect();
+                const isCut = (box) => box.width > 0 && (box.left < plot.left || box.right > plot.right);
+                const labels = [...document.querySelectorAll("#plot text")].filter((text) => isCut(text.getBoundingClientRect()));
+                const width = document.documentElement.scrollWidth;
+                return [...labels.map((text) => text.textContent), ...(width > innerWidth ? [width] : [])];""");
     }
 
     /** Returns the texts of the matching elements that are shown. */
@@ -143,6 +242,10 @@ final class Browser implements BeforeAllCallback, AfterEachCallback, AfterAllCal
     }
 
     static void eventually(ThrowingRunnable assertion) {
-        Awaitility.await().pollInSameThread().atMost(PATIENCE).untilAsserted(assertion);
+        Awaitility.await()
+                .pollInSameThread()
+                .pollDelay(Duration.ZERO)
+                .atMost(PATIENCE)
+                .untilAsserted(assertion);
     }
 }

@@ -32,7 +32,7 @@ class PageDeploymentsTest {
     };
 
     @RegisterExtension
-    static final Browser browser = new Browser();
+    static final Browser browser = Browser.chromium();
 
     @Test
     void itWorksBehindAProxyPrefixUnderOtherPaths() throws IOException {
@@ -56,13 +56,12 @@ class PageDeploymentsTest {
         }
     }
 
+    /** Two of the addresses end in a slash, as people type them. */
     @ParameterizedTest
     @MethodSource("logins")
-    void itWritesWithCsrfOnAndTheLogSaysWhoAsked(Stack stack, Class<?> login, String[] properties) {
+    void itWritesWithCsrfOnAndTheLogSaysWhoAsked(Stack stack, Class<?> login, String[] properties, String ending) {
         try (App app = App.start(stack, List.of(VirtualClock.class, Shop.class, login), properties)) {
-            browser.open(app.address("/actuator/schedulingui"));
-            browser.find("#username").sendKeys(Logins.USER, Keys.TAB, Logins.PASSWORD, Keys.ENTER);
-            browser.awaitText("#connection", connection -> connection.isEqualTo("Live"));
+            signIn(app, ending);
             assertThat(statusOfAWriteWithNoToken()).isEqualTo(403);
 
             assertThat(Logged.infoDuring(() -> pauseTheReport(app)))
@@ -70,25 +69,47 @@ class PageDeploymentsTest {
         }
     }
 
+    @Test
+    void aButtonPressedAfterTheLoginHasExpiredSaysToSignInAgain() {
+        try (App app = App.start(
+                Stack.MVC, List.of(VirtualClock.class, Shop.class, Logins.TokenInSession.class), App.WRITES_OPEN)) {
+            signIn(app, "");
+            browser.press("Run " + Shop.REPORT);
+
+            browser.deleteCookies();
+            browser.click("#confirm");
+
+            browser.awaitText(
+                    "#refusal", refusal -> refusal.isEqualTo("You are signed out. Reload the page to sign in again."));
+            browser.awaitText("#headline-title", headline -> headline.isEqualTo("You are signed out"));
+        }
+    }
+
+    private static void signIn(App app, String ending) {
+        browser.open(app.address("/actuator/schedulingui" + ending));
+        browser.find("#username").sendKeys(Logins.USER, Keys.TAB, Logins.PASSWORD, Keys.ENTER);
+        browser.awaitLive();
+    }
+
     static Stream<Arguments> logins() {
         String[] onePort = {App.WRITES_OPEN};
         return Stream.of(
-                Arguments.of(Stack.MVC, Logins.TokenInSession.class, MANAGEMENT_PORT),
-                Arguments.of(Stack.MVC, Logins.TokenInCookie.class, onePort),
-                Arguments.of(Stack.WEBFLUX, Logins.Reactive.class, MANAGEMENT_PORT));
+                Arguments.of(Stack.MVC, Logins.TokenInSession.class, MANAGEMENT_PORT, "/"),
+                Arguments.of(Stack.MVC, Logins.TokenInCookie.class, onePort, ""),
+                Arguments.of(Stack.WEBFLUX, Logins.Reactive.class, MANAGEMENT_PORT, "/"));
     }
 
     private static void pauseTheReport(App app) {
         browser.press("Pause " + Shop.REPORT);
+        browser.confirm("report.build is paused.");
 
-        browser.awaitText("#toast", toast -> toast.isEqualTo("report.build is paused."));
         assertThat(app.control().status(Shop.REPORT).state()).isEqualTo(State.PAUSED);
     }
 
     private static long statusOfAWriteWithNoToken() {
         return browser.<Long>evaluate("""
                 const request = {method: "POST", headers: {"Content-Type": "application/json"}, body: '{"action": "run"}'};
-                return fetch("scheduling/report.build", request).then((response) => response.status);""");
+                return fetch("/actuator/scheduling/report.build", request).then((response) => response.status);""");
     }
 
     /** Strips the prefix and tells the application nothing of it. */

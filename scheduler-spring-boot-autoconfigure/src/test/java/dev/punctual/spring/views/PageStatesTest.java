@@ -1,24 +1,13 @@
 package dev.punctual.spring.views;
 
-import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.mockito.Mockito.doThrow;
-import static org.mockito.Mockito.mock;
-import static org.mockito.Mockito.when;
 
-import dev.punctual.internal.engine.NamedTask;
-import dev.punctual.internal.rules.Fires;
-import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.TaskSettings;
-import dev.punctual.internal.rules.TaskSnapshot;
-import dev.punctual.internal.rules.TaskSnapshot.Outcome;
-import dev.punctual.internal.rules.TaskSnapshot.Run;
-import dev.punctual.spring.internal.registration.EngineAccess;
+import dev.punctual.VirtualTime;
 import dev.punctual.spring.views.App.Stack;
+import java.io.IOException;
 import java.time.Duration;
-import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -34,7 +23,7 @@ class PageStatesTest {
     };
 
     @RegisterExtension
-    static final Browser browser = new Browser();
+    static final Browser browser = Browser.chromium();
 
     @Test
     void anEmptyApplicationSaysSoUntilItHasATask() {
@@ -56,9 +45,9 @@ class PageStatesTest {
             browser.open(app);
         }
 
-        browser.awaitText("#outage", notice -> notice.contains("does not answer", "from 02:01:02"));
+        browser.awaitText(".lead", notice -> notice.contains("The application does not answer", "from 02:01:02"));
         assertThat(browser.texts("#connection")).containsExactly("Disconnected");
-        assertThat(browser.texts("#lanes b")).hasSize(3);
+        assertThat(browser.texts("#lanes a")).hasSize(3);
     }
 
     @Test
@@ -66,7 +55,7 @@ class PageStatesTest {
         try (App app = App.shop(Stack.MVC, "management.endpoints.web.exposure.include=schedulingui")) {
             browser.open(app.address("/actuator/schedulingui"));
 
-            browser.awaitText("#outage", notice -> notice.contains("management.endpoints.web.exposure.include"));
+            browser.awaitText(".lead", notice -> notice.contains("management.endpoints.web.exposure.include"));
         }
     }
 
@@ -81,8 +70,19 @@ class PageStatesTest {
             browser.press("Next page");
             browser.awaitText("#position", position -> position.startsWith("21–40 of 1,000"));
 
+            browser.reload();
+            assertThat(browser.texts("#position")).singleElement().asString().startsWith("21–40");
+            browser.awaitText(
+                    "#headline",
+                    summary -> summary.contains(
+                            "These tasks are well", "This covers the 20 tasks on this page, of 1,000."));
+
             browser.find("#search").sendKeys("00996");
+            browser.click("#ranges [value='21600000']");
             browser.awaitText("#rows a", names -> names.isEqualTo("tenant-00996"));
+            browser.reload();
+            assertThat(browser.place()).isEqualTo("#search=00996&range=6h");
+            assertThat(browser.texts("#rows a, #ranges [aria-pressed=true]")).containsExactly("6 h", "tenant-00996");
         }
     }
 
@@ -112,6 +112,7 @@ class PageStatesTest {
             browser.press("Try one thread more");
             browser.awaitText("#verdict", verdict -> verdict.contains("no fire would be", "scheduling.pool.size=2"));
             assertThat(browser.texts(".predicted")).isEmpty();
+            assertThat(browser.texts("h2")).containsExactly("You are looking at a what-if with 2 threads");
 
             browser.find("#actual-pool").click();
             browser.awaitText(".predicted text", label -> label.isEqualTo("60 will be missed"));
@@ -132,58 +133,121 @@ class PageStatesTest {
     }
 
     @Test
-    void aClusterTaskShowsWhichReplicaRanWhatAndWhyAWriteWasRefused() {
-        try (App app = App.start(Stack.MVC, List.of(VirtualClock.class), App.WRITES_OPEN)) {
-            NamedTask task = taskWith(run(40, Outcome.CRASHED, "<i>east"), run(20, Outcome.SUCCESS, "west"));
-            doThrow(new IllegalStateException("The database is down"))
-                    .when(task)
-                    .run();
-            app.context().getBean(EngineAccess.class).engine().adopt(task);
+    void aRestartWithOtherSettingsRenewsTheForecast() {
+        String port;
+        try (App app = App.shop(Stack.MVC, WITH_FORECAST)) {
+            port = "server.port=" + app.address("/").getPort();
             browser.open(app);
+            browser.awaitText("#verdict", verdict -> verdict.startsWith("60 fires will be missed"));
+        }
+        browser.awaitText("h2", headline -> headline.isEqualTo("The application does not answer"));
 
-            assertThat(browser.texts("#replicas span")).containsExactly("Awest", "B<i>east");
-            assertThat(browser.texts(".run text:not(.inside)")).containsExactly("crashed on B", "A");
-            assertThat(browser.texts("[data-label='Last run'] .note").get(0)).endsWith("on west");
-
-            browser.press("Run billing");
-            browser.awaitText("#toast", toast -> toast.isEqualTo("Could not run billing. The database is down"));
+        try (App app = App.shop(Stack.MVC, withForecast(port, "scheduling.pool.size=2"))) {
+            assertThat(port).endsWith("=" + app.address("/").getPort());
+            browser.awaitLive();
+            assertThat(browser.texts("#verdict")).noneMatch(verdict -> verdict.contains("60 fires"));
+            browser.awaitText("h2", headline -> headline.isEqualTo("All is well"));
+            assertThat(browser.find("#pool-size").getDomProperty("value")).isEqualTo("2");
         }
     }
 
-    private static Run run(int secondsAgo, Outcome outcome, String replica) {
-        Instant start = Shop.OPENING.minusSeconds(secondsAgo);
-        return new Run(start, start, ofSeconds(5), outcome, 1, false, replica);
+    @Test
+    void aForecastThatIsRefusedIsNotTakenForGoodNews() {
+        try (App app = App.start(Stack.MVC, List.of(VirtualClock.class), WITH_FORECAST[0])) {
+            app.named("flood").scheduleAtFixedRate(() -> {}, Shop.OPENING.plusSeconds(60), Duration.ofMillis(1));
+            browser.open(app);
+
+            browser.awaitText(".lead", lead -> lead.contains("There is no forecast", "fires"));
+        }
     }
 
-    private static NamedTask taskWith(Run... runs) {
-        Fires fires = new Fires(runs.length, runs.length, Map.of(), 0, 0, false);
-        NamedTask task = mock();
-        when(task.name()).thenReturn("billing");
-        when(task.counts()).thenReturn(new NamedTask.Counts(fires, 0, Duration.ZERO, Duration.ZERO));
-        when(task.snapshot())
-                .thenReturn(new TaskSnapshot(
-                        "billing",
-                        new Schedule.FixedRate(ofSeconds(20)),
-                        false,
-                        TaskSnapshot.State.SCHEDULED,
-                        TaskSettings.DEFAULTS,
-                        fires,
-                        0,
-                        0,
-                        0,
-                        List.of(),
-                        null,
-                        null,
-                        null,
-                        null,
-                        null,
-                        0,
-                        List.of(runs),
-                        List.of(),
-                        List.of(),
-                        null,
-                        Shop.OPENING,
-                        Duration.ZERO));
-        return task;
+    @Test
+    void aPoolThatGrowsIsDescribedInWords() {
+        try (App app = App.shop(Stack.MVC, withForecast("scheduling.pool.max-size=10000"))) {
+            browser.open(app);
+
+            browser.awaitText("#threads-word", words -> words.isEqualTo("a pool that grows as needed:"));
+            assertThat(browser.texts("#stepper")).isEmpty();
+            assertThat(browser.texts("body").get(0)).doesNotContain("10000", "10,000", "∞");
+
+            browser.click("#fixed-pool");
+            browser.awaitText("h2", headline -> headline.isEqualTo("You are looking at a what-if with 2 threads"));
+        }
+    }
+
+    @Test
+    void aRunOnADedicatedThreadIsNotBlamedForAMissOrAWait() {
+        try (App app = App.shop(Stack.MVC, "scheduling.tasks.backup.dedicated-thread=true")) {
+            app.named("backup").schedule(PageStatesTest::workForSixMinutes, Shop.at("01:59:10"));
+            app.time().advanceTo(Shop.AFTER_THE_REPORT);
+            browser.open(app);
+            assertThat(browser.texts(".success-run text")).contains("ran 6 min");
+
+            for (String mark : List.of(".miss .band", ".wait .target")) {
+                browser.pointAt(mark);
+                browser.awaitText(
+                        ".chosen, .culprit", lit -> lit.contains(mark.contains("miss") ? "60 missed" : "waited"));
+                assertThat(browser.texts(".culprit")).containsExactly("ran 5 min");
+            }
+        }
+    }
+
+    @Test
+    void aOneTimeTaskThatFailedIsListedFirstAndItsErrorCanBeRead() {
+        String longMessage = "The ledger is out of balance. ".repeat(20) + "THE END";
+        try (App app = App.start(Stack.MVC, List.of(VirtualClock.class))) {
+            app.addTenants(2);
+            app.named("upgrade")
+                    .schedule(
+                            () -> {
+                                throw new IllegalStateException(longMessage, new IOException("<b>disk</b> is full"));
+                            },
+                            Shop.OPENING.plusSeconds(1));
+            app.time().advance(Duration.ofSeconds(5));
+            browser.open(app);
+            assertThat(browser.texts("#rows a")).startsWith("upgrade");
+            assertThat(browser.texts("#headline-title")).containsExactly("upgrade failed at 01:58:01");
+
+            browser.click("#headline-cause a");
+
+            browser.awaitText(
+                    "#panel-error",
+                    error -> error.contains(
+                            longMessage,
+                            "Caused by java.io.IOException",
+                            "<b>disk</b> is full",
+                            "PageStatesTest.java"));
+            assertThat(browser.overflows()).isEmpty();
+        }
+    }
+
+    @Test
+    void aFixedDelayTaskThatHangsIsNotWell() {
+        try (App app =
+                App.start(Stack.MVC, List.of(VirtualClock.class), "scheduling.tasks.sync.expected-duration=2s")) {
+            app.named("sync").scheduleWithFixedDelay(PageStatesTest::workForSixMinutes, Duration.ofMinutes(1));
+            app.time().advance(Duration.ofMinutes(5));
+
+            browser.open(app, "#range=1h");
+
+            assertThat(browser.texts("#headline-title, #coverage"))
+                    .containsExactly(
+                            "sync has been running for 5 min",
+                            "The application started at 01:58:00, and keeps no earlier record.");
+        }
+    }
+
+    private static String[] withForecast(String... properties) {
+        List<String> all = new ArrayList<>(List.of(WITH_FORECAST));
+        all.addAll(List.of(properties));
+        return all.toArray(String[]::new);
+    }
+
+    private static void workForSixMinutes() {
+        try {
+            VirtualTime.sleep(Duration.ofMinutes(6));
+        } catch (InterruptedException interrupt) {
+            Thread.currentThread().interrupt();
+        }
     }
 }

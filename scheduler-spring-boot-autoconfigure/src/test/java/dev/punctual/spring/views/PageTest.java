@@ -6,6 +6,7 @@ import static dev.punctual.spring.views.Shop.REPORT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.spring.views.App.Stack;
+import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -19,7 +20,7 @@ import org.openqa.selenium.Keys;
 class PageTest {
 
     @RegisterExtension
-    static final Browser browser = new Browser();
+    static final Browser browser = Browser.chromium();
 
     private static App app;
 
@@ -41,7 +42,7 @@ class PageTest {
 
     @Test
     void theStarvedHeartbeatIsLabelledBelowItsBlocker() {
-        assertThat(browser.texts("#lanes b")).containsExactly(EXPORT, REPORT, HEARTBEAT);
+        assertThat(browser.texts("#lanes a")).containsExactly(EXPORT, REPORT, HEARTBEAT);
         assertThat(browser.texts(".miss text")).containsExactly("60 missed, blocked by report.build");
         assertThat(browser.texts(".wait text")).containsExactly("waited 5 min");
         assertThat(browser.texts(".success-run text")).containsExactly("ran 5 min");
@@ -92,7 +93,7 @@ class PageTest {
 
         browser.awaitText("#tip", tip -> tip.contains(Shop.MARKUP));
         assertThat(browser.texts(".error .main")).contains(Shop.MARKUP);
-        assertThat(browser.texts("#headline-cause")).containsExactly("Its last error: " + Shop.MARKUP);
+        assertThat(browser.texts("#headline-cause span")).containsExactly("Its last error: " + Shop.MARKUP);
         assertThat(browser.texts("b")).doesNotContain("boom");
     }
 
@@ -100,31 +101,76 @@ class PageTest {
     void aSearchKeepsTheBlockersLaneAndSaysWhenNothingMatches() {
         browser.find("#search").sendKeys("HEART");
         browser.awaitText("#rows a", names -> names.isEqualTo(HEARTBEAT));
-        assertThat(browser.texts("#lanes b")).containsExactly(REPORT, HEARTBEAT);
+        assertThat(browser.texts("#lanes a")).containsExactly(REPORT, HEARTBEAT);
 
         browser.type("<i>&");
-        browser.awaitText("#no-match", notice -> notice.isEqualTo("No task has “HEART<i>&” in its name."));
+        browser.awaitText("h2", notice -> notice.isEqualTo("No task has “HEART<i>&” in its name"));
     }
 
     @Test
-    void theButtonsPauseAndResume() {
-        browser.press("Pause " + REPORT);
-        browser.awaitText("#rows [data-name='report.build'] .chip", state -> state.isEqualTo("paused"));
-
-        browser.press("Resume " + REPORT);
-        browser.awaitText("#rows [data-name='report.build'] .chip", state -> state.isEqualTo("scheduled"));
+    void aFailureDoesNotHideTheWorstStretch() {
+        assertThat(browser.texts("#headline-title")).containsExactly("invoices.export failed at 01:59:02");
+        assertThat(browser.texts("#findings span"))
+                .containsExactly("heartbeat.send missed 60 fires from 02:00:05 to 02:05:00."
+                        + " The worst stretch in the last 10 minutes: report.build left no thread free.");
     }
 
     @Test
-    void onADarkPhoneNothingOverflows() {
+    void aNameOpensTheTasksViewAndBackLeadsToTheList() {
+        browser.click("#rows [data-name='heartbeat.send'] a");
+
+        browser.awaitText("#task-name", name -> name.isEqualTo(HEARTBEAT));
+        assertThat(browser.place()).isEqualTo("#task=heartbeat.send");
+        assertThat(browser.texts("#lanes a")).containsExactly(REPORT, HEARTBEAT);
+        assertThat(browser.texts("#panel-fires li"))
+                .hasSize(10)
+                .first()
+                .asString()
+                .contains("15 Jan 2030", "02:05:25");
+        assertThat(browser.texts("#panel-stretches b")).containsExactly("60 starved, 02:00:05 to 02:05:00");
+        browser.awaitText(
+                "#panel-settings", settings -> settings.contains("misfire\nfire-once", "retry.max-attempts\n1"));
+        browser.awaitText("#panel-facts", facts -> facts.contains("cron */5 * * * * *", "28 started, 60 missed"));
+        assertThat(browser.texts("#durations circle")).hasSize(20);
+
+        browser.click("#back");
+        browser.awaitText("#rows a", names -> names.hasLineCount(3));
+    }
+
+    @Test
+    void aLinkToATaskThatIsGoneSaysSoAndNonsenseInTheAddressIsIgnored() {
+        browser.open(app, "#task=%3Ci%3Egone");
+        assertThat(browser.texts("#headline-title")).containsExactly("No task is named “<i>gone”");
+
+        browser.open(app, "#page=-3&range=soon&to=never");
+        assertThat(browser.texts("#rows a")).hasSize(3);
+    }
+
+    @Test
+    void onADarkPhoneNothingOverflowsAtAnyRange() {
         String light = browser.find("body").getCssValue("background-color");
+        browser.emulate(Browser.PHONE, "dark");
 
-        browser.emulate(360, "dark");
-        browser.open(app);
+        for (String place : List.of("#range=30d", "#range=6h", "#range=1m", "#task=invoices.export", "")) {
+            browser.open(app, place);
+            assertThat(browser.overflows()).as(place).isEmpty();
+        }
 
         assertThat(browser.find("body").getCssValue("background-color")).isNotEqualTo(light);
-        assertThat(browser.<Long>evaluate("return document.documentElement.scrollWidth"))
-                .isLessThanOrEqualTo(360);
         assertThat(browser.texts(".miss text")).singleElement().asString().startsWith("60 missed");
+    }
+
+    @Test
+    void aFingerThatScrollsDoesNotHoldTheTimelineButATapDoes() {
+        browser.emulate(Browser.PHONE, "light");
+        browser.open(app);
+
+        browser.touch(".miss .band", 0);
+        browser.awaitText("#tip", tip -> tip.startsWith("60 fires missed"));
+
+        browser.touch(".miss .band", 120);
+        Browser.eventually(() ->
+                assertThat(browser.<Boolean>evaluate("return scrollY > 0")).isTrue());
+        assertThat(browser.texts(".timeline.held")).isEmpty();
     }
 }

@@ -53,8 +53,13 @@ public class PageEndpoint {
         return render("", "");
     }
 
-    @ReadOperation(produces = {"text/javascript", "text/css", "image/svg+xml"})
-    public WebEndpointResponse<byte[]> asset(@Selector String file) {
+    /** Serves a file, or with no file the page itself, for an address that ends in a slash. */
+    @ReadOperation(produces = {"text/javascript", "text/css", "image/svg+xml", HTML})
+    public WebEndpointResponse<byte[]> asset(@Selector(match = Selector.Match.ALL_REMAINING) String... file) {
+        return file.length == 0 ? render("../", "", "") : serve(String.join("/", file));
+    }
+
+    private static WebEndpointResponse<byte[]> serve(String file) {
         ClassPathResource resource = resource(file);
         if (!ASSET.matcher(file).matches() || !resource.exists()) {
             return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
@@ -63,15 +68,20 @@ public class PageEndpoint {
     }
 
     WebEndpointResponse<byte[]> render(String csrfHeader, String csrfToken) {
+        return render("./", csrfHeader, csrfToken);
+    }
+
+    /** The prefix leads from the requested address to the folder in which the page's own address lies. */
+    private WebEndpointResponse<byte[]> render(String prefix, String csrfHeader, String csrfToken) {
         Map<String, String> values = Map.of(
                 "application",
                 application,
                 "assets",
-                addressOf(ID),
+                addressOf(prefix, ID),
                 "scheduling",
-                addressOf(SchedulingEndpoint.ID),
+                addressOf(prefix, SchedulingEndpoint.ID),
                 "forecast",
-                addressOf("schedulingforecast"),
+                addressOf(prefix, "schedulingforecast"),
                 "csrfHeader",
                 csrfHeader,
                 "csrfToken",
@@ -82,12 +92,12 @@ public class PageEndpoint {
     }
 
     /** Returns an endpoint's address as seen from the page's, or nothing if it is not exposed. */
-    private String addressOf(String id) {
+    private String addressOf(String prefix, String id) {
         String path = rootPath(id);
         if (path.isEmpty()) {
             return "";
         }
-        return "./" + "../".repeat(StringUtils.countOccurrencesOf(rootPath(ID), "/")) + path;
+        return prefix + "../".repeat(StringUtils.countOccurrencesOf(rootPath(ID), "/")) + path;
     }
 
     private String rootPath(String id) {

@@ -22,6 +22,21 @@ export function setText(element, text) {
   }
 }
 
+const shown = new WeakMap();
+
+/** Replaces the children only if they differ, so that a selection survives. Focus stays on the same `data-name`. */
+export function setChildren(parent, ...children) {
+  const present = children.filter(Boolean);
+  const look = JSON.stringify(present.map((child) => child.outerHTML ?? child));
+  if (shown.get(parent) !== look) {
+    shown.set(parent, look);
+    const focused = parent.contains(document.activeElement) && document.activeElement.dataset.name;
+    parent.replaceChildren(...present);
+    const successor = [...parent.querySelectorAll("[data-name]")].find((child) => child.dataset.name === focused);
+    successor?.focus({ preventScroll: true });
+  }
+}
+
 /** Gives the parent one child for each name, in order. Children that stay are kept, and so is their focus. */
 export function keyedChildren(parent, names, create) {
   const present = new Map([...parent.children].map((child) => [child.dataset.name, child]));

@@ -1,91 +1,152 @@
 // The forecast under the timeline, and its question: what if the pool had another size?
 
 import { hasForecast, readForecast } from "./api.js";
-import { byId, html, setText } from "./dom.js";
-import { count, number } from "./format.js";
+import { byId, html, setChildren, setText } from "./dom.js";
+import { count, MINUTE, number, SECOND, sum } from "./format.js";
 import { poll } from "./poll.js";
 
-const INTERVAL = 20_000;
+const INTERVAL = 20 * SECOND;
+const RETRY = 3 * SECOND;
+const OUT_OF_DATE = 5 * MINUTE;
+const WORST_TASKS = 100;
 
 const poolInput = byId("pool-size");
 
-let actualPoolSize;
+let reading = null;
+let latest = null;
+let failure = null;
 let triedPoolSize = null;
-let whatIfIsShown = false;
+let askNow = () => {};
 
-/** Says whether the latest predictions are for a pool that the application does not have. */
-export const isWhatIf = () => whatIfIsShown;
+export const refreshForecast = () => askNow();
 
-/** Calls back with a map from each name to what is predicted of it. Returns a function that asks anew at once. */
+/** `predictions` maps a name to what is predicted of it. `whatIf` is their pool size, unless that is the real one. */
+export function forecastState() {
+  return {
+    predictions: new Map(latest?.tasks.map((task) => [task.name, task])),
+    whatIf: latest?.tried,
+    madeAt: Date.parse(latest?.from),
+    outOfDate: isOutOfDate(),
+    pending: hasForecast && latest === null && failure === null,
+    failure,
+  };
+}
+
+const isOutOfDate = () => Math.abs(Date.parse(reading?.now) - Date.parse(latest?.from)) > OUT_OF_DATE;
+
+/** Renews the forecast when the server has restarted, its clock has jumped, or tasks are shown that it left out. */
+export function followReading(next) {
+  const before = reading;
+  const wasOutOfDate = isOutOfDate();
+  reading = next;
+  const restarted = before !== null && before.instance !== next.instance;
+  if (restarted) {
+    [latest, failure, triedPoolSize] = [null, null, null];
+    byId("forecast").hidden = true;
+  }
+  const hasNewLane = next.lanes.some(({ name }) => !before?.lanes.some((lane) => lane.name === name));
+  if (restarted || (isOutOfDate() && !wasOutOfDate) || (latest && hasNewLane && leftOut(latest).length > 0)) {
+    askNow();
+  }
+  drawPool();
+}
+
+const leftOut = ({ tasks }) =>
+  (reading?.lanes ?? []).map((lane) => lane.name).filter((name) => !tasks.some((task) => task.name === name));
+
+async function ask() {
+  const query = { horizon: byId("horizon").value, poolSize: triedPoolSize };
+  const forecast = await readForecast({ ...query, sort: "worst", size: WORST_TASKS });
+  const names = forecast.total > forecast.tasks.length ? leftOut(forecast).join(",") : "";
+  const others = names ? (await readForecast({ ...query, names })).tasks : [];
+  return { ...forecast, tasks: [...forecast.tasks, ...others], tried: query.poolSize };
+}
+
+/** Calls back whenever the state has changed. */
 export function watchForecast(callback) {
   if (!hasForecast) {
-    return () => {};
+    return;
   }
-  const refresh = poll(
-    INTERVAL,
-    () => readForecast({ horizon: byId("horizon").value, ...(triedPoolSize && { poolSize: triedPoolSize }) }),
-    (forecast) => {
-      draw(forecast);
-      callback(new Map(forecast.tasks.map((task) => [task.name, task])));
-    },
-    (failure) => {
-      drawVerdict("none", "No forecast.", failure.message);
-      callback(new Map());
-    },
-  );
-  const tryPoolSize = (size) => {
-    poolInput.value = Math.min(Math.max(Math.round(size) || 1, poolInput.min), poolInput.max);
-    triedPoolSize = poolInput.valueAsNumber === actualPoolSize ? null : poolInput.valueAsNumber;
-    refresh();
+  const settle = (forecast, cause) => {
+    [latest, failure] = [forecast, cause];
+    draw();
+    callback();
+    return isOutOfDate() || [0, 429].includes(cause?.status) ? RETRY : undefined;
   };
+  askNow = poll(
+    INTERVAL,
+    ask,
+    (forecast) => settle(forecast, null),
+    (cause) => settle(null, cause),
+  );
   byId("fewer").addEventListener("click", () => tryPoolSize(poolInput.valueAsNumber - 1));
   byId("more").addEventListener("click", () => tryPoolSize(poolInput.valueAsNumber + 1));
   poolInput.addEventListener("change", () => tryPoolSize(poolInput.valueAsNumber));
+  byId("fixed-pool").addEventListener("click", () => tryPoolSize(latest?.recommendedPoolSize));
   byId("actual-pool").addEventListener("click", () => {
     triedPoolSize = null;
-    refresh();
+    askNow();
   });
-  byId("horizon").addEventListener("change", refresh);
-  return refresh;
+  byId("horizon").addEventListener("change", askNow);
 }
 
-function draw(forecast) {
-  whatIfIsShown = triedPoolSize !== null;
-  if (!whatIfIsShown) {
-    actualPoolSize = forecast.poolSize;
-    if (document.activeElement !== poolInput) {
-      // Virtual threads with no limit leave the field to its placeholder.
-      poolInput.value = actualPoolSize > poolInput.max ? "" : actualPoolSize;
-    }
-  }
-  setText(byId("threads-word"), forecast.poolSize === 1 ? "thread:" : "threads:");
+function tryPoolSize(size) {
+  poolInput.value = Math.min(Math.max(Math.round(size) || 1, poolInput.min), poolInput.max);
+  triedPoolSize = poolInput.valueAsNumber === fixedSize() ? null : poolInput.valueAsNumber;
+  askNow();
+}
+
+/** The real pool's size, unless it has none because it grows. */
+function fixedSize() {
+  const { configuredSize, maxSize } = reading?.pool ?? {};
+  return (configuredSize ?? maxSize) === maxSize ? maxSize : undefined;
+}
+
+function drawPool() {
+  const size = triedPoolSize ?? fixedSize();
+  const { maxSize, virtualThreads } = reading?.pool ?? {};
+  const growing = virtualThreads ? "a virtual thread for each run:" : "a pool that grows as needed:";
+  byId("stepper").hidden = !size;
+  byId("fixed-pool").hidden = Boolean(size);
   byId("actual-pool").hidden = triedPoolSize === null;
-  byId("assumed").hidden = forecast.assumptions.length === 0;
-  byId("assumptions").replaceChildren(...forecast.assumptions.map((assumption) => html("li", {}, assumption)));
-
-  const missed = sum(forecast.tasks, (task) => task.missed);
-  const starved = sum(forecast.tasks, (task) => task.missedByReason.starved ?? 0);
-  const verb = triedPoolSize === null ? "will" : "would";
-  const verdict = `${missed === 0 ? "no fire" : count(missed, "fire")} ${verb} be missed.`;
-  drawVerdict(missed === 0 ? "good" : "bad", verdict, advice(forecast, missed, starved));
+  byId("threads-word").title = !size && maxSize ? `Up to ${count(maxSize, "thread")}` : "";
+  setText(byId("threads-word"), size ? `thread${size === 1 ? "" : "s"}:` : growing);
+  if (size && document.activeElement !== poolInput) {
+    poolInput.value = size;
+  }
 }
 
-function advice({ recommendedPoolSize, poolSize, tasks }, missed, starved) {
-  const unknown = tasks.filter((task) => task.durationSource === "unknown").length;
-  return [
-    starved > 0 && `With ${count(recommendedPoolSize, "thread")}, none is starved.`,
-    missed > starved && `No pool size saves ${starved > 0 ? `${number(missed - starved)} of them` : "them"}.`,
-    starved === 0 && triedPoolSize !== null && `To make it so, set scheduling.pool.size=${poolSize}.`,
-    missed === 0 && unknown > 0 && `That leaves out ${count(unknown, "task")} of unknown duration.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
-}
-
-function drawVerdict(tone, verdict, detail) {
+function draw() {
+  const assumptions = latest?.assumptions ?? [];
+  drawPool();
   byId("forecast").hidden = false;
+  byId("assumed").hidden = assumptions.length === 0;
+  setChildren(byId("assumptions"), ...assumptions.map((assumption) => html("li", {}, assumption)));
+  const [tone, verdict, detail] = latest ? verdictOn(latest) : ["none", "No forecast.", failure.message];
   byId("verdict").dataset.tone = tone;
-  byId("verdict").replaceChildren(html("b", {}, verdict), ` ${detail}`);
+  setChildren(byId("verdict"), html("b", {}, verdict), ` ${detail}`);
 }
 
-const sum = (tasks, value) => tasks.reduce((total, task) => total + value(task), 0);
+function verdictOn(forecast) {
+  const { missed, tried } = forecast;
+  const verdict = `${missed === 0 ? "no fire" : count(missed, "fire")} ${tried ? "would" : "will"} be missed.`;
+  return [missed === 0 ? "good" : "bad", verdict, advice(forecast).filter(Boolean).join(" ")];
+}
+
+function advice({ missed, tried, recommendedPoolSize, poolSize, pools = [], tasks }) {
+  const unknown = tasks.filter((task) => task.durationSource === "unknown").length;
+  const starved = sum(tasks, (task) => task.missedByReason.starved ?? 0);
+  const incurable = sum(tasks, (task) => task.missed) - starved;
+  const small = pools.filter((pool) => pool.recommendedSize > pool.size);
+  const isMainSmall = recommendedPoolSize > poolSize;
+  return [
+    isMainSmall &&
+      `With ${count(recommendedPoolSize, "thread")}, none is starved${small.length > 0 ? " in the main pool" : ""}.`,
+    ...small.map(
+      (pool) => `${pool.watched ? "Scheduler" : "Pool"} ${pool.name} needs ${count(pool.recommendedSize, "thread")}.`,
+    ),
+    incurable > 0 && `No pool size saves ${incurable < missed ? `${number(incurable)} of them` : "them"}.`,
+    tried && !isMainSmall && `To make it so, set scheduling.pool.size=${poolSize}.`,
+    missed === 0 && unknown > 0 && `That leaves out ${count(unknown, "task")} of unknown duration.`,
+  ];
+}

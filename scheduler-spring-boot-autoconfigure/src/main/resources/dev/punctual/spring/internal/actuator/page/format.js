@@ -35,7 +35,9 @@ const formatter = (options) => new Intl.DateTimeFormat("en-GB", options).format;
 export const toSeconds = formatter({ timeStyle: "medium" });
 export const toMinutes = formatter({ timeStyle: "short" });
 export const toDay = formatter({ day: "numeric", month: "short" });
+export const toWeekday = formatter({ weekday: "short", day: "numeric", month: "short", year: "numeric" });
 const toDate = formatter({ dateStyle: "medium" });
+export const ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /** The time of day in the browser's zone, after the day unless that is today. */
 export function clock(time, now) {
@@ -43,23 +45,47 @@ export function clock(time, now) {
   return toDate(time) === toDate(now) ? toSeconds(time) : `${day}, ${toSeconds(time)}`;
 }
 
+/** A stretch of time, with the day named once. Bounds on whole minutes are given without seconds. */
+export function between(from, to, now) {
+  const trim = (text) => (from % MINUTE === 0 && to % MINUTE === 0 ? text.slice(0, -3) : text);
+  const end = toDate(from) === toDate(to) ? toSeconds(to) : `${toDay(to)}, ${toSeconds(to)}`;
+  return from === to ? clock(from, now) : `${trim(clock(from, now))} to ${trim(end)}`;
+}
+
+export const during = ({ from, to }, now) => `${from === to ? "at" : "from"} ${between(from, to, now)}`;
+
 export const number = new Intl.NumberFormat("en").format;
 
 export const count = (amount, noun) => `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+
+export const sum = (list, value) => list.reduce((total, entry) => total + value(entry), 0);
+
+export const sentence = (clause) => `${clause[0].toUpperCase()}${clause.slice(1)}.`;
+
+export const simpleName = (type) => type.split(".").at(-1);
+
+/** A duration as properties spell it, in the largest unit that is exact. */
+export function shortDuration(length) {
+  const units = Object.entries({ d: DAY, h: HOUR, m: MINUTE, s: SECOND });
+  const [name, size] = units.find(([, unit]) => length % unit === 0) ?? ["ms", 1];
+  return `${length / size}${name}`;
+}
 
 export function names(list) {
   return list.length > 2 ? `${list[0]} and ${list.length - 1} others` : list.join(" and ");
 }
 
-/** Rewords the endpoint's description of a schedule, and takes a cron's zone apart from its expression. */
+/** Takes the endpoint's description of a schedule apart: `words` for a reader, and the fields of a reschedule. */
 export function schedule(description) {
   const [, kind, rest] = /^(\S+) ?(.*)$/s.exec(description);
-  if (kind === "fixed-rate") return { words: `every ${span(millis(rest))}` };
-  if (kind === "fixed-delay") return { words: `${span(millis(rest))} after each run` };
+  const interval = (field, words) => ({ words, field, value: shortDuration(millis(rest)) });
+  if (kind === "fixed-rate") return interval("fixedRate", `every ${span(millis(rest))}`);
+  if (kind === "fixed-delay") return interval("fixedDelay", `${span(millis(rest))} after each run`);
   if (kind !== "cron") return { words: description };
   const fields = rest.split(/\s+/);
   const length = rest.startsWith("@") ? 1 : 6;
-  return { words: `cron ${fields.slice(0, length).join(" ")}`, zone: fields[length] };
+  const value = fields.slice(0, length).join(" ");
+  return { words: `cron ${value}`, field: "cron", value, zone: fields[length] };
 }
 
 export const OUTCOMES = { success: "Succeeded", failure: "Failed", timeout: "Timed out", crashed: "Crashed" };
@@ -70,6 +96,6 @@ export function cause({ reason, blockedBy }) {
     starved: `${names(blockedBy) || "other tasks"} left no thread free`,
     overrun: "its own run was still going",
     stalled: "the process was frozen, or the clock jumped",
-    downtime: "no replica was there to run it",
+    downtime: "the application was not running",
   }[reason];
 }

@@ -1,8 +1,13 @@
 // Explains the mark that is pointed at, tapped or stepped to, and lights up its cause. Meanwhile the timeline is held
 // still, so that the mark does not slide away.
 
+import { go } from "./address.js";
+import { describe } from "./descriptions.js";
 import { byId, html } from "./dom.js";
-import { causes, describe } from "./marks.js";
+import { causes } from "./marks.js";
+import { zoomTo } from "./period.js";
+
+const TAP_LASTS = 10_000;
 
 const frame = byId("timeline");
 const plot = byId("plot");
@@ -11,6 +16,8 @@ const tip = byId("tip");
 let marks = [];
 let drawnAt = 0;
 let chosen = null;
+let pointerType;
+let tapTimer;
 
 export const isHeld = () => chosen !== null;
 
@@ -25,6 +32,7 @@ function choose(mark) {
   if (mark === chosen) {
     return;
   }
+  clearTimeout(tapTimer);
   chosen = mark;
   frame.classList.toggle("held", mark !== null);
   for (const other of marks) {
@@ -55,23 +63,49 @@ const markAt = (event) => marks.find((mark) => mark.element.contains(event.targe
 /** The first step goes to what an operator is most likely after: the latest miss, or else the latest run. */
 function step(name, direction) {
   const lane = marks.filter((mark) => mark.task.name === name);
-  const latest = (kind) => lane.findLast((mark) => mark.kind === kind);
+  const latest = (kinds) => lane.findLast((mark) => kinds.includes(mark.kind));
+  const first = latest(["miss"]) ?? lane.findLast((mark) => mark.missed > 0) ?? latest(["run", "bucket"]) ?? lane[0];
   const index = lane.indexOf(chosen);
-  choose((index < 0 ? (latest("miss") ?? latest("run") ?? lane[0]) : (lane[index + direction] ?? chosen)) ?? null);
+  choose((index < 0 ? first : (lane[index + direction] ?? chosen)) ?? null);
 }
 
-plot.addEventListener("pointermove", (event) => choose(markAt(event)));
-plot.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && release());
-document.addEventListener("pointerdown", (event) => choose(markAt(event)));
+function zoom() {
+  if (["bucket", "miss"].includes(chosen?.kind)) {
+    go(zoomTo(chosen));
+  }
+}
+
+/** A finger cannot hover, and may only be scrolling. So a first tap explains, for a while, and a second zooms. */
+function click(event) {
+  const mark = markAt(event);
+  if (mark === chosen) {
+    zoom();
+  } else if (pointerType === "touch") {
+    choose(mark);
+    tapTimer = setTimeout(release, TAP_LASTS);
+  }
+}
+
+plot.addEventListener("pointermove", (event) => event.pointerType !== "touch" && choose(markAt(event)));
+plot.addEventListener("pointerleave", (event) => event.pointerType !== "touch" && release());
+plot.addEventListener("pointercancel", release);
+plot.addEventListener("click", click);
+document.addEventListener("pointerdown", (event) => {
+  pointerType = event.pointerType;
+  if (markAt(event) === null) {
+    release();
+  }
+});
 
 byId("lanes").addEventListener("focusout", release);
 byId("lanes").addEventListener("keydown", (event) => {
-  const lane = event.target;
+  const lane = event.target.closest("li");
   const act = {
     ArrowLeft: () => step(lane.dataset.name, -1),
     ArrowRight: () => step(lane.dataset.name, 1),
     ArrowUp: () => lane.previousElementSibling?.focus(),
     ArrowDown: () => lane.nextElementSibling?.focus(),
+    Enter: () => (chosen ? zoom() : lane.querySelector("a").click()),
     Escape: release,
   }[event.key];
   if (act && !event.altKey && !event.metaKey) {

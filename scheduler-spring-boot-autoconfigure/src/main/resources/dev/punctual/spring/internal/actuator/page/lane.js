@@ -1,7 +1,10 @@
 // Draws one lane. Marks are labelled in place wherever there is room, so that the picture needs no legend.
 
+import { bucketShapes, bucketWordings } from "./bucket.js";
 import { svg } from "./dom.js";
 import { names, number, OUTCOMES, relative, span } from "./format.js";
+import { fitting, Labels, widthOf } from "./labels.js";
+import { lettersOf } from "./replicas.js";
 
 const BAR = 22;
 const TICK = 4;
@@ -9,21 +12,7 @@ const CROSS = 3.5;
 const LEAST_TARGET = 10;
 const PREVIEWED_FIRES = 10;
 
-const ruler = document.createElement("canvas").getContext("2d");
-ruler.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
-const widthOf = (text) => ruler.measureText(text).width;
-
-const fitting = (wordings, barWidth) => wordings.find((text) => text && widthOf(text) + 14 < barWidth);
-
-const replicas = new Map();
-
-/** A replica's name is too long for a short run, so each gets a letter. */
-export function letterOf(replica) {
-  if (!replicas.has(replica)) {
-    replicas.set(replica, replicas.size < 26 ? String.fromCharCode(65 + replicas.size) : String(replicas.size + 1));
-  }
-  return replicas.get(replica);
-}
+const loss = ({ count = 0, missed = 0, failed = 0 }) => count + missed + failed;
 
 export class Lane {
   /** The marks that were drawn, in order of time, each with its `element`. */
@@ -34,51 +23,70 @@ export class Lane {
 
   #view;
   #middle;
-  #labels = [];
-  #lastSeen = new Map();
+  #labels;
+  #taken = new Set();
 
   constructor(task, marks, view, middle) {
     this.#view = view;
     this.#middle = middle;
-    // Latest first, and misses before all else: what is drawn first lies on top, and has first claim to a label.
-    const visible = marks.filter((mark) => mark.to >= view.from && mark.from <= view.to).reverse();
-    for (const kind of ["miss", "predicted", "wait", "run", "fire"]) {
+    this.#labels = new Labels(view, middle - BAR / 2, middle + BAR / 2);
+    // What is drawn first lies on top, and has first claim to a label: the greatest loss, and among equals the latest.
+    const visible = marks
+      .filter((mark) => mark.to >= view.from && mark.from <= view.to)
+      .sort((left, right) => loss(right) - loss(left) || right.from - left.from);
+    for (const kind of ["miss", "predicted", "wait", "run", "bucket", "fire"]) {
       visible.filter((mark) => mark.kind === kind).forEach((mark) => this.#draw(mark));
     }
-    this.#drawEdgesOfKnowledge(task);
+    this.#drawUnlistedFires(task);
     this.#pointBeyondEdges(task);
     this.drawn.sort((left, right) => left.from - right.from);
   }
 
   #draw(mark) {
     const left = Math.max(this.#view.x(mark.from), -BAR);
-    const right = Math.min(this.#view.x(mark.to), this.#view.width + BAR);
-    if (this.#isHidden(mark, left)) {
+    const right = Math.min(this.#view.x(mark.until ?? mark.to), this.#view.width + BAR);
+    if (this.#isHidden(mark, left, right)) {
       return;
     }
-    const shapes = { run: this.#run, wait: this.#wait, miss: this.#miss, predicted: this.#miss, fire: this.#fire }[
-      mark.kind
-    ].call(this, mark, left, right);
+    const painters = {
+      run: this.#run,
+      wait: this.#wait,
+      miss: this.#miss,
+      predicted: this.#miss,
+      fire: this.#fire,
+      bucket: this.#bucket,
+    };
+    const shapes = painters[mark.kind].call(this, mark, left, right);
     if (shapes.length > 0) {
       const ahead = mark.kind === "fire" || mark.kind === "predicted";
-      const element = svg(
-        "g",
-        { class: `mark ${mark.kind} ${mark.outcome ?? mark.task.state}-${mark.kind}` },
-        ...shapes,
-      );
+      const variant = mark.kind === "fire" && mark.skipped ? "skipped" : mark.outcome;
+      const element = svg("g", { class: `mark ${mark.kind} ${variant ? `${variant}-${mark.kind}` : ""}` }, ...shapes);
       (ahead ? this.future : this.past).prepend(element);
       this.drawn.push({ ...mark, element, left, right: ahead ? right : Math.min(right, this.#view.nowX) });
     }
   }
 
-  /** At a wide range, hundreds of like marks fall on one pixel. One stands for them all. */
-  #isHidden(mark, left) {
-    const look = mark.kind + (mark.outcome ?? "");
-    if (this.#lastSeen.get(look) - left < 1.5) {
-      return true;
-    }
-    this.#lastSeen.set(look, left);
-    return false;
+  /** Hundreds of like marks may fall on one pixel. One stands for them all, unless another is wider. */
+  #isHidden(mark, left, right) {
+    const spot = `${mark.kind} ${mark.outcome} ${Math.round(left / 1.5)}`;
+    const isHidden = this.#taken.has(spot) && right - left < TICK && mark.kind !== "bucket";
+    this.#taken.add(spot);
+    return isHidden;
+  }
+
+  #bucket(bucket, left, right) {
+    const end = Math.min(right, this.#view.nowX);
+    const box = { x: left, y: this.#middle - BAR / 2, width: end - left, height: BAR };
+    const wordings = bucketWordings(
+      bucket,
+      this.#view,
+      this.drawn.every((mark) => mark.kind !== "bucket"),
+    );
+    return [
+      this.#target(left, end, 0),
+      ...bucketShapes(bucket, box, this.#view),
+      this.#labels.place(wordings, left, end),
+    ];
   }
 
   #run(run, left, right) {
@@ -87,12 +95,12 @@ export class Lane {
     const length = span(Math.min(run.to, this.#view.now) - run.from);
     const verb = { success: "ran", running: "running" }[run.outcome];
     const inside = fitting([verb && `${verb} ${length}`, length], seen.right - seen.left);
-    const above = [!verb && OUTCOMES[run.outcome].toLowerCase(), run.replica && letterOf(run.replica)].filter(Boolean);
+    const above = [!verb && OUTCOMES[run.outcome].toLowerCase(), run.replica && lettersOf(run.replica)].filter(Boolean);
     return [
       this.#target(left, left + width),
       svg("rect", { class: "bar", x: left, y: this.#middle - BAR / 2, width, height: BAR, rx: Math.min(5, width / 2) }),
       inside && svg("text", { class: "inside", x: seen.left + 8, y: this.#middle + 4 }, inside),
-      above.length > 0 && this.#label([above.join(" on ")], left, seen.right, { gap: 2 }),
+      above.length > 0 && this.#labels.place([above.join(" on ")], left, seen.right, { gap: 2 }),
     ];
   }
 
@@ -107,7 +115,9 @@ export class Lane {
       svg("rect", { class: "target", x: left, y: y - 4, width: end - left, height: 12 }),
       svg("path", { class: "line", d: `M${left} ${y}H${right + 2}v-4` }),
       svg("circle", { class: "origin", cx: left, cy: y, r: 2.5 }),
-      this.#view.roomy && widthOf(words) < 1.3 * (end - left) && this.#label([words], left, end, { row: "below" }),
+      this.#view.roomy &&
+        widthOf(words) < 1.3 * (end - left) &&
+        this.#labels.place([words], left, end, { row: "below" }),
     ];
   }
 
@@ -121,14 +131,14 @@ export class Lane {
       this.#target(box.x, right),
       svg("rect", { class: dense ? "band dense" : "band", ...box, rx: Math.min(5, margin) }),
       !dense && svg("path", { class: "crosses", d: this.#crosses(this.#view.x(miss.from) - margin, step, miss.count) }),
-      this.#label(this.#wordings(miss), box.x, right, { ahead: miss.kind === "predicted" }),
+      this.#labels.place(this.#wordings(miss), box.x, right, { ahead: miss.kind === "predicted" }),
     ];
   }
 
-  /** Only the latest miss spells out its cause. */
+  /** Only the worst miss spells out its cause. */
   #wordings(miss) {
     if (miss.kind === "predicted") {
-      return [`${number(miss.count)} will be missed`];
+      return [`${number(miss.count)} will be missed`, `${number(miss.count)} to miss`];
     }
     const lost = `${number(miss.count)} missed`;
     const blocked = miss.reason === "starved" && miss.blockedBy.length > 0;
@@ -163,12 +173,9 @@ export class Lane {
     ];
   }
 
-  /** Dots stand for the runs that are no longer kept and the fires beyond the preview, which would else look absent. */
-  #drawEdgesOfKnowledge(task) {
+  /** Dots stand for the fires beyond the preview, which would else look absent. */
+  #drawUnlistedFires(task) {
     const dots = (from, to) => svg("path", { class: "unknown", d: `M${from} ${this.#middle}H${to}` });
-    if (task.knownSince > this.#view.from) {
-      this.past.prepend(dots(this.#view.x(task.knownSince) - 8, -BAR));
-    }
     const last = Date.parse(task.nextFires[PREVIEWED_FIRES - 1]);
     if (last < this.#view.to) {
       this.future.prepend(dots(this.#view.x(last) + 10, this.#view.width + BAR));
@@ -181,16 +188,17 @@ export class Lane {
     const y = this.#middle + 4;
     const last = task.runs.at(-1)?.to;
     const next = Date.parse(task.nextFires[0]);
-    if (last < from && !task.running && !(task.misses.at(-1)?.to >= from)) {
+    if (last < from && !task.running && this.past.childElementCount === 0) {
       this.fixed.append(svg("text", { x: 12, y }, `‹ last ran ${relative(last, now)}`));
     }
-    if (next > to && !task.running) {
-      this.fixed.append(svg("text", { x: width - 12, y, "text-anchor": "end" }, `${relative(next, now)} ›`));
+    const ahead = next > to && !task.running && fitting([`${relative(next, now)} ›`], width - this.#view.nowX - 2);
+    if (ahead) {
+      this.fixed.append(svg("text", { x: width - 12, y, "text-anchor": "end" }, ahead));
     }
   }
 
-  #target(left, right) {
-    const width = Math.max(right - left, LEAST_TARGET);
+  #target(left, right, least = LEAST_TARGET) {
+    const width = Math.max(right - left, least);
     return svg("rect", {
       class: "target",
       x: (left + right - width) / 2,
@@ -198,20 +206,5 @@ export class Lane {
       width,
       height: BAR + 4,
     });
-  }
-
-  /** Centres the first of the wordings that collides with no other label, keeping it on its side of the now line. */
-  #label(wordings, left, right, { row = "above", gap = 12, ahead = false }) {
-    const [least, most] = ahead ? [this.#view.nowX + 8, this.#view.width - 4] : [4, this.#view.nowX - 6];
-    for (const text of wordings) {
-      const width = widthOf(text);
-      const x = Math.max(least, Math.min((left + right - width) / 2, most - width));
-      const collides = (other) => other.row === row && x < other.end + gap && other.x < x + width + gap;
-      if (x + width <= most && !this.#labels.some(collides)) {
-        this.#labels.push({ row, x, end: x + width });
-        return svg("text", { x, y: this.#middle + (row === "above" ? -BAR / 2 - 7 : BAR / 2 + 21) }, text);
-      }
-    }
-    return null;
   }
 }

@@ -1,132 +1,118 @@
-// Reads one page of tasks each second, worst first, and hands it to the parts of the page. The server sorts and
-// searches, so the page does the same work for ten thousand tasks as for twenty.
+// Reads the server each second, and hands the reading to the parts of the page.
 
-import { readTask, readTasks } from "./api.js";
+import { onSteer, setSteerable } from "./actions.js";
+import { amend, place } from "./address.js";
 import { byId, setText } from "./dom.js";
-import { isWhatIf, watchForecast } from "./forecast.js";
-import { number, SECOND, toSeconds } from "./format.js";
+import { drawFigures } from "./figures.js";
+import { followReading, forecastState, refreshForecast, watchForecast } from "./forecast.js";
+import { SECOND } from "./format.js";
 import { remember } from "./history.js";
 import { release } from "./inspector.js";
+import { periodFor } from "./period.js";
 import { poll } from "./poll.js";
-import { onRangeChange, rangeFor } from "./ranges.js";
-import { drawFigures, drawHeadline } from "./summary.js";
-import { drawTable, onSteer } from "./table.js";
-import { drawTimeline, plotWidth, slideTimeline } from "./timeline.js";
+import { pageIndex, read } from "./reading.js";
+import { drawSummary } from "./summary.js";
+import { drawTable } from "./table.js";
+import { drawTaskView } from "./task-view.js";
+import { drawTimeline, slideTimeline } from "./timeline.js";
+import { drawToolbar } from "./toolbar.js";
 
-const PAGE_SIZE = 20;
-const EXTRA_BLOCKERS = 3;
 const TOLERATED_DRIFT = 250;
+const STALE_AFTER = 8 * SECOND;
 
-const query = { sort: "worst", size: PAGE_SIZE, page: 0, search: "" };
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+const title = document.title;
 
-let overview = null;
-let lanes = [];
-let forecasts = new Map();
-let connected = false;
+let reading = null;
+let failure = null;
+let readAt = 0;
 let clockOffset = 0;
 
+const isStale = () => reading !== null && performance.now() - readAt > STALE_AFTER;
+const isLive = () => reading !== null && failure === null && !isStale();
+
 /** The scheduler's time, not the browser's. It stops when the readings do, as nothing later is known. */
-const now = () => (connected ? performance.now() + clockOffset : Date.parse(overview.now));
+const now = () => (isLive() ? performance.now() + clockOffset : Date.parse(reading.now));
 
-async function read() {
-  const reading = await readTasks(query);
-  const offset = Date.parse(reading.now) - performance.now();
-  return { reading, offset, blockers: await readAbsentBlockers(reading.tasks) };
-}
-
-/** A task that starves others may be healthy itself, and so far down the list. Its lane is needed here. */
-async function readAbsentBlockers(tasks) {
-  const blockers = new Set(tasks.flatMap((task) => task.blockedBy));
-  tasks.forEach((task) => blockers.delete(task.name));
-  const answers = await Promise.allSettled([...blockers].slice(0, EXTRA_BLOCKERS).map(readTask));
-  return answers.map((answer) => answer.value).filter(Boolean);
-}
-
-function accept({ reading, offset, blockers }) {
-  if (reading.tasks.length === 0 && query.page > 0) {
-    return turnTo(0);
+function accept(answer) {
+  if (answer.tasks.length === 0 && !answer.place.task && pageIndex(answer.place) > 0) {
+    amend({ page: "" });
+    return;
   }
   // Following each reading's network delay would make the timeline shiver.
-  if (!connected || Math.abs(offset - clockOffset) > TOLERATED_DRIFT) {
-    clockOffset = offset;
+  if (!isLive() || Math.abs(answer.offset - clockOffset) > TOLERATED_DRIFT) {
+    clockOffset = answer.offset;
   }
-  lanes = remember([...blockers, ...reading.tasks]);
-  overview = { ...reading, tasks: lanes.slice(blockers.length) };
-  showConnection(null);
+  const before = reading?.place;
+  const lanes = remember([...answer.blockers, ...answer.tasks]);
+  reading = { ...answer, lanes, tasks: lanes.slice(answer.blockers.length) };
+  failure = null;
+  readAt = performance.now();
+  followReading(reading);
+  if (JSON.stringify(before) !== JSON.stringify(reading.place)) {
+    release();
+  }
   draw();
+  if (before && before.task !== reading.place.task) {
+    scrollTo(0, 0);
+    byId(reading.place.task ? "task-name" : "headline").focus({ preventScroll: true });
+  }
 }
 
-function showConnection(failure) {
-  connected = failure === null;
-  document.body.dataset.connection = connected ? "live" : "lost";
-  setText(byId("connection"), connected ? "Live" : "Disconnected");
-  byId("outage").hidden = connected;
-  const age = overview ? ` What you see is from ${toSeconds(Date.parse(overview.now))}.` : "";
-  setText(byId("outage"), connected ? "" : `${failure.message}${age} The page keeps trying.`);
+function reject(cause) {
+  failure = cause;
+  draw();
 }
 
 function draw() {
-  if (overview === null) {
+  if (reading === null && failure === null) {
     return;
   }
-  const { tasks, total, writable } = overview;
-  const isEmpty = total === 0 && query.search === "";
-  byId("empty").hidden = !isEmpty;
-  byId("content").hidden = isEmpty && document.activeElement !== byId("search");
-  byId("no-match").hidden = total > 0;
-  byId("timeline").hidden = byId("tasks").hidden = total === 0;
-  setText(byId("no-match"), `No task has “${query.search}” in its name.`);
-  drawFigures(overview);
-  drawHeadline(tasks, isWhatIf() ? new Map() : forecasts, now(), query.page === 0 && query.search === "");
-  drawPager(tasks.length, total);
-  drawTable(tasks, now(), writable);
-  if (total > 0) {
-    drawTimeline(lanes, forecasts, now(), rangeFor(tasks, now(), plotWidth()));
+  document.body.dataset.connection = isLive() ? "live" : "lost";
+  setText(byId("connection"), isLive() ? "Live" : failure ? "Disconnected" : "Waiting");
+  if (reading === null) {
+    drawSummary({ failure });
+    return;
+  }
+  const time = now();
+  const period = periodFor(reading.place, time);
+  const forecast = forecastState();
+  const { tasks, lanes, place: shown } = reading;
+  document.title = shown.task ? `${shown.task} · ${title}` : title;
+  setSteerable(reading, time);
+  drawFigures(reading);
+  drawSummary({ failure, stale: isStale(), reading, forecast, period, now: time });
+  byId("content").hidden =
+    tasks.length === 0 && Boolean(shown.task || !(shown.search || shown.keysOf || isSearching()));
+  byId("timeline").hidden = tasks.length === 0;
+  drawToolbar(reading, period, time);
+  drawTable(shown.task ? [] : tasks, shown, time);
+  drawTaskView(shown.task, tasks[0], period, time);
+  if (tasks.length > 0) {
+    drawTimeline(lanes, forecast.predictions, period, time);
   }
 }
 
-function drawPager(shown, total) {
-  const skipped = query.page * PAGE_SIZE;
-  byId("pager").hidden = total <= PAGE_SIZE;
-  byId("previous").disabled = query.page === 0;
-  byId("next").disabled = skipped + shown >= total;
-  setText(byId("position"), `${number(skipped + 1)}–${number(skipped + shown)} of ${number(total)}, worst first`);
-}
-
-function turnTo(page) {
-  query.page = Math.max(page, 0);
-  refresh();
-}
-
-function redraw() {
-  release();
-  draw();
-}
+const isSearching = () => document.activeElement === byId("search");
 
 function slide() {
-  if (connected && !stillness.matches) {
+  if (isLive() && !stillness.matches) {
     slideTimeline(now());
   }
   requestAnimationFrame(slide);
 }
 
-const refresh = poll(SECOND, read, accept, showConnection);
-const refreshForecast = watchForecast((predictions) => {
-  forecasts = predictions;
-  draw();
-});
-
+const refresh = poll(SECOND, () => read(place()), accept, reject);
+watchForecast(draw);
 onSteer(() => {
   refresh();
   refreshForecast();
 });
-onRangeChange(redraw);
-addEventListener("resize", redraw);
-byId("previous").addEventListener("click", () => turnTo(query.page - 1));
-byId("next").addEventListener("click", () => turnTo(query.page + 1));
-byId("search").addEventListener("input", ({ target }) => {
-  query.search = target.value.trim();
-  turnTo(0);
+addEventListener("hashchange", refresh);
+addEventListener("resize", () => {
+  release();
+  draw();
 });
+document.addEventListener("visibilitychange", draw);
+setInterval(() => isStale() && !document.hidden && draw(), SECOND);
 slide();

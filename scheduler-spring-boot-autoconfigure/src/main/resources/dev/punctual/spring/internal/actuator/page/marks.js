@@ -1,37 +1,52 @@
-// What a lane shows, and what each mark says when it is pointed at. No pixels here.
+// What a lane shows, and which marks are to blame for which. No pixels here.
 
-import { cause, clock, count, millis, OUTCOMES, span } from "./format.js";
-import { toMiss } from "./history.js";
+import { millis } from "./format.js";
+import { bucketsIn, overlap, toMiss, touches } from "./history.js";
+import { isPaused, shareThreads } from "./task.js";
 
-const NOTICEABLE_WAIT = 100;
+export const NOTICEABLE_WAIT = 100;
 
 /** Returns a task's marks in order of time. Each has a `kind`, `from` and `to`; one that goes on ends at infinity. */
-export function marksOf(task, forecast, now) {
-  return [...past(task), ...future(task, forecast, now)]
+export function marksOf(task, forecast, period, now) {
+  return [...buckets(task, period), ...past(task, period), ...future(task, forecast, now)]
     .map((mark) => ({ ...mark, task }))
     .sort((left, right) => left.from - right.from);
 }
 
-function past(task) {
-  const runs = task.runs.map((run) => ({ ...run, kind: "run" }));
+/** In a narrow period a bucket only stands in for runs and misses that are no longer kept, and is drawn `until` those. */
+function buckets(task, period) {
+  const until = (bucket) =>
+    period.wide ? Infinity : Math.max(task.runsKnownSince, bucket.missed > 0 ? task.missesKnownSince : -Infinity);
+  return bucketsIn(task, period)
+    .filter((bucket) => until(bucket) > Math.max(bucket.from, period.from))
+    .filter(({ started, failed, missed, skipped, longest }) => started + failed + missed + skipped + longest > 0)
+    .map((bucket) => ({
+      ...bucket,
+      kind: "bucket",
+      until: Math.min(until(bucket), bucket.to),
+      stretches: task.stretches.filter((miss) => touches(bucket, miss)).sort((left, right) => right.count - left.count),
+    }));
+}
+
+function past(task, { wide }) {
+  const runs = wide ? [] : task.runs.map((run) => ({ ...run, kind: "run" }));
   if (task.running) {
     const { due, start } = task.running;
-    runs.push({
-      ...task.running,
-      kind: "run",
-      outcome: "running",
-      due: Date.parse(due),
-      from: Date.parse(start),
-      to: Infinity,
-    });
+    const times = { due: Date.parse(due), from: Date.parse(start), to: Infinity };
+    runs.push({ ...task.running, ...times, kind: "run", outcome: "running" });
   }
   const waits = runs
-    .filter((run) => run.from - run.due >= NOTICEABLE_WAIT)
+    .filter((run) => !run.manual && run.from - run.due >= NOTICEABLE_WAIT)
     .map((run) => ({ kind: "wait", from: run.due, to: run.from }));
   if (task.waitingSince) {
     waits.push({ kind: "wait", from: Date.parse(task.waitingSince), to: Infinity });
   }
-  return [...waits, ...runs, ...task.misses.map((miss) => ({ ...miss, kind: "miss" }))];
+  const misses = task.stretches.map((miss) => ({
+    ...miss,
+    kind: "miss",
+    wait: waits.find((wait) => overlap(wait, miss)),
+  }));
+  return [...waits, ...runs, ...(wide ? [] : misses)];
 }
 
 function future(task, forecast, now) {
@@ -42,72 +57,48 @@ function future(task, forecast, now) {
   const fires = task.nextFires
     .map(Date.parse)
     .filter((time) => !predicted.some((miss) => miss.from <= time && time <= miss.to))
-    .map((time) => ({ kind: "fire", from: time, to: time + (task.state === "paused" ? 0 : expected) }));
+    .map((time) => ({ kind: "fire", from: time, skipped: isSkipped(task, time) }))
+    .map((fire) => ({ ...fire, to: fire.from + (fire.skipped ? 0 : expected) }));
   const start = Date.parse(task.running?.start);
   const restOfRun = start + expected > now ? [{ kind: "fire", begun: true, from: start, to: start + expected }] : [];
   return [...restOfRun, ...fires, ...predicted];
 }
 
-/** Says whether a run, past or coming, is one that a miss or a wait is to be blamed on. */
-export function causes(run, victim) {
-  const isAhead = (mark) => mark.kind === "fire" || mark.kind === "predicted";
-  if (
-    !["run", "fire"].includes(run.kind) ||
-    isAhead(run) !== isAhead(victim) ||
-    run.from > victim.to ||
-    run.to < victim.from
-  ) {
+const isSkipped = (task, time) => isPaused(task) && !(time >= Date.parse(task.paused?.until));
+
+/** Says whether a run, past or coming, or a bucket of runs, is to blame for a mark. */
+export function causes(suspect, victim) {
+  if (!(victim.kind === "predicted" ? ["fire"] : ["run", "bucket"]).includes(suspect.kind)) {
     return false;
   }
-  if (victim.kind === "wait") {
-    return run.kind === "run" && run.from < victim.to && run.task !== victim.task && !run.replica;
+  if (victim.kind === "bucket") {
+    return victim.stretches.some((miss) => isBlamed(suspect, miss, victim.task));
   }
-  return victim.reason === "overrun" ? run.task === victim.task : (victim.blockedBy ?? []).includes(run.task.name);
+  if (victim.kind === "wait") {
+    return suspect.kind === "run" && overlap(suspect, victim) && suspect.from < victim.to && heldUp(suspect, victim);
+  }
+  return Boolean(victim.reason) && isBlamed(suspect, victim, victim.task);
 }
 
-/** Returns a title and further lines. */
-export function describe(mark, now) {
-  return { run: describeRun, wait: describeWait, miss: describeMiss, predicted: describeMiss, fire: describeFire }
-    [mark.kind](mark, now)
-    .filter(Boolean);
+/** The server names those who held threads while the task waited, which begins before the first fire is lost. */
+function isBlamed(suspect, miss, task) {
+  const isNamed = miss.reason === "overrun" ? suspect.task === task : miss.blockedBy.includes(suspect.task.name);
+  const isThen =
+    suspect.kind === "bucket"
+      ? touches({ from: suspect.from, to: suspect.until }, miss)
+      : overlap(suspect, miss) || (miss.wait && suspect.from < miss.wait.to && miss.wait.from < suspect.to);
+  return isNamed && Boolean(isThen);
 }
 
-function describeRun(run, now) {
-  const error = run.task.lastError;
-  const errorIsItsOwn = error && run.outcome !== "success" && within(Date.parse(error.time), run);
-  const attempts = run.attempts ?? run.attempt;
-  return [
-    run.outcome === "running"
-      ? `Running for ${span(now - run.from)}`
-      : `${OUTCOMES[run.outcome]} after ${span(run.to - run.from)}`,
-    `Started at ${clock(run.from, now)}, ${run.manual ? "on request" : `${span(run.from - run.due)} after it was due`}`,
-    attempts > 1 && count(attempts, "attempt"),
-    run.replica && `On replica ${run.replica}`,
-    errorIsItsOwn && `${error.type}: ${error.message ?? ""}`,
-  ];
-}
-
-/** Durations and instants come from two clocks, so they agree only roughly. */
-const within = (time, run) => run.from <= time && time <= run.to + NOTICEABLE_WAIT;
-
-function describeWait(wait, now) {
-  const length = span(Math.min(wait.to, now) - wait.from);
-  return [wait.to === Infinity ? `Waiting for ${length}` : `Waited ${length}`, `Due at ${clock(wait.from, now)}`];
-}
-
-function describeMiss(miss, now) {
-  const why = cause(miss);
-  return [
-    `${count(miss.count, "fire")} ${miss.kind === "miss" ? "missed" : "would be missed"}: ${miss.reason}`,
-    miss.kind === "miss" ? `Because ${why}` : `In the forecast, ${why}`,
-    miss.count > 1 ? `${clock(miss.from, now)} to ${clock(miss.to, now)}` : clock(miss.from, now),
-  ];
-}
-
-function describeFire(fire, now) {
-  return [
-    `${fire.begun ? "Started" : "Due"} at ${clock(fire.from, now)}`,
-    fire.task.state === "paused" && "The task is paused, so this fire will be skipped",
-    fire.to > fire.from && `Expected to take ${span(fire.to - fire.from)}`,
-  ];
+/** Of a wait that cost no fire the server keeps no blame. Then it lies with the runs on the same threads. */
+function heldUp(run, wait) {
+  const { task } = wait;
+  const misses = task.stretches.filter((miss) => overlap(miss, wait));
+  if (misses.length > 0) {
+    return misses.some((miss) => isBlamed(run, { ...miss, wait }, task));
+  }
+  if (wait.to === Infinity) {
+    return task.blockedBy.includes(run.task.name);
+  }
+  return run.task === task || (!run.replica && shareThreads(run.task, task));
 }

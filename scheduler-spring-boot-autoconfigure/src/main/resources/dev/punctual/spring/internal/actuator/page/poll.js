@@ -3,7 +3,10 @@
 /** The pause is at least this many times the answer's delay, so a struggling application is asked less. */
 const RESTRAINT = 4;
 
-/** Returns a function that asks at once, and discards the answer to any earlier question. */
+/**
+ * Returns a function that asks at once, and discards the answer to any earlier question. A callback may return a
+ * pause to use in place of the interval.
+ */
 export function poll(interval, ask, onAnswer, onFailure) {
   let latest = 0;
   let timer;
@@ -19,7 +22,11 @@ export function poll(interval, ask, onAnswer, onFailure) {
     if (question === latest) {
       const pause = Math.min(Math.max(interval, RESTRAINT * (performance.now() - asked)), 10 * interval);
       timer = setTimeout(askIfSeen, pause);
-      outcome();
+      const sooner = outcome();
+      if (sooner && question === latest) {
+        clearTimeout(timer);
+        timer = setTimeout(askIfSeen, sooner);
+      }
     }
   }
 

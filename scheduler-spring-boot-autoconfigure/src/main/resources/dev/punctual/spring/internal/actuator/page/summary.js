@@ -1,100 +1,78 @@
-// The figures in the masthead, and one sentence about the worst task on the page.
+// The summary: the gravest thing to say as a headline, and the rest beneath. All is well only if there is nothing.
 
-import { byId, setText } from "./dom.js";
-import { cause, clock, count, millis, names, number, OUTCOMES, span } from "./format.js";
+import { byId, html, setChildren, setText } from "./dom.js";
+import { doubtsAboutForecast, doubtsAboutReading } from "./doubts.js";
+import { findingsOf } from "./findings.js";
+import { clock, number } from "./format.js";
+import { periodWords } from "./period.js";
+import { pageIndex } from "./reading.js";
+import { isOutOfUse, lastRunFailed } from "./task.js";
 
-const LONG_WAIT = 2000;
-
-export function drawFigures({ pool, queue, cronMissed }) {
-  byId("figures").hidden = false;
-  const lag = millis(queue.lag);
-  drawFigure("threads", `${number(pool.active)} of ${number(pool.size)}`, "");
-  drawFigure("depth", number(queue.depth), "");
-  drawFigure("overdue", number(queue.overdue), lag >= LONG_WAIT ? "late" : "");
-  drawFigure("missed", number(cronMissed), cronMissed > 0 ? "missed" : "");
+/** An item has a `tone`, a `title`, a `detail` and perhaps a `link`, which is its words and its address. */
+export function drawSummary(situation) {
+  const items = [...doubtsAboutReading(situation), ...(situation.reading ? aboutTasks(situation) : [])];
+  const [first, ...rest] = items.length > 0 ? items : [nothingWrong(situation)];
+  byId("headline").hidden = false;
+  byId("headline").dataset.tone = first.tone;
+  setText(byId("headline-title"), first.title);
+  setChildren(byId("headline-cause"), html("span", {}, first.detail), link(first));
+  setChildren(byId("findings"), ...rest.map(line));
+  const limits = situation.reading?.tasks.length > 0 ? [coverage(situation.reading), beginning(situation)] : [];
+  setText(byId("coverage"), limits.join(" ").trim());
 }
 
-function drawFigure(name, text, tone) {
-  setText(byId(`figure-${name}`), text);
-  byId(`figure-${name}`).dataset.tone = tone;
-}
-
-/** The tasks come worst first. `whole` says that the worst of all is among them. */
-export function drawHeadline(tasks, forecasts, now, whole) {
-  const inUse = tasks.filter((task) => !["disabled", "finished"].includes(task.state));
-  const foreseen = (task) => aboutToMiss(task, forecasts.get(task.name), now);
-  const findings = [silent, failing, missing, waiting, foreseen, paused].flatMap((finding) =>
-    inUse.map((task) => finding(task, now)),
-  );
-  const [tone, title, detail] = findings.find(Boolean) ?? nothingWrong(tasks, whole);
-  byId("headline").dataset.tone = tone;
-  setText(byId("headline-title"), title);
-  setText(byId("headline-cause"), detail);
-}
-
-function nothingWrong(tasks, whole) {
-  if (tasks.length === 0) {
-    return ["none", "Nothing to show", "Try a shorter part of the name."];
+function aboutTasks(situation) {
+  const { reading, forecast, period, now } = situation;
+  if (reading.tasks.length === 0) {
+    return [{ tone: "none", ...nothingToShow(reading.place) }];
   }
-  return ["good", whole ? "All is well" : "These tasks are well", "None in use is failing, or has missed a fire."];
+  const predictions = forecast.whatIf ? new Map() : forecast.predictions;
+  return [...findingsOf(reading.tasks, { predictions, period, now }), ...doubtsAboutForecast(situation)];
 }
 
-function silent(task) {
-  return (
-    task.silenceExceeded && [
-      "bad",
-      `${task.name} has had no success for ${span(millis(task.silence))}`,
-      `Its max-silence is ${span(millis(task.settings.maxSilence))}, so health is down.`,
-    ]
+function nothingToShow({ task, search, keysOf }) {
+  if (task) return { title: `No task is named “${task}”`, detail: "It may have been removed or renamed." };
+  if (search) return { title: `No task has “${search}” in its name`, detail: "Try a shorter part of the name." };
+  if (keysOf) return { title: `${keysOf} has no keys`, detail: "A key is listed as soon as it has a schedule." };
+  return { title: "No tasks yet", detail: "Each @Scheduled method gets a lane here as soon as it is scheduled." };
+}
+
+function nothingWrong({ reading, forecast, period, now }) {
+  const { task, search, keysOf } = reading.place;
+  const detail = `No run failed and no fire was missed ${periodWords(period, now)}.`;
+  if (task && isOutOfUse(reading.tasks[0])) {
+    return { tone: "none", title: `This task is ${reading.tasks[0].state}`, detail: "It will not fire." };
+  }
+  if (forecast.pending) {
+    return { tone: "none", title: "Waiting for the forecast", detail };
+  }
+  const isPart = search || keysOf || coverage(reading);
+  return { tone: "good", title: task ? "This task is well" : isPart ? "These tasks are well" : "All is well", detail };
+}
+
+/** The tasks come worst first, so the first page speaks for all once it reaches one that has never lost a fire. */
+function coverage({ place, tasks, total }) {
+  const isSound = (task) =>
+    task.fires.missed === 0 && !task.silenceExceeded && (isOutOfUse(task) || !lastRunFailed(task));
+  const isWhole = place.task || tasks.length >= total || (pageIndex(place) === 0 && tasks.some(isSound));
+  return isWhole ? "" : `This covers the ${tasks.length} tasks on this page, of ${number(total)}.`;
+}
+
+/** With no state directory, a node task's record begins when the application does. */
+function beginning({ reading: { startedAt, state, tasks }, period, now }) {
+  const start = Date.parse(startedAt);
+  const forgets = !state && tasks.some((task) => task.settings.scope === "node");
+  return forgets && period.from < start
+    ? `The application started at ${clock(start, now)}, and keeps no earlier record.`
+    : "";
+}
+
+const line = (item) =>
+  html(
+    "li",
+    { "data-tone": item.tone },
+    html("span", {}, html("b", {}, `${item.title}.`), ` ${item.detail}`),
+    link(item),
   );
-}
 
-function failing({ name, runs, lastError }, now) {
-  const run = runs.at(-1);
-  return (
-    run &&
-    run.outcome !== "success" && [
-      "bad",
-      `${name} ${OUTCOMES[run.outcome].toLowerCase()} at ${clock(run.to, now)}`,
-      lastError ? `Its last error: ${lastError.message || lastError.type}` : "",
-    ]
-  );
-}
-
-function missing({ name, fires, misses }, now) {
-  const miss = misses.at(-1);
-  return (
-    fires.missed > 0 && [
-      "bad",
-      `${name} has missed ${count(fires.missed, "fire")}`,
-      miss ? `Most recently at ${clock(miss.to, now)}, because ${cause(miss)}.` : "",
-    ]
-  );
-}
-
-function waiting({ name, waitingSince, blockedBy, state }, now) {
-  const wait = now - Date.parse(waitingSince);
-  return (
-    state === "waiting" &&
-    wait >= LONG_WAIT && [
-      "late",
-      `${name} has waited ${span(wait)} to start`,
-      blockedBy.length > 0 ? `It is held up by ${names(blockedBy)}.` : "",
-    ]
-  );
-}
-
-function aboutToMiss({ name }, forecast, now) {
-  const miss = forecast?.misses.find((stretch) => Date.parse(stretch.last) > now);
-  return (
-    miss && [
-      "late",
-      `${name} is forecast to miss ${count(forecast.missed, "fire")}`,
-      `In the forecast, ${cause(miss)} at ${clock(Date.parse(miss.first), now)}.`,
-    ]
-  );
-}
-
-function paused({ name, state, fires }) {
-  return state === "paused" && ["late", `${name} is paused`, `It has skipped ${count(fires.skipped, "fire")}.`];
-}
+const link = ({ link: [words, href] = [] }) => words && html("a", { href, "data-name": words }, words);

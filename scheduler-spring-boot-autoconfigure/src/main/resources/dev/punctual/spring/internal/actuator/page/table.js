@@ -1,53 +1,50 @@
-// The table of tasks, and its buttons. Rows are updated in place, so focus and selected text survive each reading.
+// The table of tasks. Rows are updated in place, so focus and selected text survive each reading.
 
-import { steer, taskAddress } from "./api.js";
+import { drawButtons } from "./actions.js";
+import { keysLink, taskLink } from "./address.js";
 import { byId, keyedChildren, setText } from "./dom.js";
-import { clock, number, OUTCOMES, relative, schedule, span } from "./format.js";
-
-const DONE = { pause: "is paused", resume: "is resumed", run: "will run as soon as it can" };
-const TOAST_TIME = 6000;
+import { clock, number, OUTCOMES, relative, schedule, simpleName, span } from "./format.js";
+import { scheduleWords, stateOf, traitsOf } from "./task.js";
 
 const body = byId("rows");
-let toastTimer;
 
-export function drawTable(tasks, now, writable) {
-  // In a frame, another site could lay its own picture over the buttons.
-  const steerable = writable && window.top === window.self;
-  byId("tasks").classList.toggle("steerable", steerable);
-  byId("read-only").hidden = writable;
+let isUnderPointer = false;
+let listing;
+
+export function drawTable(tasks, place, now) {
   const byName = new Map(tasks.map((task) => [task.name, task]));
-  for (const row of keyedChildren(body, order([...byName.keys()]), createRow)) {
-    fillRow(row, byName.get(row.dataset.name), now);
+  const shown = [...body.children].map((row) => row.dataset.name);
+  const isHeld = isUnderPointer && shown.length > 0 && listing === JSON.stringify(place);
+  listing = JSON.stringify(place);
+  byId("tasks").hidden = tasks.length === 0;
+  if (!isHeld) {
+    holdHeights(false);
+  }
+  for (const row of keyedChildren(body, isHeld ? shown : [...byName.keys()], createRow)) {
+    row.classList.toggle("departed", !byName.has(row.dataset.name));
+    if (byName.has(row.dataset.name)) {
+      fillRow(row, byName.get(row.dataset.name), now);
+    }
   }
 }
 
-/** Calls back after each write, whether or not it was taken. */
-export function onSteer(callback) {
-  body.addEventListener("click", async ({ target }) => {
-    if (target.matches("button")) {
-      const { name } = target.closest("tr").dataset;
-      const action = target.value;
-      await steer(name, action).then(
-        ({ running }) => toast(`${name} ${DONE[action]}.${running ? " The run in progress goes on." : ""}`, "good"),
-        (failure) => toast(`Could not ${action} ${name}. ${failure.message}`, "bad"),
-      );
-      callback();
-    }
-  });
-}
-
 /** Under the pointer rows keep their places, or a click meant for one task could land on another's button. */
-function order(names) {
-  const shown = [...body.children].map((row) => row.dataset.name);
-  const sameTasks = shown.length === names.length && shown.every((name) => names.includes(name));
-  return sameTasks && body.matches(":hover") ? shown : names;
+function hold(held) {
+  isUnderPointer = held;
+  holdHeights(held);
 }
 
-function createRow(name) {
-  const row = byId("row").content.firstElementChild.cloneNode(true);
-  row.querySelector("a").href = taskAddress(name);
-  return row;
+function holdHeights(held) {
+  for (const above of [byId("headline"), byId("picture")]) {
+    above.style.height = held ? `${above.getBoundingClientRect().height}px` : "";
+    above.classList.toggle("fixed", held);
+  }
 }
+
+body.addEventListener("pointerenter", () => hold(true));
+body.addEventListener("pointerleave", () => hold(false));
+
+const createRow = () => byId("row").content.firstElementChild.cloneNode(true);
 
 function fillRow(row, task, now) {
   const cells = [nameCell, scheduleCell, nextFireCell, lastRunCell, missedCell, errorCell];
@@ -55,29 +52,22 @@ function fillRow(row, task, now) {
     const { main = "–", note = "", tone = main === "–" ? "none" : "" } = cell(task, now);
     const element = row.cells[index];
     element.dataset.tone = tone;
+    element.title = `${main}\n${note}`;
     setText(element.firstChild, main);
     setText(element.lastChild, note);
   });
-  row.querySelector(".error").title = task.lastError?.message ?? "";
-  const [toggle, run] = row.querySelectorAll("button");
-  toggle.value = task.state === "paused" ? "resume" : "pause";
-  setText(toggle, task.state === "paused" ? "Resume" : "Pause");
-  for (const button of [toggle, run]) {
-    button.hidden = task.name === "anonymous" || ["disabled", "finished"].includes(task.state);
-    button.ariaLabel = `${button.textContent} ${task.name}`;
-  }
+  row.querySelector("a").href = task.keyed ? keysLink(task.name) : taskLink(task.name);
+  drawButtons(row.querySelector(".actions"), task, ["pause", "resume", "run"]);
 }
 
 function nameCell(task) {
-  return task.silenceExceeded
-    ? { main: task.name, note: `${task.state}, silent too long`, tone: "silent" }
-    : { main: task.name, note: task.state, tone: task.state };
+  const { words, tone } = stateOf(task);
+  return { main: task.name, note: [words, ...traitsOf(task)].join(" · "), tone };
 }
 
 function scheduleCell(task) {
-  const { words, zone } = schedule(task.schedule);
-  const notes = [zone, task.rescheduled && "rescheduled", task.settings.scope === "cluster" && "cluster-wide"];
-  return { main: words, note: notes.filter(Boolean).join(", ") };
+  const notes = [schedule(task.schedule).zone, task.rescheduled && "rescheduled"];
+  return { main: scheduleWords(task), note: notes.filter(Boolean).join(", ") };
 }
 
 function nextFireCell(task, now) {
@@ -115,17 +105,9 @@ function errorCell({ lastError }, now) {
   if (!lastError) {
     return {};
   }
-  const type = lastError.type.split(".").at(-1);
+  const type = simpleName(lastError.type);
   return {
     main: lastError.message || type,
     note: `${type}, ${relative(Math.min(Date.parse(lastError.time), now), now)}`,
   };
-}
-
-function toast(text, tone) {
-  const element = byId("toast");
-  element.dataset.tone = tone;
-  element.textContent = text;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => element.replaceChildren(), TOAST_TIME);
 }

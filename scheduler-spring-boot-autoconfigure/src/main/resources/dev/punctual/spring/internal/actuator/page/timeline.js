@@ -1,20 +1,20 @@
-// The timeline: an axis, a lane for each task, and the now line two thirds across. It is redrawn at each reading, and
-// slides in between. What has happened is clipped at the now line, so a run in progress grows as it slides.
+// The timeline: an axis, a lane for each task, and the now line. It is redrawn at each reading, and slides in between.
+// What has happened is clipped at the now line, so a run in progress grows as it slides.
 
+import { taskLink } from "./address.js";
+import { ticks } from "./axis.js";
+import { countWords } from "./descriptions.js";
 import { byId, html, keyedChildren, setText, svg } from "./dom.js";
-import { DAY, HOUR, MINUTE, schedule, SECOND, toDay, toMinutes, toSeconds } from "./format.js";
+import { between, DAY, sum, ZONE } from "./format.js";
+import { bucketsIn, worstStretches } from "./history.js";
 import { inspect, isHeld } from "./inspector.js";
-import { Lane, letterOf } from "./lane.js";
+import { Lane } from "./lane.js";
 import { causes, marksOf } from "./marks.js";
+import { drawReplicas } from "./replicas.js";
+import { isOutOfUse, isPaused, scheduleWords, stateOf, traitsOf } from "./task.js";
 
 const AXIS = 34;
-const PAST_SHARE = 2 / 3;
 const ROOMY_UP_TO = 8;
-const TICK_STEPS = [
-  ...[5, 10, 15, 30].map((seconds) => seconds * SECOND),
-  ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * MINUTE),
-  ...[1, 2, 3, 6, 12, 24].map((hours) => hours * HOUR),
-];
 
 const frame = byId("timeline");
 const plot = byId("plot");
@@ -23,36 +23,42 @@ let view;
 let sliding = [];
 let slidBy = 0;
 
-export const plotWidth = () => plot.getBoundingClientRect().width;
-
-/** Draws the tasks, looking `range` back from now. `forecasts` maps a name to what is predicted of it. */
-export function drawTimeline(tasks, forecasts, now, range) {
+/** `forecasts` maps a name to what is predicted of it. */
+export function drawTimeline(tasks, forecasts, period, now) {
   if (isHeld()) {
     return;
   }
   frame.classList.toggle("roomy", tasks.length <= ROOMY_UP_TO);
-  const rows = drawNames(withBlockersAboveVictims(tasks, forecasts));
-  view = viewOf(now, range, tasks.length <= ROOMY_UP_TO);
+  frame.classList.toggle("wide", period.wide);
+  const rows = drawNames(withBlockersAboveVictims(tasks, forecasts, period), period);
+  view = viewOf(period, now, tasks.length <= ROOMY_UP_TO);
   const middleOffset = parseFloat(getComputedStyle(frame).getPropertyValue("--middle"));
   const middles = new Map(rows.map((row) => [row.dataset.name, row.offsetTop + middleOffset]));
   const lanes = tasks.map(
-    (task) => new Lane(task, marksOf(task, forecasts.get(task.name), now), view, middles.get(task.name)),
+    (task) => new Lane(task, marksOf(task, forecasts.get(task.name), period, now), view, middles.get(task.name)),
   );
   const marks = lanes.flatMap((lane) => lane.drawn);
   const height = frame.clientHeight;
-  const past = svg("g", {}, shadows(marks, middles, "miss"), ...lanes.map((lane) => lane.past));
+  const past = svg(
+    "g",
+    {},
+    shadows(marks, middles, period.wide ? "bucket" : "miss"),
+    ...lanes.map((lane) => lane.past),
+  );
   const future = svg("g", {}, shadows(marks, middles, "predicted"), ...lanes.map((lane) => lane.future));
-  const ticks = axis(height);
-  sliding = [past, future, ticks];
+  const grid = axis(height);
+  sliding = period.live ? [past, future, grid] : [];
   slidBy = 0;
   plot.replaceChildren(
     svg("rect", { class: "ahead", x: view.nowX, y: 0, width: view.width - view.nowX, height }),
-    ticks,
+    grid,
     clipped(0, view.nowX, height, past),
     clipped(view.nowX, view.width - view.nowX, height, future),
     ...lanes.map((lane) => lane.fixed),
-    nowLine(height),
+    period.live ? nowLine(height) : "",
   );
+  setText(byId("zone"), `Times in ${ZONE}`);
+  setText(byId("counted"), period.wide ? countedWords(tasks, period, now) : "");
   drawReplicas(marks);
   inspect(marks, now);
 }
@@ -65,32 +71,55 @@ export function slideTimeline(now) {
   }
 }
 
-function viewOf(now, range, roomy) {
-  const width = plotWidth();
-  const nowX = Math.round(width * PAST_SHARE);
+/** A live view looks ahead too, but less far at ranges that the forecast does not reach. */
+function viewOf({ from, to, range, live, wide }, now, roomy) {
+  const { width } = plot.getBoundingClientRect();
+  const nowX = live ? Math.round(width * (range < DAY ? 2 / 3 : 0.82)) : width;
   const scale = nowX / range;
-  const x = (time) => nowX + (time - now) * scale;
-  return { now, nowX, width, scale, roomy, x, from: now - range, to: now + (width - nowX) / scale };
+  const x = (time) => nowX + (time - to) * scale;
+  return { now, nowX, width, scale, roomy, live, wide, x, from, to: to + (width - nowX) / scale };
 }
 
-function withBlockersAboveVictims(tasks, forecasts) {
-  const telling = (victim) => victim.misses.at(-1) ?? forecasts.get(victim.name)?.misses[0];
-  const blockersOf = (victim) => tasks.filter((task) => telling(victim)?.blockedBy.includes(task.name));
-  return [...new Set(tasks.flatMap((task) => [...blockersOf(task), task]))];
+function withBlockersAboveVictims(tasks, forecasts, period) {
+  const telling = (victim) =>
+    worstStretches([victim], period).find((miss) => miss.blockedBy.length > 0) ?? forecasts.get(victim.name)?.misses[0];
+  const blockersOf = (victim) =>
+    (telling(victim)?.blockedBy ?? []).flatMap((name) => tasks.filter((task) => task.name === name));
+  const victims = tasks.filter((task) => blockersOf(task).length > 0);
+  const isPlacedByVictim = (task) =>
+    !victims.includes(task) && victims.some((victim) => blockersOf(victim).includes(task));
+  return [...new Set(tasks.flatMap((task) => (isPlacedByVictim(task) ? [] : [...blockersOf(task), task])))];
 }
 
-function drawNames(tasks) {
+function drawNames(tasks, period) {
   const rows = keyedChildren(
     byId("lanes"),
     tasks.map((task) => task.name),
-    (name) => html("li", { tabindex: 0 }, html("b", { title: name }, name), html("span", {})),
+    (name) => html("li", { tabindex: 0 }, html("a", { title: name, tabindex: -1 }, name), html("span", {})),
   );
   tasks.forEach((task, index) => {
-    const idle = ["paused", "disabled", "finished"].includes(task.state);
+    const [link, note] = rows[index].children;
+    const idle = isPaused(task) || isOutOfUse(task);
+    const words = idle ? [stateOf(task).words] : period.wide ? [] : [scheduleWords(task), ...traitsOf(task)];
     rows[index].classList.toggle("idle", idle);
-    setText(rows[index].lastChild, idle ? task.state : schedule(task.schedule).words);
+    link.href = taskLink(task.name);
+    setText(note, [...words, ...(period.wide && task.history ? [totalWords(task, period)] : [])].join(" · "));
+    note.title = note.textContent;
   });
   return rows;
+}
+
+function totalWords(task, period) {
+  const total = (name) => [name, sum(bucketsIn(task, period), (bucket) => bucket[name])];
+  return countWords(Object.fromEntries(["started", "failed", "missed", "skipped"].map(total)));
+}
+
+/** Counts are of whole buckets, so they may reach past the period. */
+function countedWords(tasks, period, now) {
+  const buckets = tasks.flatMap((task) => bucketsIn(task, period));
+  const from = Math.min(...buckets.map((bucket) => bucket.from));
+  const to = Math.max(...buckets.map((bucket) => bucket.to));
+  return buckets.length > 0 ? `The lanes count from ${between(from, to, now)}. Click a bar to zoom in.` : "";
 }
 
 function clipped(x, width, height, content) {
@@ -100,29 +129,25 @@ function clipped(x, width, height, content) {
 /** A run that costs fires casts a shadow onto them, which ties the two lanes together. */
 function shadows(marks, middles, kind) {
   const columns = marks
-    .filter((mark) => mark.kind === kind && mark.reason === "starved")
+    .filter((mark) => mark.kind === kind && (mark.stretches?.[0] ?? mark).reason === "starved")
     .flatMap((miss) =>
       marks
         .filter((run) => causes(run, miss))
         .map((run) => {
           const [top, bottom] = [middles.get(run.task.name), middles.get(miss.task.name)].sort((a, b) => a - b);
-          const right = Math.min(view.x(run.to), view.width);
-          return svg("rect", { x: run.left, y: top, width: Math.max(right - run.left, 0), height: bottom - top });
+          const { left, to, until = to } = run.kind === "bucket" ? miss : run;
+          const right = Math.min(view.x(until), view.width);
+          return svg("rect", { x: left, y: top, width: Math.max(right - left, 0), height: bottom - top });
         }),
     );
   return svg("g", { class: `shadows of-${kind}` }, ...columns);
 }
 
 function axis(height) {
-  const step = TICK_STEPS.find((candidate) => candidate * view.scale >= 84) ?? DAY;
-  const zoneOffset = new Date(view.now).getTimezoneOffset() * MINUTE;
   const group = svg("g", { class: "axis" });
-  const first = Math.floor((view.from - zoneOffset) / step) * step + zoneOffset;
-  for (let time = first; time < view.to + step; time += step) {
+  for (const { time, text } of ticks(view.from, view.to, view.scale)) {
     const x = view.x(time);
-    const isMidnight = (time - zoneOffset) % DAY === 0;
-    const text = step < MINUTE ? toSeconds(time) : isMidnight ? toDay(time) : toMinutes(time);
-    const isClear = Math.abs(x - view.nowX - 6) > 58 && x > 36 && x < view.width - 26;
+    const isClear = (!view.live || Math.abs(x - view.nowX - 3) > 52) && x > 36 && x < view.width - 26;
     group.append(svg("path", { d: `M${x} ${AXIS - 5}V${height}` }), svg("text", { x, y: AXIS - 13 }, isClear && text));
   }
   return group;
@@ -137,11 +162,4 @@ function nowLine(height) {
     svg("text", { class: "moving", x: view.nowX, y: AXIS - 13 }, "now"),
     svg("text", { class: "still", x: view.nowX, y: AXIS - 13 }, "held"),
   );
-}
-
-function drawReplicas(marks) {
-  const replicas = [...new Set(marks.map((mark) => mark.replica).filter(Boolean))];
-  const entries = replicas.map((replica) => html("span", {}, html("b", {}, letterOf(replica)), replica));
-  byId("replicas").hidden = replicas.length === 0;
-  byId("replicas").replaceChildren("Replicas", ...entries.sort((a, b) => a.textContent.localeCompare(b.textContent)));
 }
