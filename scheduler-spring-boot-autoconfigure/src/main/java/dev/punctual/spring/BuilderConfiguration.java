@@ -53,6 +53,7 @@ class BuilderConfiguration {
         options.keepAlive = pool.keepAlive();
         options.virtualThreads = pool.virtualThreads();
         options.threads.setThreadNamePrefix(properties.threadNamePrefix());
+        options.namedPools = properties.pools();
         options.starvationWarning = properties.starvationWarning();
         options.clockCheckInterval = properties.clockCheckInterval();
     }

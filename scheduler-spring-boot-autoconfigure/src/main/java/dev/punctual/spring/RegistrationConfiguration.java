@@ -3,13 +3,16 @@ package dev.punctual.spring;
 import dev.punctual.spring.internal.config.PunctualProperties;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
 import dev.punctual.spring.internal.registration.ClusterScope;
+import dev.punctual.spring.internal.registration.Runnables;
 import dev.punctual.spring.internal.registration.SchedulerBeans;
 import dev.punctual.spring.internal.registration.StartupListener;
 import dev.punctual.spring.internal.registration.StartupNotes;
 import dev.punctual.spring.internal.registration.TaskAdmission;
+import dev.punctual.spring.internal.registration.TaskNamer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -50,8 +53,15 @@ class RegistrationConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    TaskSettingsSource punctualTaskSettings(Environment environment, SchedulerBeans schedulers) {
-        return new TaskSettingsSource(environment, schedulers::clockZone);
+    TaskSettingsSource punctualTaskSettings(
+            Environment environment, ListableBeanFactory beans, SchedulerBeans schedulers) {
+        return new TaskSettingsSource(environment, beans, schedulers::clockZone);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    TaskNamer punctualTaskNamer(BeanFactory beans) {
+        return new TaskNamer(beans);
     }
 
     @Bean
@@ -66,8 +76,9 @@ class RegistrationConfiguration {
             PunctualProperties properties,
             TaskSettingsSource settings,
             ObjectProvider<ClusterScope> cluster,
-            StartupNotes notes) {
-        return new TaskAdmission(properties, settings, cluster, notes);
+            StartupNotes notes,
+            TaskNamer namer) {
+        return new TaskAdmission(properties, settings, cluster, notes, namer);
     }
 
     @Bean
@@ -76,11 +87,12 @@ class RegistrationConfiguration {
         return new StartupListener(context);
     }
 
-    /** The stand-in for an annotation with {@code cron = "-"} is a JDK proxy. */
+    /** The stand-in for an annotation with {@code cron = "-"} is a JDK proxy, and a task is named after what it wraps. */
     static final class Hints implements RuntimeHintsRegistrar {
         @Override
         public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
             hints.proxies().registerJdkProxy(Scheduled.class);
+            Runnables.wrappedFields().forEach(hints.reflection()::registerField);
         }
     }
 }

@@ -205,8 +205,8 @@ class AdmissionTest {
                         "scheduling.tasks.off.tick.enabled=false")
                 .run(context -> {
                     context.getBean(PunctualTaskScheduler.class).named("code").scheduleAtFixedRate(NOTHING, HOUR);
-                    scheduler(context).scheduleAtFixedRate(NOTHING, HOUR);
-                    assertThat(names(context)).containsExactly("local.tick");
+                    scheduler(context).scheduleAtFixedRate(new Labelled("unnamed"), HOUR);
+                    assertThat(names(context)).containsExactly("labelled", "local.tick");
                     assertThat(inCluster)
                             .map(TaskSpec::name)
                             .containsExactlyInAnyOrder("shared.tick", "off.tick", "dormant.tick", "code");
@@ -258,7 +258,7 @@ class AdmissionTest {
                     registrar.addCronTask(new Labelled("audit"), "@daily");
                 })
                 .run(context -> {
-                    assertThat(output).containsOnlyOnce("every replica: Labelled[label=audit], Labelled[label=sweep].");
+                    assertThat(output).containsOnlyOnce("every replica: labelled.");
                     assertThat(inCluster).isEmpty();
                 });
     }

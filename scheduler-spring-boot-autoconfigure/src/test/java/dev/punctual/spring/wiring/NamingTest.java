@@ -16,6 +16,7 @@ import dev.punctual.spring.TaskName;
 import dev.punctual.spring.internal.config.InvalidSettingException;
 import java.lang.reflect.Proxy;
 import java.nio.charset.StandardCharsets;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -144,14 +145,14 @@ class NamingTest {
     }
 
     @Test
-    void aTaskNamedFromCodeKnowsItsNameAndTakesSettingsWhileUnnamedWorkTakesNone() {
+    void aTaskNamedFromCodeKnowsItsNameAndTakesSettingsWhileOneTimeWorkTakesNone() {
         punctual()
                 .withPropertyValues("scheduling.defaults.timeout=1h", "scheduling.tasks.sync.fixed-delay=2h")
                 .run(context -> {
                     BlockingQueue<String> ran = new LinkedBlockingQueue<>();
                     Runnable task = () -> ran.add(CurrentFire.get().taskName());
                     context.getBean(PunctualTaskScheduler.class).named("sync").scheduleAtFixedRate(task, HOUR);
-                    scheduler(context).scheduleAtFixedRate(task, HOUR);
+                    scheduler(context).schedule(task, Instant.now().plusMillis(1));
 
                     assertThat(List.of(next(ran), next(ran))).containsExactly("sync", "anonymous");
                     assertThat(snapshot(context, "sync").schedule()).hasToString("fixed-delay PT2H");

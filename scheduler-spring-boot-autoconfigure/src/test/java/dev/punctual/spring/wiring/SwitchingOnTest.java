@@ -34,7 +34,7 @@ import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.SchedulingConfigurer;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
-import org.springframework.scheduling.config.FixedRateTask;
+import org.springframework.scheduling.config.OneTimeTask;
 import org.springframework.scheduling.config.ScheduledTaskHolder;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 import org.springframework.scheduling.config.TaskExecutionOutcome;
@@ -85,7 +85,7 @@ class SwitchingOnTest {
                 .withBean(
                         SchedulingConfigurer.class,
                         () -> registrar -> registrar.addCronTask(new AdmissionTest.Labelled("audit"), "@daily"))
-                .run(context -> assertThat(output).contains("now run: Labelled[label=audit]."));
+                .run(context -> assertThat(output).contains("now run: labelled."));
     }
 
     @Test
@@ -93,9 +93,7 @@ class SwitchingOnTest {
         AtomicReference<ScheduledTaskRegistrar> kept = new AtomicReference<>();
         punctual().withBean(SchedulingConfigurer.class, () -> kept::set).run(context -> {
             for (int task = 0; task < 100; task++) {
-                kept.get()
-                        .scheduleFixedRateTask(
-                                new FixedRateTask(new AdmissionTest.Labelled("t" + task / 2), HOUR, HOUR));
+                kept.get().scheduleOneTimeTask(new OneTimeTask(new AdmissionTest.Labelled("t" + task / 2), HOUR));
             }
             assertThat(output)
                     .containsOnlyOnce("label=t0]")

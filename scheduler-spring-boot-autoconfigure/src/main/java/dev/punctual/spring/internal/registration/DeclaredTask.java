@@ -3,6 +3,7 @@ package dev.punctual.spring.internal.registration;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.rules.Schedule;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneId;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,10 @@ record DeclaredTask(
         @Nullable ZoneId zone,
         @Nullable Duration initialDelay) {
 
+    /** Stands for a configurer's trigger until a scheduler asks it, since a trigger may hold state. */
+    static final Schedule TRIGGER_NOT_ASKED =
+            new Schedule.Custom("not asked", Instant.EPOCH, (due, start, end) -> null);
+
     /** Where a task comes from. */
     enum Source {
         /** A {@code @Scheduled} method whose work is over when it returns. */
@@ -29,8 +34,19 @@ record DeclaredTask(
         REACTIVE_METHOD,
         /** A {@code SchedulingConfigurer}. */
         REGISTRAR,
-        /** A call on the scheduler. */
-        CALL;
+        /** A call on the scheduler, with no name. */
+        CALL,
+        /** A call through {@code named(...)}. */
+        NAMED_CALL;
+
+        boolean isCall() {
+            return this == CALL || this == NAMED_CALL;
+        }
+
+        /** A task that nobody named may be a library's, which the application's defaults were not written for. */
+        boolean takesDefaults() {
+            return this != REGISTRAR && this != CALL;
+        }
 
         boolean isMethod() {
             return this == METHOD || returnsEarly();
@@ -43,5 +59,13 @@ record DeclaredTask(
 
     boolean isAnonymous() {
         return name.equals(TaskSpec.ANONYMOUS);
+    }
+
+    boolean awaitsTrigger() {
+        return schedule.equals(TRIGGER_NOT_ASKED);
+    }
+
+    DeclaredTask with(Schedule known) {
+        return new DeclaredTask(name, source, known, zone, initialDelay);
     }
 }

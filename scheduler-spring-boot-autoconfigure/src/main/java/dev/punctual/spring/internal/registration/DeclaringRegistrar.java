@@ -20,6 +20,7 @@ import org.springframework.scheduling.config.CronTask;
 import org.springframework.scheduling.config.DelayedTask;
 import org.springframework.scheduling.config.FixedDelayTask;
 import org.springframework.scheduling.config.FixedRateTask;
+import org.springframework.scheduling.config.IntervalTask;
 import org.springframework.scheduling.config.OneTimeTask;
 import org.springframework.scheduling.config.ScheduledTask;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
@@ -84,6 +85,30 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
     }
 
     @Override
+    public void addTriggerTask(TriggerTask task) {
+        nameNow(task);
+        super.addTriggerTask(task);
+    }
+
+    @Override
+    public void addCronTask(CronTask task) {
+        nameNow(task);
+        super.addCronTask(task);
+    }
+
+    @Override
+    public void addFixedRateTask(IntervalTask task) {
+        nameNow(task);
+        super.addFixedRateTask(task);
+    }
+
+    @Override
+    public void addFixedDelayTask(IntervalTask task) {
+        nameNow(task);
+        super.addFixedDelayTask(task);
+    }
+
+    @Override
     public @Nullable ScheduledTask scheduleTriggerTask(TriggerTask task) {
         return pass(task, super::scheduleTriggerTask, ScheduledTaskRegistrar::scheduleTriggerTask);
     }
@@ -120,9 +145,7 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
         DeclaredTask declared = wasParked == null ? describe(task) : wasParked;
         TaskScheduler scheduler = getScheduler();
         if (scheduler == null) {
-            if (declared != null) {
-                parked.put(task, declared);
-            }
+            parked.put(task, declared);
             return schedule.apply(task);
         }
         TaskAdmission admission = bean(TaskAdmission.class);
@@ -131,19 +154,15 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
         }
         RegistrationContext registration = new RegistrationContext(admission, declared);
         ScheduledTask scheduled = registration.<@Nullable ScheduledTask>during(() -> schedule.apply(task));
-        if (declared == null || declared.isAnonymous()) {
-            admission.registeredUnnamed(task.toString());
+        if (declared.source() == Source.REGISTRAR) {
+            admission.registered(declared, task);
         } else if (!registration.wasTaken()) {
             admission.bypassed(declared);
         }
         return scheduled;
     }
 
-    private boolean isWithheld(
-            Task task, @Nullable DeclaredTask declared, TaskScheduler scheduler, TaskAdmission admission) {
-        if (declared == null || declared.isAnonymous()) {
-            return !admission.isEnabled();
-        }
+    private boolean isWithheld(Task task, DeclaredTask declared, TaskScheduler scheduler, TaskAdmission admission) {
         if (admission.isSwitchedOff(declared)) {
             return true;
         }
@@ -152,7 +171,7 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
     }
 
     /** Initial delays are taken from here, because Spring turns them into instants on the system's clock. */
-    private @Nullable DeclaredTask describe(Task task) {
+    private DeclaredTask describe(Task task) {
         MethodDeclaration method = arriving.get();
         if (method != null) {
             arriving.remove();
@@ -161,16 +180,22 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
             }
             return method.with(task);
         }
+        String name = task instanceof OneTimeTask
+                ? TaskSpec.ANONYMOUS
+                : bean(TaskNamer.class).nameOf(task.getRunnable());
         if (task instanceof DelayedTask delayed) {
             Duration delay = delayed.getInitialDelayDuration();
             return new DeclaredTask(
-                    TaskSpec.ANONYMOUS,
-                    Source.REGISTRAR,
-                    Schedules.of(delayed),
-                    null,
-                    delay.isNegative() ? null : delay);
+                    name, Source.REGISTRAR, Schedules.of(delayed), null, delay.isNegative() ? null : delay);
         }
-        return null;
+        return new DeclaredTask(name, Source.REGISTRAR, DeclaredTask.TRIGGER_NOT_ASKED, null, null);
+    }
+
+    /** A configurer's lambda is named after the method that adds it, which has returned when the task is scheduled. */
+    private void nameNow(Task task) {
+        if (!parked.containsKey(task)) {
+            bean(TaskNamer.class).nameOf(task.getRunnable());
+        }
     }
 
     private <T> T bean(Class<T> type) {

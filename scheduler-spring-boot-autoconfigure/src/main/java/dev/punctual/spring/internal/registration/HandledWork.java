@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.registration;
 
+import dev.punctual.internal.engine.Attempt;
 import dev.punctual.internal.engine.Work;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.Objects;
@@ -16,11 +17,15 @@ record HandledWork(Runnable task, ErrorHandler handler) implements Work {
             Throwable failure = thrown instanceof UndeclaredThrowableException checked
                     ? Objects.requireNonNullElse(checked.getUndeclaredThrowable(), thrown)
                     : thrown;
-            if (!attempt.isLast()) {
-                throw failure;
-            }
-            handler.handleError(failure);
-            attempt.failed(failure);
+            handle(failure, attempt);
         }
+    }
+
+    void handle(Throwable failure, Attempt attempt) throws Throwable {
+        if (!attempt.isLast()) {
+            throw failure;
+        }
+        handler.handleError(failure);
+        attempt.failed(failure);
     }
 }

@@ -13,6 +13,7 @@ import org.springframework.scheduling.SchedulingAwareRunnable;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.config.Task;
+import org.springframework.scheduling.support.ScheduledMethodRunnable;
 import org.springframework.util.Assert;
 
 /** Turns the calls of {@link TaskScheduler} into declarations under one name, which may be {@code anonymous}. */
@@ -36,8 +37,9 @@ final class NamedScheduler implements TaskScheduler {
     @Override
     public @Nullable ScheduledFuture<?> schedule(Runnable task, Trigger trigger) {
         RegistrationContext registration = RegistrationContext.take();
-        DeclaredTask handed = registration == null ? null : registration.declaration();
-        Schedule schedule = handed == null ? Schedules.of(trigger, getClock()) : handed.schedule();
+        Schedule schedule = registration == null || registration.declaration().awaitsTrigger()
+                ? Schedules.of(trigger, getClock())
+                : registration.declaration().schedule();
         return schedule == null ? null : submit(registration, task, schedule, null);
     }
 
@@ -81,23 +83,28 @@ final class NamedScheduler implements TaskScheduler {
             return core.submit(describe(task, schedule, initialDelay), task, core.admission());
         }
         DeclaredTask handed = registration.declaration();
-        DeclaredTask declared =
-                handed == null ? new DeclaredTask(name, Source.REGISTRAR, schedule, null, initialDelay) : handed;
+        DeclaredTask declared = handed.awaitsTrigger() ? handed.with(schedule) : handed;
         return core.submit(declared, task, registration.admission());
     }
 
     /** A registrar that is not ours hands nothing over, so its methods are known only by how they print. */
     private DeclaredTask describe(Runnable task, Schedule schedule, @Nullable Duration initialDelay) {
-        if (!name.equals(TaskSpec.ANONYMOUS) || !comesFromARegistrar(task)) {
-            return new DeclaredTask(name, Source.CALL, schedule, null, initialDelay);
+        if (!name.equals(TaskSpec.ANONYMOUS)) {
+            return new DeclaredTask(name, Source.NAMED_CALL, schedule, null, initialDelay);
         }
-        Optional<String> method = TaskNames.fromDescription(task.toString());
-        return new DeclaredTask(
-                method.orElse(name),
-                method.isPresent() ? Source.METHOD : Source.REGISTRAR,
-                schedule,
-                null,
-                initialDelay);
+        TaskAdmission admission = core.admission();
+        boolean isRegistrars = comesFromARegistrar(task);
+        if (isRegistrars && Runnables.unwrap(task) instanceof ScheduledMethodRunnable call && admission != null) {
+            return new DeclaredTask(admission.declareUnprocessed(call), Source.METHOD, schedule, null, initialDelay);
+        }
+        Optional<String> method = isRegistrars ? TaskNames.fromDescription(task.toString()) : Optional.empty();
+        if (method.isPresent()) {
+            return new DeclaredTask(method.get(), Source.METHOD, schedule, null, initialDelay);
+        }
+        String derived = admission == null || schedule instanceof Schedule.Once
+                ? name
+                : admission.namer().nameOf(task);
+        return new DeclaredTask(derived, isRegistrars ? Source.REGISTRAR : Source.CALL, schedule, null, initialDelay);
     }
 
     private static boolean comesFromARegistrar(Runnable task) {

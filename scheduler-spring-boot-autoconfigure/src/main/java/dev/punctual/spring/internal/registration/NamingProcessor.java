@@ -32,7 +32,7 @@ public final class NamingProcessor extends ScheduledAnnotationBeanPostProcessor 
 
     // Set once, before any bean is processed.
     private @Nullable BeanFactory beans;
-    private @Nullable MethodNames names;
+
     private StringValueResolver placeholders = text -> text;
 
     public NamingProcessor() {
@@ -57,7 +57,6 @@ public final class NamingProcessor extends ScheduledAnnotationBeanPostProcessor 
         router.setBeanFactory(beanFactory);
         registrar.setBeanFactory(beanFactory);
         beans = beanFactory;
-        names = new MethodNames(beanFactory);
     }
 
     @Override
@@ -81,11 +80,13 @@ public final class NamingProcessor extends ScheduledAnnotationBeanPostProcessor 
     protected void processScheduled(Scheduled annotation, Method method, Object bean) {
         Class<?> beanClass = AopProxyUtils.ultimateTargetClass(bean);
         String beanName = Objects.requireNonNull(currentBean.get());
-        String name = Objects.requireNonNull(names).nameOf(beanName, beanClass, method, annotation);
+        String name =
+                Objects.requireNonNull(beans).getBean(TaskNamer.class).nameOf(beanName, beanClass, method, annotation);
         String cron = resolve(annotation.cron());
         String zone = cron.isEmpty() ? "" : resolve(annotation.zone());
         TaskSettingsSource settings = Objects.requireNonNull(beans).getBean(TaskSettingsSource.class);
         settings.notePlaceholders(annotation);
+        settings.declare(name, method);
         settings.checkCron(name, cron, zone);
 
         boolean hasInitialDelay = annotation.initialDelay() >= 0

@@ -13,16 +13,16 @@ final class RegistrationContext {
     private static final ThreadLocal<@Nullable RegistrationContext> CURRENT = new ThreadLocal<>();
 
     private final TaskAdmission admission;
-    private final @Nullable DeclaredTask declaration;
+    private final DeclaredTask declaration;
     private boolean taken;
 
     /**
      * Describes a task.
      *
      * @param admission of the registrar's context, which may be a child of the scheduler's
-     * @param declaration null for a configurer's trigger task, of which the call itself says all
+     *
      */
-    RegistrationContext(TaskAdmission admission, @Nullable DeclaredTask declaration) {
+    RegistrationContext(TaskAdmission admission, DeclaredTask declaration) {
         this.admission = admission;
         this.declaration = declaration;
     }
@@ -56,7 +56,6 @@ final class RegistrationContext {
         return admission;
     }
 
-    @Nullable
     DeclaredTask declaration() {
         return declaration;
     }

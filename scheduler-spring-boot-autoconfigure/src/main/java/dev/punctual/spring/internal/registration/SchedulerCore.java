@@ -147,7 +147,10 @@ public final class SchedulerCore implements EngineAccess {
                 ? ReflectionUtils::rethrowRuntimeException
                 : Objects.requireNonNullElse(
                         errorHandler, TaskUtils.getDefaultErrorHandler(!(schedule instanceof Schedule.Once)));
-        Work work = new HandledWork(task, handler);
+        HandledWork handled = new HandledWork(task, handler);
+        Work work = TracedWork.AGENT_IS_ATTACHED && !(schedule instanceof Schedule.Once)
+                ? new TracedWork(handled)
+                : handled;
         TaskDecorator current = decorator;
         return current == null ? work : new DecoratedWork(work, current, hasTrigger);
     }

@@ -4,11 +4,14 @@ import dev.punctual.internal.engine.EngineSettings;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.time.SystemTimebase;
 import dev.punctual.internal.time.Timebase;
+import dev.punctual.spring.internal.config.PunctualProperties;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
@@ -30,6 +33,8 @@ public final class SchedulerOptions {
     public boolean virtualThreads;
     public @Nullable ThreadFactory threadFactory;
     public @Nullable ClassLoader classLoader = ClassUtils.getDefaultClassLoader();
+    public Map<String, PunctualProperties.Pool> namedPools = Map.of();
+
     public Duration starvationWarning = Duration.ofSeconds(2);
     public Duration clockCheckInterval = Duration.ofSeconds(1);
     public Clock clock = Clock.systemDefaultZone();
@@ -58,7 +63,28 @@ public final class SchedulerOptions {
                 task -> withClassLoader(threadFactory == null ? named(task, threads.isDaemon()) : threadFactory);
         // Virtual threads are daemons, so with them it falls to the watchdog to keep the process alive.
         ThreadFactory watchdog = withClassLoader(named("watchdog", threads.isDaemon() || !virtualThreads));
-        return new EngineSettings(pool, Map.of(), watchdog, dedicated, starvationWarning, clockCheckInterval);
+        Map<String, PoolSettings> named = new LinkedHashMap<>();
+        namedPools.forEach((name, settings) -> named.put(name, namedPool(name, settings)));
+        return new EngineSettings(pool, named, watchdog, dedicated, starvationWarning, clockCheckInterval);
+    }
+
+    private PoolSettings namedPool(String name, PunctualProperties.Pool pool) {
+        AtomicInteger made = new AtomicInteger();
+        ThreadFactory platform = threadFactory == null
+                ? body -> named(name + "-" + made.incrementAndGet(), threads.isDaemon())
+                        .newThread(body)
+                : threadFactory;
+        ThreadFactory factory = pool.virtualThreads()
+                ? new VirtualThreadTaskExecutor(threads.getThreadNamePrefix() + name + "-").getVirtualThreadFactory()
+                : platform;
+        return new PoolSettings(
+                pool.size(),
+                pool.maxSize(),
+                pool.growAfter(),
+                pool.keepAlive(),
+                Duration.ZERO,
+                pool.virtualThreads(),
+                withClassLoader(factory));
     }
 
     private ThreadFactory workers() {

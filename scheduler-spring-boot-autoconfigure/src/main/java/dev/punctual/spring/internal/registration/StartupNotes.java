@@ -39,9 +39,9 @@ public final class StartupNotes {
                         + " max-silence and dedicated-thread cover only the call that starts it: %s."),
         UNNAMED_IN_CLUSTER(
                 true,
-                "scheduling.defaults.scope is cluster, but these SchedulingConfigurer tasks have no name, and run on"
-                        + " every replica: %s. Schedule them through PunctualTaskScheduler.named(name) to run them"
-                        + " once.");
+                "scheduling.defaults.scope is cluster, but these SchedulingConfigurer tasks take no defaults, and run on"
+                        + " every replica: %s. To run one once, set scheduling.tasks.<name>.scope=cluster, or schedule it"
+                        + " through PunctualTaskScheduler.named(name).");
 
         private final boolean isWarning;
         private final String sentence;

@@ -13,12 +13,14 @@ import dev.punctual.spring.internal.config.ResolvedTask;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
 import dev.punctual.spring.internal.registration.DeclaredTask.Source;
 import dev.punctual.spring.internal.registration.StartupNotes.Note;
+import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledFuture;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.scheduling.support.ScheduledMethodRunnable;
 
 /**
  * Applies one context's settings to each task: whether it runs, where, and on what terms. It refuses what would break
@@ -30,6 +32,7 @@ public final class TaskAdmission {
     private final TaskSettingsSource settings;
     private final ObjectProvider<ClusterScope> cluster;
     private final StartupNotes notes;
+    private final TaskNamer namer;
 
     /** The engines with tasks that wait for the application. An engine need not be a bean's, so none is looked up. */
     private final Set<Engine> awaitingReady = ConcurrentHashMap.newKeySet();
@@ -41,7 +44,9 @@ public final class TaskAdmission {
             PunctualProperties properties,
             TaskSettingsSource settings,
             ObjectProvider<ClusterScope> cluster,
-            StartupNotes notes) {
+            StartupNotes notes,
+            TaskNamer namer) {
+        this.namer = namer;
         this.properties = properties;
         this.settings = settings;
         this.cluster = cluster;
@@ -70,11 +75,24 @@ public final class TaskAdmission {
 
     /** Says whether a task must not be scheduled at all, on any scheduler. Its settings still count as used. */
     boolean isSwitchedOff(DeclaredTask declared) {
-        if (properties.enabled() || declared.source() == Source.CALL) {
+        if (properties.enabled() || declared.source().isCall()) {
             return false;
         }
         resolve(declared);
         return true;
+    }
+
+    /** Names a method that a processor of the application's own has scheduled, and reads its options. */
+    String declareUnprocessed(ScheduledMethodRunnable call) {
+        Method method = call.getMethod();
+        String name =
+                TaskNames.derive(TaskNames.ownerFor(method.getDeclaringClass().getName()), method.getName());
+        settings.declare(name, method);
+        return name;
+    }
+
+    TaskNamer namer() {
+        return namer;
     }
 
     boolean isEnabled() {
@@ -113,10 +131,12 @@ public final class TaskAdmission {
     }
 
     /** A configurer's task has been scheduled, here or elsewhere. */
-    void registeredUnnamed(String description) {
-        notes.add(Note.WOKEN, description);
-        if (settings.defaults().scope() == Scope.CLUSTER) {
-            notes.add(Note.UNNAMED_IN_CLUSTER, description);
+    void registered(DeclaredTask declared, Object task) {
+        String shown = declared.isAnonymous() ? task.toString() : declared.name();
+        notes.add(Note.WOKEN, shown);
+        if (settings.defaults().scope() == Scope.CLUSTER
+                && resolve(declared).settings().scope() != Scope.CLUSTER) {
+            notes.add(Note.UNNAMED_IN_CLUSTER, shown);
         }
     }
 
@@ -126,7 +146,10 @@ public final class TaskAdmission {
     }
 
     private ResolvedTask resolve(DeclaredTask declared) {
-        return settings.resolve(declared.name(), declared.schedule(), declared.zone(), declared.initialDelay());
+        return declared.source().takesDefaults()
+                ? settings.resolve(declared.name(), declared.schedule(), declared.zone(), declared.initialDelay())
+                : settings.resolveWithoutDefaults(
+                        declared.name(), declared.schedule(), declared.zone(), declared.initialDelay());
     }
 
     private boolean wouldAwaitReady(DeclaredTask declared) {
@@ -170,7 +193,7 @@ public final class TaskAdmission {
     }
 
     private void noteIgnoredSettings(DeclaredTask declared, ResolvedTask task) {
-        boolean isAsDeclared = task.settings().equals(TaskSettings.DEFAULTS)
+        boolean isAsDeclared = task.settings().sources().isEmpty()
                 && task.schedule().toString().equals(declared.schedule().toString())
                 && task.initialDelay().equals(Objects.requireNonNullElse(declared.initialDelay(), Duration.ZERO));
         if (!isAsDeclared || wouldAwaitReady(declared)) {

@@ -47,7 +47,15 @@ public final class TaskNames {
     }
 
     static String derive(String owner, String method) {
-        return NOT_ALLOWED.matcher(owner + "." + method).replaceAll("-");
+        return mend(owner + "." + method);
+    }
+
+    static String mend(String derived) {
+        return NOT_ALLOWED.matcher(derived).replaceAll("-");
+    }
+
+    static boolean isReserved(String name) {
+        return RESERVED.contains(name);
     }
 
     /** Returns the name that component scanning would give a bean of the class. */
