@@ -1,6 +1,7 @@
 package dev.punctual;
 
-import dev.punctual.internal.engine.Attempt;
+import dev.punctual.internal.engine.RunningFire;
+import dev.punctual.internal.rules.AttemptStart;
 import java.time.Instant;
 import java.util.Optional;
 
@@ -19,13 +20,11 @@ import java.util.Optional;
 public final class CurrentFire {
 
     private final String taskName;
-    private final Instant due;
-    private final int attempt;
+    private final AttemptStart start;
 
-    private CurrentFire(Attempt attempt) {
-        this.taskName = attempt.taskName();
-        this.due = attempt.due();
-        this.attempt = attempt.number();
+    private CurrentFire(RunningFire fire) {
+        this.taskName = fire.taskName();
+        this.start = fire.start();
     }
 
     /**
@@ -35,10 +34,10 @@ public final class CurrentFire {
      * @throws IllegalStateException if the thread is not running a scheduled task
      */
     public static CurrentFire get() {
-        return find().orElseThrow(() ->
-                new IllegalStateException("Thread " + Thread.currentThread().getName()
-                        + " is not running a scheduled task. An @Async or reactive method does its work on another"
-                        + " thread; for code that is also called directly, use CurrentFire.find()."));
+        return find().orElseThrow(
+                        () -> new IllegalStateException(
+                                "Thread " + Thread.currentThread().getName()
+                                        + " is not running a scheduled task. Work that a task hands to another thread has none; for code that is also called directly, use CurrentFire.find(), and in a unit test, TestFire."));
     }
 
     /**
@@ -47,7 +46,7 @@ public final class CurrentFire {
      * @return the fire, or empty
      */
     public static Optional<CurrentFire> find() {
-        return Optional.ofNullable(Attempt.current()).map(CurrentFire::new);
+        return Optional.ofNullable(RunningFire.current()).map(CurrentFire::new);
     }
 
     /**
@@ -63,10 +62,10 @@ public final class CurrentFire {
      * Returns the instant at which the fire was due, without lateness or jitter. It is the same for every attempt, so
      * it can serve as an idempotency key.
      *
-     * @return the due instant, or for a manual run its start
+     * @return the due instant, or for a manual run that is no replay, its start
      */
     public Instant due() {
-        return due;
+        return start.due();
     }
 
     /**
@@ -75,11 +74,30 @@ public final class CurrentFire {
      * @return 1 for the first, and one more for each retry
      */
     public int attempt() {
-        return attempt;
+        return start.number();
+    }
+
+    /**
+     * Says whether an operator or a program asked for this run, with {@code run} or {@code replay}.
+     *
+     * @return false for a fire of the schedule
+     */
+    public boolean manual() {
+        return start.manual();
+    }
+
+    /**
+     * Returns the latest {@link #due()} of the task's successful runs, so that a job can cover everything since. In a replay it
+     * may be later than this run's.
+     *
+     * @return the instant, or empty if no run is known to have succeeded
+     */
+    public Optional<Instant> lastSuccessfulDue() {
+        return Optional.ofNullable(start.lastSuccessfulDue());
     }
 
     @Override
     public String toString() {
-        return taskName + " due " + due + ", attempt " + attempt;
+        return taskName + " due " + due() + ", attempt " + attempt();
     }
 }

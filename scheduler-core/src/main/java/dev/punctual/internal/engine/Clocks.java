@@ -51,11 +51,6 @@ final class Clocks {
         expectedCheck = nanos;
     }
 
-    /** Takes the clocks as they are now, as if nothing had come before. */
-    synchronized void forget() {
-        anchor = new Anchor(timebase.wallOffset(), Stall.NONE);
-    }
-
     private synchronized Anchor lookCloser() {
         Anchor known = anchor;
         long measured = timebase.wallOffset();

@@ -3,61 +3,50 @@ package dev.punctual.internal.engine;
 import dev.punctual.internal.pool.Pool;
 import dev.punctual.internal.pool.PoolStats;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.RejectedExecutionException;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BiConsumer;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 
 /**
- * Runs named, recurring tasks by the task rules, and accounts for their fires. It starts no thread until a task needs
- * one.
+ * Runs named, recurring tasks by the task rules, and accounts for their fires. It starts no thread until a task needs one.
  *
- * <p>Locks are taken in one order: the directory, a task's record, then the leaves (pool, lane, clocks, attempt). None
- * is held while foreign code runs. There is no lock over all tasks on the path of a fire.
+ * <p>Locks are taken in one order: the registry, a task's name, then the leaves (pool, clocks, attempt). None is held
+ * while foreign code runs. There is no lock over all tasks on the path of a fire.
  */
 public final class Engine {
 
     private final EngineSettings settings;
-    private final TaskPools lanes;
-    private final EngineListeners listeners = new EngineListeners();
-    private final EngineContext shared;
-    private final TaskRegistry directory;
-    private final PoolAccessState berths;
-    private final StarvationWarning starvationWarning;
+    private final EngineContext context;
+    private final TaskPools pools;
+    private final TaskRegistry registry;
+    private final UnnamedTimers timers;
+    private final PoolAccessState poolAccess;
+    private final Map<String, WatchedPool> watched = new ConcurrentHashMap<>();
+    private final List<Engine> included = new CopyOnWriteArrayList<>();
     private final AtomicBoolean keepsProcessAlive = new AtomicBoolean();
     private volatile boolean ready;
 
     public Engine(EngineSettings settings, Timebase timebase) {
         this.settings = settings;
-        this.lanes = new TaskPools(settings, timebase);
-        Clocks clocks = new Clocks(timebase);
-        ClockChecker clockWatch =
-                new ClockChecker(clocks, timebase, lanes.watchdog(), settings.clockCheckInterval(), this::refreshAll);
-        this.shared = new EngineContext(
-                timebase,
-                clocks,
-                clockWatch,
-                new CronPrefetcher(timebase, lanes.watchdog()),
-                new StartPermits(),
-                listeners,
-                new LongAdder(),
-                new AtomicLong(),
-                this::taskLeft);
-        this.directory = new TaskRegistry(shared);
-        this.berths = new PoolAccessState(shared, lanes, this::closeIfDone);
-        this.starvationWarning = new StarvationWarning(lanes.shared().lane, timebase, settings.starvationWarning());
-        if (!settings.starvationWarning().isZero()) {
-            pool().onStarvation(settings.starvationWarning(), starvationWarning);
-        }
+        this.context = new EngineContext(settings, timebase, this::refreshAll, this::taskLeft);
+        this.pools = new TaskPools(settings, context);
+        this.registry = new TaskRegistry(context, pools);
+        this.timers = new UnnamedTimers(context, registry, pools.main());
+        this.poolAccess = new PoolAccessState(context, pools, this::closeIfDone);
     }
 
     /**
@@ -66,41 +55,120 @@ public final class Engine {
      * @throws RejectedExecutionException after shutdown
      */
     public ScheduledFuture<?> schedule(TaskSpec spec) {
-        return admit(spec).future();
+        boolean isTimer = spec.name().equals(TaskSpec.ANONYMOUS)
+                && spec.schedule() instanceof Schedule.Once
+                && !spec.awaitsReady();
+        return isTimer ? scheduleOnce(spec.work(), spec.initialDelay()) : scheduleKey(spec.name(), spec);
+    }
+
+    /** Schedules work that has no name and runs once, as a bare timer. */
+    public ScheduledFuture<?> scheduleOnce(Work work, Duration delay) {
+        ScheduledFuture<?> future = timers.schedule(work, delay);
+        keepProcessAlive();
+        return future;
+    }
+
+    /** Schedules the task of one key. It is found by its name but not listed, and meters count it under the group's. */
+    public ScheduledFuture<?> scheduleKey(String group, TaskSpec spec) {
+        LiveTask task = registry.add(spec, group, owner -> new QueuedTask(spec, owner, pools));
+        if (spec.awaitsReady() && !ready) {
+            task.refresh();
+        } else {
+            task.begin();
+        }
+        task.owner.writeSoon();
+        if (spec.settings().enabled() && !(spec.schedule() instanceof Schedule.None)) {
+            keepProcessAlive();
+        }
+        return new TaskFuture(task);
+    }
+
+    /**
+     * Accounts for a task that another scheduler fires. Call it just before scheduling the task there.
+     *
+     * @param overlaps whether that scheduler starts a fire while the last is still running
+     */
+    public Watch watch(TaskSpec spec, OtherScheduler scheduler, boolean overlaps) {
+        WatchedPool threads = watched.computeIfAbsent(
+                scheduler.name(), name -> new WatchedPool(scheduler, context, registry, settings.starvationWarning()));
+        TaskSpec own =
+                spec.with(spec.schedule(), spec.initialDelay(), spec.settings().onOtherScheduler());
+        WatchedTask task = registry.add(own, own.name(), owner -> new WatchedTask(own, owner, threads, overlaps));
+        task.begin();
+        task.owner.writeSoon();
+        return task;
+    }
+
+    /** Lists a task that something else drives, such as the cluster. */
+    public void adopt(NamedTask task) {
+        registry.adopt(task);
+    }
+
+    /** Cancels the tasks of a name, and drops all that is kept of it, on disk too. A run in progress goes on. */
+    public void forget(String name) {
+        if (registry.forget(name) instanceof NodeTask task) {
+            task.liveTasks().forEach(live -> live.cancel(false));
+            if (task.persistence != null) {
+                task.persistence.remove();
+            }
+        }
+    }
+
+    /** Shows another scheduler's tasks in this one's views. Where both have a name, this one's task is the one listed. */
+    public void include(Engine other, String schedulerName) {
+        other.context.schedulerName = schedulerName;
+        other.onEvent(context::publish);
+        included.add(other);
+        other.addListener(context.listeners);
+    }
+
+    /** Keeps the state of the tasks that are scheduled from now on. */
+    public void keepStateIn(StateStore store) {
+        store.startOn(timebase());
+        context.store = store;
     }
 
     /** Begins the tasks that wait for the application to be ready. */
     public void ready() {
         ready = true;
-        berths.ready();
-        directory.liveTasks().forEach(LiveTask::begin);
+        poolAccess.ready();
+        for (LiveTask task : registry.liveTasks()) {
+            task.begin();
+            task.owner.writeSoon();
+        }
     }
 
     /** Pauses every task until {@link #start()}, and calls back once no run is on a thread. */
     public void stop(Runnable whenNoRunIsLeft) {
-        shared.gate().setOpen(false);
+        context.permits.setOpen(false);
         refreshAll();
-        shared.gate().whenEmpty(whenNoRunIsLeft);
+        context.permits.whenEmpty(whenNoRunIsLeft);
     }
 
+    /** Ends a stop. Jitter is drawn anew, since this may be one of many copies restored from a checkpoint. */
     public void start() {
-        if (!shared.gate().isOpen()) {
-            berths.started();
-            shared.gate().setOpen(true);
-            refreshAll();
+        if (!context.permits.isOpen()) {
+            timebase().renewSeed();
+            poolAccess.started();
+            context.permits.setOpen(true);
+            registry.liveTasks()
+                    .forEach(task -> task.change(() -> task.state.reseed(context.seedFor(task.spec.name()))));
         }
     }
 
     /**
-     * Refuses new tasks and cancels those that are not to go on; runs in progress finish. A one-time task that is
-     * already due still runs, unless the engine is stopped.
+     * Refuses new tasks and cancels those that are not to go on; runs in progress finish. A one-time task that is already
+     * due still runs, unless the engine is stopped.
      */
     public void shutdown(boolean runDelayed, boolean continuePeriodic) {
-        directory.close();
-        berths.close();
-        for (LiveTask task : directory.liveTasks()) {
-            boolean goesOn = task.isOneTime() ? runDelayed || task.nanosToNextFire() <= 0 : continuePeriodic;
-            if (!goesOn || !task.isOnCourse()) {
+        refuseNewWork();
+        if (!context.permits.isOpen()) {
+            timers.cancelAfter(Long.MIN_VALUE);
+        } else if (!runDelayed) {
+            timers.cancelAfter(timebase().nanoTime());
+        }
+        for (LiveTask task : registry.liveTasks()) {
+            if (task instanceof WatchedTask || !task.outlivesShutdown(runDelayed, continuePeriodic)) {
                 task.cancel(false);
             }
         }
@@ -109,55 +177,89 @@ public final class Engine {
 
     /** Refuses new tasks, cancels all, and interrupts their runs. */
     public void shutdownNow() {
-        directory.close();
-        berths.close();
-        shared.gate().setOpen(false);
-        directory.liveTasks().forEach(LiveTask::abort);
-        shared.clockWatch().close();
-        lanes.closeNow();
+        refuseNewWork();
+        // First, so that no fire of a durable task is skipped for the stop.
+        registry.liveTasks().forEach(task -> task.cancel(false));
+        context.permits.setOpen(false);
+        timers.cancelAfter(Long.MIN_VALUE);
+        registry.liveTasks().forEach(LiveTask::abort);
+        context.clockChecker.close();
+        pools.closeNow();
     }
 
     /** Says whether the engine is neither stopped nor shut down. */
     public boolean isRunning() {
-        return berths.isOpen();
+        return poolAccess.isOpen();
     }
 
     /** Says whether a run is on a thread. One that a stop has waited for is not, though its worker is still active. */
     public boolean hasRunOnThread() {
-        return !shared.gate().isEmpty();
+        return !context.permits.isEmpty();
     }
 
     public boolean isShutdown() {
-        return directory.isClosed();
+        return registry.isClosed();
     }
 
     public boolean awaitTermination(Duration timeout) throws InterruptedException {
-        return lanes.awaitTermination(Nanos.of(timeout));
+        return pools.awaitTermination(Nanos.of(timeout));
     }
 
-    /** Returns a live view of the tasks, sorted by name. */
+    /** Returns the tasks, sorted by name. */
     public Collection<NamedTask> tasks() {
-        return directory.all();
+        if (included.isEmpty()) {
+            return registry.all();
+        }
+        Map<String, NamedTask> all = new TreeMap<>();
+        everyTask().forEach(task -> all.putIfAbsent(task.name(), task));
+        return all.values();
     }
 
+    /** Finds a task, which may be one key of a keyed task. */
     public Optional<NamedTask> task(String name) {
-        return Optional.ofNullable(directory.find(name));
-    }
-
-    /** Lists a task that something else drives, such as the cluster. */
-    public void adopt(NamedTask task) {
-        directory.adopt(task);
+        Optional<NamedTask> found = Optional.ofNullable(registry.find(name))
+                .or(() -> included.stream()
+                        .flatMap(other -> other.task(name).stream())
+                        .findFirst());
+        for (int dot = name.indexOf('.'); found.isEmpty() && dot >= 0; dot = name.indexOf('.', dot + 1)) {
+            NamedTask group = registry.find(name.substring(0, dot));
+            found = group == null ? found : group.key(name.substring(dot + 1));
+        }
+        return found;
     }
 
     public void addListener(EngineListener listener) {
-        listeners.add(listener, tasks());
+        context.listeners.add(listener, everyTask().toList());
     }
 
+    /** Returns all listeners as one, for an adopted task to report to. */
+    public EngineListener listeners() {
+        return context.listeners;
+    }
+
+    /** Sets who hears of every task's events. It is called under the task's lock, so it must only enqueue. */
+    public void onEvent(BiConsumer<String, TaskEvent> consumer) {
+        context.events = consumer;
+    }
+
+    /** Passes on an event of an adopted task. */
+    public void publish(String name, TaskEvent event) {
+        context.publish(name, event);
+    }
+
+    /** Returns the main pool's threads, with the queues of all this engine's pools. */
     public PoolStats stats() {
-        return lanes.stats();
+        return pools.stats();
     }
 
-    /** Returns the cron fires missed since the start, those of forgotten names included. */
+    /** Returns the named pools by their names, and the schedulers that are {@linkplain #include included} by theirs. */
+    public Map<String, PoolStats> poolStats() {
+        Map<String, PoolStats> stats = pools.namedStats();
+        included.forEach(other -> stats.putIfAbsent(String.valueOf(other.context.schedulerName), other.stats()));
+        return stats;
+    }
+
+    /** Returns the cron fires missed in this process, those of forgotten names included. */
     public long cronMissed() {
         return cronMissed(task -> task.counts().cronMissed());
     }
@@ -172,82 +274,59 @@ public final class Engine {
         });
     }
 
-    private long cronMissed(ToLongFunction<NamedTask> ofAdopted) {
-        long adopted = 0;
-        for (NamedTask task : tasks()) {
-            if (task instanceof NodeTask record) {
-                record.settleAll();
-            } else {
-                adopted += ofAdopted.applyAsLong(task);
-            }
-        }
-        return adopted + shared.cronMissed().sum();
-    }
-
     /** Returns copies of the live tasks, to be played forward. */
-    public ForecastInput outlook() {
-        return ForecastInput.of(directory, shared.clocks());
+    public ForecastInput forecastInput() {
+        return ForecastInput.of(tasks(), registry, context.clocks);
     }
 
     public Timebase timebase() {
-        return shared.timebase();
+        return context.timebase;
     }
 
     public EngineSettings settings() {
         return settings;
     }
 
-    /** Returns the shared pool, for an adopted task's work. */
+    /** Returns the main pool. */
     public Pool pool() {
-        return lanes.shared().lane.pool();
+        return pools.main().pool();
     }
 
     public Pool watchdog() {
-        return lanes.watchdog();
+        return context.watchdog;
     }
 
-    /** Lends threads to an adopted task. */
-    public PoolAccess berth(TaskSpec spec) {
-        return new PoolAccess(berths, spec);
+    /** Gives an adopted task the use of this engine's threads. */
+    public PoolAccess poolAccess(TaskSpec spec) {
+        return new PoolAccess(poolAccess, spec);
     }
 
-    /** Returns all listeners as one, for an adopted task to report to. */
-    public EngineListener listeners() {
-        return listeners;
+    private Stream<NamedTask> everyTask() {
+        return Stream.concat(registry.all().stream(), included.stream().flatMap(Engine::everyTask));
     }
 
-    LiveTask admit(TaskSpec spec) {
-        LiveTask task = directory.add(
-                spec, spec.settings().dedicatedThread() ? lanes.dedicatedTo(spec.name()) : lanes.shared());
-        if (spec.awaitsReady() && !ready) {
-            task.refresh();
-        } else {
-            task.begin();
+    private long cronMissed(ToLongFunction<NamedTask> ofAdopted) {
+        long missed = registry.forgottenCronMissed();
+        for (NamedTask task : registry.all()) {
+            missed += task instanceof NodeTask ? task.counts().cronMissed() : ofAdopted.applyAsLong(task);
         }
-        if (spec.settings().enabled() && !(spec.schedule() instanceof Schedule.None)) {
-            keepProcessAlive();
-        }
-        return task;
+        return missed
+                + included.stream()
+                        .mapToLong(other -> other.cronMissed(ofAdopted))
+                        .sum();
     }
 
-    List<LiveTask> liveTasks() {
-        return directory.liveTasks();
-    }
-
-    void forgetThePast() {
-        directory.forgetRecords();
-        listeners.rewound();
-        shared.clocks().forget();
-        shared.cronMissed().reset();
-        starvationWarning.forget();
-        shared.gate().setOpen(true);
+    private void refuseNewWork() {
+        registry.close();
+        poolAccess.close();
+        context.permits.neverReopen();
     }
 
     private void refreshAll() {
-        directory.liveTasks().forEach(LiveTask::refresh);
+        registry.liveTasks().forEach(LiveTask::refresh);
     }
 
-    /** Virtual threads are daemons, so the watchdog is started to stand in for them. */
+    /** Virtual threads are daemons, so the watchdog is started to keep the process alive. */
     private void keepProcessAlive() {
         if (settings.pool().threadPerRun() && keepsProcessAlive.compareAndSet(false, true)) {
             watchdog().at(timebase().nanoTime(), () -> {});
@@ -255,15 +334,17 @@ public final class Engine {
     }
 
     private void taskLeft(LiveTask task) {
-        lanes.release(task.lane());
-        directory.remove(task);
+        if (task instanceof QueuedTask) {
+            pools.release(task.pool);
+        }
+        registry.remove(task);
         closeIfDone();
     }
 
     private void closeIfDone() {
-        if (directory.isClosedAndEmpty() && !berths.areInUse()) {
-            shared.clockWatch().close();
-            lanes.close();
+        if (registry.isClosedAndEmpty() && !poolAccess.areInUse()) {
+            context.clockChecker.close();
+            pools.close();
         }
     }
 }

@@ -12,9 +12,6 @@ public interface EngineListener {
     /** The record of a name with no live task has been dropped. */
     default void forgotten(NamedTask task) {}
 
-    /** Virtual time has gone back to its start: every name is forgotten, and what was counted is to be as well. */
-    default void rewound() {}
-
     /** A fire's run is starting, on this thread. Manual runs and retries have no lateness, and are not told. */
     default void started(String name, long latenessNanos) {}
 

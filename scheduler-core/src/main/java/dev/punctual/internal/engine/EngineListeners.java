@@ -30,11 +30,6 @@ final class EngineListeners implements EngineListener {
     }
 
     @Override
-    public void rewound() {
-        tellAll(EngineListener::rewound);
-    }
-
-    @Override
     public void started(String name, long latenessNanos) {
         tellAll(listener -> listener.started(name, latenessNanos));
     }

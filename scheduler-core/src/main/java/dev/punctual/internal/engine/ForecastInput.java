@@ -1,74 +1,74 @@
 package dev.punctual.internal.engine;
 
-import dev.punctual.internal.rules.Ledger;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskRecord;
 import dev.punctual.internal.rules.TaskSnapshot;
-import dev.punctual.internal.rules.TaskSnapshot.State;
-import dev.punctual.internal.rules.Timeline;
+import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 
 /** Where every live task stands, copied so that playing it forward touches nothing real. */
-public record ForecastInput(Moment now, List<Prospect> tasks) {
+public record ForecastInput(Moment now, List<ForecastTask> tasks) {
 
     /**
      * One task. Times are monotonic, and {@link Nanos#NEVER} where they do not apply.
      *
-     * @param course to be forked, not stepped
-     * @param deadline of its place in the queue
+     * @param state to be forked, not stepped
      * @param order decides between equal deadlines
-     * @param attempts how many the run in progress has started
      * @param onThreadSince when the attempt in progress started
+     * @param endsElsewhere whether its work goes on after its call returns, and so holds no thread
      */
-    public record Prospect(
+    public record ForecastTask(
             String name,
-            Timeline course,
-            long deadline,
+            TaskState state,
+            Placement placement,
             long order,
-            int attempts,
             long onThreadSince,
+            boolean endsElsewhere,
             List<TaskSnapshot.Run> recentRuns) {}
 
-    static ForecastInput of(TaskRegistry directory, Clocks clocks) {
-        List<Prospect> tasks = new ArrayList<>();
-        for (NamedTask task : directory.all()) {
-            if (!(task instanceof NodeTask)) {
-                tasks.add(ofAdopted(task.snapshot(), clocks.now()));
+    static ForecastInput of(Collection<NamedTask> listed, TaskRegistry registry, Clocks clocks) {
+        List<ForecastTask> tasks = new ArrayList<>();
+        for (NamedTask task : listed) {
+            if (!(task instanceof NodeTask && task.equals(registry.find(task.name())))) {
+                tasks.add(ofAdopted(task.snapshot(), task.placement(), clocks.now()));
             }
         }
-        directory.liveTasks().forEach(task -> tasks.add(ofLive(task)));
+        registry.liveTasks().forEach(task -> tasks.add(ofLive(task)));
         return new ForecastInput(clocks.now(), tasks);
     }
 
-    private static Prospect ofLive(LiveTask task) {
-        synchronized (task.record()) {
-            Moment now = task.settle();
-            QueuedStart turn = task.turn();
-            Run run = task.run();
-            return new Prospect(
-                    task.name(),
-                    task.course().fork(new Ledger(loss -> {}), now),
-                    turn == null ? Nanos.NEVER : turn.deadline,
-                    turn == null ? 0 : turn.order,
-                    run == null ? 0 : run.attempts,
-                    run == null || run.attempt == null ? Nanos.NEVER : run.attempt.start(),
-                    task.record().history().runs());
+    private static ForecastTask ofLive(LiveTask task) {
+        Placement placement = task.pool.placement();
+        synchronized (task.owner) {
+            task.settle();
+            String name = task.spec.name();
+            QueuedStart queued = task instanceof QueuedTask own ? own.queued : null;
+            return new ForecastTask(
+                    name,
+                    task.state.fork(new TaskRecord(name, event -> {}, task.state.now())),
+                    placement,
+                    queued == null ? 0 : queued.order,
+                    task.attempt == null ? Nanos.NEVER : task.attempt.startNanos(),
+                    task.owner.endsElsewhere,
+                    task.owner.record.recentRuns());
         }
     }
 
     /** Takes the task from its next fire on, as if this process were to run them all. */
-    private static Prospect ofAdopted(TaskSnapshot task, Moment now) {
-        Timeline course = new Timeline(task.schedule(), task.settings(), new Ledger(loss -> {}), 0);
+    private static ForecastTask ofAdopted(TaskSnapshot task, Placement placement, Moment now) {
+        TaskState state =
+                new TaskState(new TaskRecord(task.name(), event -> {}, now), task.schedule(), task.settings(), 0, now);
         Instant next = task.nextFire();
-        if (next != null && task.state() != State.PAUSED && task.state() != State.DISABLED) {
+        if (next != null && task.paused() == null && task.state() != TaskSnapshot.State.DISABLED) {
             boolean namesItsOwn = task.schedule() instanceof Schedule.Cron;
-            course.begin(now, namesItsOwn ? Duration.ZERO : Duration.between(Nanos.toInstant(now.wall()), next));
+            state.begin(namesItsOwn ? Duration.ZERO : Duration.between(Nanos.toInstant(now.wall()), next));
         }
-        return new Prospect(
-                task.name(), course, course.deadline(now), Long.MAX_VALUE, 0, Nanos.NEVER, task.recentRuns());
+        return new ForecastTask(task.name(), state, placement, Long.MAX_VALUE, Nanos.NEVER, false, task.recentRuns());
     }
 }

@@ -1,336 +1,304 @@
 package dev.punctual.internal.engine;
 
-import dev.punctual.internal.engine.Attempt.Result;
-import dev.punctual.internal.engine.QueuedStart.Answer;
-import dev.punctual.internal.engine.QueuedStart.Claim;
 import dev.punctual.internal.log.Log;
-import dev.punctual.internal.pool.Pool;
+import dev.punctual.internal.rules.AttemptResult;
+import dev.punctual.internal.rules.AttemptStart;
+import dev.punctual.internal.rules.Contention;
+import dev.punctual.internal.rules.Failures;
 import dev.punctual.internal.rules.Moment;
+import dev.punctual.internal.rules.OpenRun;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskAction;
+import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.TaskSettings.Scope;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
-import dev.punctual.internal.rules.Timeline;
+import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
-import java.util.Objects;
-import java.util.function.Consumer;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Drives one task's {@link Timeline} on a pool.
+ * Drives one {@link TaskState} in this process. A subclass says how the task gets its thread.
  *
- * <p>The task has at most one {@link QueuedStart} in the queue and at most one {@link Run}, so it cannot overlap itself. Every
- * change has one shape: under the record's lock, settle the course, take the step, and put the turn where it now
- * belongs; then, outside the lock, start threads, log and tell listeners. All fields are guarded by the record.
+ * <p>Every change has one shape: under the lock of the task's name, settle the state, take the step, and plan what comes
+ * next; then, outside the lock, start threads, log and tell listeners. All fields are guarded by that lock.
  */
-final class LiveTask {
+abstract class LiveTask implements Contention {
 
-    private static final long SEED_SPREAD = 0x9E3779B97F4A7C15L;
+    final NodeTask owner;
+    final EngineContext context;
+    final TaskState state;
+    final TaskEnd end = new TaskEnd();
 
-    private final TaskSpec spec;
-    private final NodeTask record;
-    private final Attempts attempts;
-    private final EngineContext shared;
-    private final TaskFuture future;
-    private final TaskEnd ending = new TaskEnd();
-    private final Timeline course;
-    private final Runs runs;
+    /** Any thread may read these two. */
+    volatile TaskSpec spec;
 
-    private boolean begun;
-    private boolean held;
+    volatile TaskPool pool;
+
+    /** The attempt that the timeline waits for. */
+    @Nullable
+    Attempt attempt;
+
+    /** Whether the state comes from an earlier process, and this one has yet to begin the task. */
+    boolean inDowntime;
+
+    /** What the last attempt threw, while a retry is to come. */
+    private @Nullable Throwable unreported;
+
+    private long waitingFrom;
+    private boolean aborted;
     private boolean watchesClock;
     private boolean left;
-    private @Nullable QueuedStart turn;
 
-    /** The pool's total of waiting when the task last had no fire due. */
-    private long waitedBefore;
-
-    /** Call under the record's lock. */
-    LiveTask(TaskSpec spec, NodeTask record, Attempts attempts, EngineContext shared) {
+    LiveTask(TaskSpec spec, NodeTask owner, TaskPool pool) {
         this.spec = spec;
-        this.record = record;
-        this.attempts = attempts;
-        this.shared = shared;
-        this.future = new TaskFuture(this, shared.timebase());
-        long seed = shared.timebase().seed() + spec.name().hashCode() * SEED_SPREAD;
-        this.course = new Timeline(record.scheduleOver(spec.schedule()), spec.settings(), record.ledger(), seed);
-        this.runs = new Runs(spec, course, attempts, record.history());
+        this.owner = owner;
+        this.pool = pool;
+        this.context = owner.context;
+        this.state = owner.stateFor(spec);
+        this.inDowntime = state.hasBegun();
     }
 
-    String name() {
-        return spec.name();
-    }
+    /** Arranges for the task to get a thread when it needs one. Called under the lock, so it calls no foreign code. */
+    abstract void plan();
 
-    TaskSpec spec() {
-        return spec;
-    }
+    /** Does what {@link #plan} could not do under the lock. */
+    abstract void afterPlan();
 
-    NodeTask record() {
-        return record;
-    }
+    abstract boolean isStopped();
 
-    TaskFuture future() {
-        return future;
-    }
-
-    TaskEnd ending() {
-        return ending;
-    }
-
-    TaskPool lane() {
-        return attempts.lane;
-    }
+    /** Checks an action that this kind of task may not take, and returns a step to take with it. It may call foreign code. */
+    abstract Runnable prepare(TaskAction action);
 
     /** Plans the first fire, unless that is done. */
     void begin() {
-        change(now -> {
-            if (!begun && !ending.isReached()) {
-                begun = true;
-                course.begin(now, spec.initialDelay());
+        change(() -> {
+            inDowntime = false;
+            if (!state.hasBegun() && !state.isFinished()) {
+                state.begin(spec.initialDelay());
             }
         });
     }
 
-    /** Takes in a pause, a stop, their end, or a step of the clock. */
-    void refresh() {
-        change(now -> {});
+    /** Takes in a stop, its end, or a step of the clock. */
+    final void refresh() {
+        change(() -> {});
     }
 
-    /** Follows the name's schedule in force, which is {@code declared} unless it has been rescheduled. */
-    void follow(Schedule declared) {
-        change(now -> {
-            if (!ending.isReached()) {
-                course.follow(record.scheduleOver(declared), now);
-            }
+    void redeclare(TaskSpec changed) {
+        change(() -> {
+            spec = changed;
+            state.declare(changed.schedule(), changed.initialDelay(), changed.settings());
         });
     }
 
-    void askForManualRun() {
-        change(runs::askForManual);
-    }
-
-    boolean cancel(boolean interrupt) {
+    final boolean cancel(boolean interrupt) {
         boolean cancelled;
-        synchronized (record) {
+        Attempt running;
+        synchronized (owner) {
             settle();
-            cancelled = ending.reach(true, null);
-            course.end();
-            if (cancelled && interrupt) {
-                interruptRun();
+            cancelled = end.reach(true, null);
+            running = attempt;
+            if (cancelled && owner.isDurable()) {
+                state.suspend();
+            } else if (cancelled) {
+                state.end(null);
             }
         }
         refresh();
+        if (cancelled && interrupt && running != null) {
+            running.interrupt();
+        }
         return cancelled;
     }
 
-    /** Cancels the task, and interrupts its run even if it was cancelled before. */
+    /** Cancels the task for a shutdown, and interrupts its run even if it was cancelled before. */
     void abort() {
         cancel(false);
-        interruptRun();
+        Attempt running;
+        synchronized (owner) {
+            aborted = true;
+            running = attempt;
+        }
+        if (running != null) {
+            running.interrupt();
+        }
     }
 
-    /** Says whether the task will go on if it is left alone. */
-    boolean isOnCourse() {
-        synchronized (record) {
+    /** Ends the task for a reason that is no cancel, no shutdown and no spent schedule. */
+    final void fail(String why, Throwable fault) {
+        Failure failure = Failures.describe(fault, context.timebase.clock().instant());
+        change(() -> {
+            if (end.reach(false, fault)) {
+                state.end(failure);
+            }
+        });
+        Log.error(why + ", so the task has ended.", fault);
+    }
+
+    /** Says whether the task goes on after a shutdown, by Spring's policies. */
+    final boolean outlivesShutdown(boolean runDelayed, boolean continuePeriodic) {
+        synchronized (owner) {
             settle();
-            Attempt attempt = runs.attempt();
-            return isExpectedToRun() || (attempt != null && attempt.isLast() && isOneTime());
-        }
-    }
-
-    boolean isOneTime() {
-        synchronized (record) {
-            return course.schedule() instanceof Schedule.Once;
-        }
-    }
-
-    long nanosToNextFire() {
-        synchronized (record) {
-            Moment now = settle();
-            long fire = Math.min(course.waitingSince(now), course.nextFire(now));
-            boolean hasNoneToCome = fire == Nanos.NEVER && (ending.isReached() || course.isRunning());
-            return hasNoneToCome ? 0 : Nanos.minus(fire, now.wall());
-        }
-    }
-
-    /** Starts an attempt if the turn is still the task's and one is due; else puts the task back in the queue. */
-    @Nullable
-    Claim claim(QueuedStart reached) {
-        long wallClockLag;
-        do {
-            synchronized (record) {
-                if (!reached.equals(turn)) {
-                    return null;
-                }
-                Moment now = settle();
-                Run run = mayStart() ? runs.startAttempt(now) : null;
-                if (run != null) {
-                    turn = null;
-                    Attempt attempt = Objects.requireNonNull(run.attempt);
-                    reached.enterGate(attempt);
-                    return new Claim(run, attempt, course.schedule());
-                }
-                long deadline = course.deadline(now);
-                wallClockLag = deadline > now.nanos() ? 0 : now.wallAt(deadline) - now.wall();
-                turn = wallClockLag > 0 ? turn : null;
+            if (!(state.schedule() instanceof Schedule.Once)) {
+                return continuePeriodic && state.isActive();
             }
-        } while (reached.waitOut(wallClockLag));
-        refresh();
-        return null;
+            return (runDelayed || nanosToNextFire() <= 0)
+                    && (state.isActive() || (attempt != null && attempt.isLast()));
+        }
     }
 
-    void conclude(Result result, @Nullable Failure failure, boolean retries, @Nullable Answer answer) {
-        change(now -> {
-            runs.endAttempt(result, failure, retries, now);
-            if (answer != null && answer.askedOf().equals(course.schedule()) && !ending.isReached()) {
-                heed(answer, now);
+    final long nanosToNextFire() {
+        synchronized (owner) {
+            settle();
+            long fire = Math.min(state.waitingSince(), state.nextFire());
+            boolean hasNoneToCome =
+                    fire == Nanos.NEVER && (state.isFinished() || state.hasOpenRun() || state.awaitsTrigger());
+            return hasNoneToCome ? 0 : Nanos.minus(fire, state.now().wall());
+        }
+    }
+
+    /** Accounts for the time up to now. Call under the lock. */
+    final void settle() {
+        Moment now = context.clocks.now();
+        waitingFrom = state.fireDeadline();
+        if (inDowntime) {
+            state.settleAsDowntime(now);
+        } else {
+            state.settle(now, this);
+        }
+        state.setStopped(isStopped());
+    }
+
+    @Override
+    public final List<String> blockers() {
+        return pool.culprits(spec.name(), waitingFrom, state.now().nanos());
+    }
+
+    /** Returns the tasks that keep this one from a thread now. Call under the lock, settled. */
+    final List<String> blockersNow() {
+        long since = state.wakeAt();
+        return since <= state.now().nanos()
+                ? pool.culprits(spec.name(), since, state.now().nanos())
+                : List.of();
+    }
+
+    /** Makes the attempt that the state has just started the task's own. Call under the lock. */
+    final Attempt adopt(AttemptStart start) {
+        Attempt made = new Attempt(context, pool, spec, start, state.now().nanos());
+        made.task = this;
+        owner.attemptStarts(made);
+        attempt = made;
+        return made;
+    }
+
+    /** Lets the timeline go on without waiting for an attempt. Call under the lock. */
+    final void detach(Attempt running) {
+        if (running.equals(attempt)) {
+            running.detachedRun = state.detach();
+            attempt = null;
+        }
+    }
+
+    /** Sees a call that has returned before its work ended through to that end. Only a retry or a claim needs it waited for. */
+    final void follow(Attempt deferred) {
+        change(() -> {
+            owner.endsElsewhere = true;
+            if (spec.settings().maxAttempts() == 1 && spec.settings().scope() == Scope.NODE) {
+                detach(deferred);
             }
         });
-        if (answer != null && answer.failure() != null) {
-            Log.error("The trigger of task '" + name() + "' failed, so the task has ended.", answer.failure());
+        deferred.whenEnded(result -> conclude(deferred, result));
+    }
+
+    final void conclude(Attempt ended, WorkResult result) {
+        AttemptResult described = result.describe(context.timebase.clock());
+        boolean[] logs = {false};
+        change(() -> logs[0] = endAttempt(ended, result, described));
+        if (logs[0]) {
+            Log.about(
+                    spec.name(),
+                    ended.start().due(),
+                    () -> Log.error("Task '" + spec.name() + "' failed.", result.failure()));
+        }
+        if (owner.persistence != null) {
+            owner.persistence.afterAttempt(ended);
         }
     }
 
-    /** Puts the task back on its course after a turn was cut short. One that has no fire to come fails. */
-    void recover(@Nullable Attempt won, Throwable fault) {
-        change(now -> {
-            runs.abandon(won, now);
-            if (course.isExhausted()) {
-                ending.reach(false, fault);
-            }
-            dropTurn();
-            left = false; // The engine may not have heard, and can hear twice.
-        });
+    /** Says whether what the work threw should be logged, since nothing else has dealt with it. */
+    boolean logsFailures() {
+        return true;
     }
 
-    /** Accounts for the time up to now. Call under the record's lock. */
-    Moment settle() {
-        Moment now = shared.clocks().now();
-        record.settle(this, now);
-        boolean shouldHold = !spec.settings().enabled()
-                || record.isPaused()
-                || !shared.gate().isOpen();
-        if (shouldHold != held) {
-            held = shouldHold;
-            course.hold(held, now);
-        }
-        return now;
-    }
-
-    /** Returns since when others have held every thread. Call under the record's lock. */
-    long busySince(Moment now) {
-        // Either sign is enough: a thread that came free an instant ago hides the first, and a race the second.
-        return Math.min(pool().lastIdle(), now.nanos() - (pool().waitedNanos() - waitedBefore));
-    }
-
-    /** Call under the record's lock, as for the three that follow. */
-    Timeline course() {
-        return course;
-    }
-
-    @Nullable
-    Run run() {
-        return runs.current();
-    }
-
-    @Nullable
-    QueuedStart turn() {
-        return turn;
-    }
-
-    /** Says whether the task is meant to be running on its schedule. */
-    boolean isExpectedToRun() {
-        return begun && !held && !ending.isReached() && !(course.schedule() instanceof Schedule.None);
-    }
-
-    private void change(Consumer<Moment> step) {
-        Run ended;
+    final void change(Runnable step) {
         boolean leaves;
-        Moment now;
-        synchronized (record) {
-            now = settle();
-            step.accept(now);
-            ended = endRunIfOver(now);
-            placeTurn(now);
-            if (ended != null
-                    && ended.lateness > CronPrefetcher.CROWDED
-                    && course.schedule() instanceof Schedule.Cron cron) {
-                shared.lookahead().ask(cron.fires(), course.nextFire(now));
+        Throwable givenUp = null;
+        List<TaskEvent.Ended> ends;
+        synchronized (owner) {
+            settle();
+            step.run();
+            if (state.isFinished() && end.reach(false, null)) {
+                state.end(null);
             }
+            if (!state.hasOpenRun() || (state.isFinished() && attempt == null)) {
+                givenUp = unreported;
+                unreported = null;
+            }
+            plan();
             watchClock();
-            leaves = !left && ending.isReached() && runs.current() == null;
+            leaves = !left && state.isFinished() && attempt == null;
             left |= leaves;
-            record.changed(this, leaves, now);
+            ends = owner.changed(this, leaves);
         }
-        pool().ensureWorkers();
-        if (ended != null) {
-            ended.report(name(), leaves && spec.schedule() instanceof Schedule.Once, now, shared.listeners());
+        afterPlan();
+        owner.report(ends);
+        if (givenUp != null) {
+            Log.error("Task '" + spec.name() + "' failed, and ended before its retry.", givenUp);
         }
         if (leaves) {
-            shared.onLeave().accept(this);
+            context.onLeave.accept(this);
         }
     }
 
-    private boolean mayStart() {
-        return shared.gate().isOpen() && !ending.isReached();
+    /** Has the next change tell the engine again that the task has left, in case a fault kept it from hearing. */
+    final void repeatLeaving() {
+        left = false;
     }
 
-    private void interruptRun() {
-        synchronized (record) {
-            Attempt attempt = runs.attempt();
-            if (attempt != null) {
-                attempt.interrupt();
+    /** Returns whether to log the failure. Doing this twice for one attempt changes nothing. */
+    private boolean endAttempt(Attempt ended, WorkResult result, AttemptResult described) {
+        OpenRun detached = ended.detachedRun;
+        owner.attemptEnded(ended);
+        if (detached != null) {
+            ended.detachedRun = null;
+            state.record().endDetached(detached, described, state.now());
+        } else if (ended.equals(attempt)) {
+            if (state.isInAttempt() && aborted && result.failure() != null && owner.isDurable()) {
+                state.crash("The application shut down during the run", false);
+            } else if (state.isInAttempt()) {
+                state.endAttempt(described);
             }
+            attempt = null;
         }
-    }
-
-    private void heed(Answer answer, Moment now) {
-        if (answer.failure() != null) {
-            ending.reach(false, answer.failure());
-        } else if (answer.next() != null) {
-            course.plan(answer.next(), now);
+        if (state.hasOpenRun() && detached == null && !aborted) {
+            unreported = result.failure();
+            return false;
         }
-    }
-
-    private @Nullable Run endRunIfOver(Moment now) {
-        Run ended = runs.endIfOver(ending.isReached(), now);
-        if (course.isExhausted()) {
-            ending.reach(false, ended != null && course.schedule() instanceof Schedule.Once ? ended.escaped() : null);
+        unreported = result.lockedOut() ? unreported : null;
+        boolean failsFuture =
+                state.isFinished() && state.schedule() instanceof Schedule.Once && end.reach(false, result.unhandled());
+        if (failsFuture) {
+            state.end(null);
         }
-        if (ending.isReached()) {
-            course.end();
-        }
-        return ended;
-    }
-
-    private void placeTurn(Moment now) {
-        long deadline = mayStart() ? runs.deadline(now) : Nanos.NEVER;
-        if (turn != null && turn.deadline == deadline) {
-            return;
-        }
-        dropTurn();
-        if (deadline != Nanos.NEVER) {
-            QueuedStart next = new QueuedStart(this, shared, deadline);
-            next.timer = pool().enqueue(deadline, next);
-            turn = next;
-            waitedBefore = deadline > now.nanos() ? pool().waitedAsCounted() : waitedBefore;
-        }
-    }
-
-    private void dropTurn() {
-        if (turn != null && turn.timer != null) {
-            turn.timer.cancel(false);
-        }
-        turn = null;
+        return result.escaped() && !failsFuture && logsFailures();
     }
 
     private void watchClock() {
-        boolean shouldWatch = course.schedule() instanceof Schedule.Cron && isExpectedToRun();
+        boolean shouldWatch = state.schedule() instanceof Schedule.Cron && state.isActive();
         if (shouldWatch != watchesClock) {
             watchesClock = shouldWatch;
-            shared.clockWatch().count(shouldWatch ? 1 : -1);
+            context.clockChecker.count(shouldWatch ? 1 : -1);
         }
-    }
-
-    private Pool pool() {
-        return attempts.lane.pool();
     }
 }

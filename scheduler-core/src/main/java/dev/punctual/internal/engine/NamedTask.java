@@ -2,17 +2,18 @@ package dev.punctual.internal.engine;
 
 import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskAction;
+import dev.punctual.internal.rules.TaskHistory;
+import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;
 import java.time.Duration;
+import java.util.Optional;
 
-/**
- * What views can read and steer under one name. An action that cannot apply (to {@code anonymous}, or a run of a task
- * that is disabled or finished) throws {@link IllegalStateException} with the cause, and changes nothing.
- */
+/** What views can read and steer under one name, in either scope. */
 public interface NamedTask {
 
     /**
-     * What meters need. Each event is counted in one process only, so counts sum across replicas.
+     * What meters need. Each event is counted in one process only, so counts sum across replicas and restarts.
      *
      * @param cronMissed the fires missed while the schedule was a cron
      * @param blocking how long others waited while this task held a thread
@@ -28,15 +29,48 @@ public interface NamedTask {
     /** Returns a cheaper reading than a snapshot, settled up to now. */
     Counts counts();
 
-    void pause();
+    Placement placement();
 
-    void resume();
+    /** Returns a copy of the last 30 days. */
+    TaskHistory history();
 
-    /** Asks for one run outside the schedule, as soon as no run is in progress. */
-    void run();
+    /** Says where the run is, if one is on a thread of this process. Reading a stack is costly. */
+    Optional<RunLocation> locate();
 
-    void reschedule(Schedule schedule);
+    /**
+     * Applies an action. One that throws changes nothing.
+     *
+     * @throws IllegalStateException if it cannot apply, as to {@code anonymous} or a run of a finished task
+     * @throws IllegalArgumentException if an argument is wrong
+     * @throws StoreUnavailableException if the database is out of reach
+     */
+    void steer(TaskAction action);
 
-    /** Goes back to the declared schedule. */
-    void reset();
+    /** Puts settings in force that have changed while the application runs. The scope stays. */
+    void redeclare(Schedule schedule, Duration initialDelay, TaskSettings settings);
+
+    /** Returns the task of one key, if this name stands for keyed schedules. */
+    default Optional<NamedTask> key(String key) {
+        return Optional.empty();
+    }
+
+    default void pause() {
+        steer(TaskAction.pause("code", null, null));
+    }
+
+    default void resume() {
+        steer(TaskAction.of(TaskAction.Kind.RESUME, "code"));
+    }
+
+    default void run() {
+        steer(TaskAction.of(TaskAction.Kind.RUN, "code"));
+    }
+
+    default void reschedule(Schedule schedule) {
+        steer(TaskAction.reschedule("code", schedule));
+    }
+
+    default void reset() {
+        steer(TaskAction.of(TaskAction.Kind.RESET, "code"));
+    }
 }

@@ -1,55 +1,86 @@
 package dev.punctual.internal.engine;
 
 import dev.punctual.internal.log.Log;
-import dev.punctual.internal.rules.Ledger;
-import dev.punctual.internal.rules.MissReason;
-import dev.punctual.internal.rules.MissedFires;
+import dev.punctual.internal.rules.Contention;
+import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.Moment;
-import dev.punctual.internal.rules.RecentMisses;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.StateCodec;
+import dev.punctual.internal.rules.TaskAction;
+import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.TaskHistory;
+import dev.punctual.internal.rules.TaskRecord;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;
-import dev.punctual.internal.rules.Timeline;
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import dev.punctual.internal.rules.TaskSnapshots;
+import dev.punctual.internal.rules.TaskState;
+import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.LinkedHashSet;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that is kept by name: the ledger, the history, and what an operator has set. A name can be live twice (prototype
- * beans), or go and come back (refresh scope), and the record outlasts both.
+ * One name in this process: its record, its history, and the live tasks that have it.
  *
- * <p>This object is the lock for its own fields and for those of its live tasks. Since {@code anonymous} may have very
- * many, they are settled one at a time, with the lock let go in between; the ledger balances after each.
+ * <p>This object is the lock for its own fields and for those of its live tasks.
  */
-final class NodeTask implements NamedTask {
+final class NodeTask implements NamedTask, StateStore.Source {
+
+    final EngineContext context;
+    final TaskRecord record;
+
+    /** Whether a run has returned before its work ended, so that durations are not time on a thread. */
+    boolean endsElsewhere;
+
+    /** Says whether unnamed timers are pending, which belong to this name but are no live tasks. */
+    @Nullable
+    BooleanSupplier hasTimers;
 
     private final String name;
-    private final EngineContext shared;
-    private final Set<LiveTask> live = new LinkedHashSet<>(2);
 
-    private final Ledger ledger = new Ledger(this::lost);
-    private final RecentMisses misses = new RecentMisses();
-    private final History history;
-    private long cronMissed;
-    private boolean paused;
-    private @Nullable Schedule rescheduled;
+    /** The name under which meters count it, which for a key is its method's. */
+    private final String group;
 
-    // Of the latest task to leave, for when none is live.
-    private Schedule lastSchedule = new Schedule.None();
-    private TaskSettings lastSettings = TaskSettings.DEFAULTS;
+    /** Null unless the state is kept from one start to the next. */
+    final @Nullable TaskPersistence persistence;
 
-    // The settling in progress, which gives a loss its culprits.
-    private @Nullable LiveTask settling;
-    private long settlingFrom;
-    private long settlingTo;
+    private final TaskHistory history;
+    private final LiveTasks live;
 
-    NodeTask(String name, EngineContext shared) {
-        this.name = name;
-        this.shared = shared;
-        this.history = new History(shared.timebase().nanoTime());
+    /** What earlier processes had counted. */
+    private final @Nullable Fires inherited;
+
+    /** The state of the latest task to leave, or that an earlier process left. It stands in while none is live. */
+    private @Nullable TaskState last;
+
+    private boolean lastIsInherited;
+    private TaskPool pool;
+    private List<TaskEvent.Ended> ends = List.of();
+    private long blocking;
+
+    /** Makes the name of a task. If it has a stored state, this reads the disk and may throw. */
+    NodeTask(TaskSpec first, String group, EngineContext context, TaskPools pools) {
+        this.name = first.name();
+        this.group = group;
+        this.context = context;
+        this.live = new LiveTasks(pools);
+        this.pool = pools.main();
+        StateStore store = name.equals(TaskSpec.ANONYMOUS) ? null : context.store;
+        this.persistence = store == null ? null : new TaskPersistence(store, this);
+        TaskPersistence.Inherited stored = persistence == null ? null : persistence.load(first, context, this::accept);
+        this.history = stored == null ? new TaskHistory() : stored.history();
+        this.last = stored == null ? null : stored.state();
+        this.lastIsInherited = last != null;
+        this.record = last == null ? new TaskRecord(name, this::accept, context.clocks.now()) : last.record();
+        this.inherited = last == null ? null : record.fires();
     }
 
     @Override
@@ -59,216 +90,258 @@ final class NodeTask implements NamedTask {
 
     @Override
     public TaskSnapshot snapshot() {
-        List<Reading> readings = liveTasks().stream().map(this::read).toList();
+
         synchronized (this) {
-            // A lone task is read again, so that its state and the ledger are of one instant.
-            Reading reading = live.size() == 1
-                    ? read(live.iterator().next())
-                    : readings.stream().reduce(Reading::and).orElse(Reading.finished(lastSchedule, lastSettings));
-            List<TaskSnapshot.Miss> recentMisses = misses.list();
-            Set<String> blockedBy = new LinkedHashSet<>(reading.blockedBy());
-            recentMisses.forEach(miss -> blockedBy.addAll(miss.blockedBy()));
-            return new TaskSnapshot(
-                    name,
-                    reading.schedule(),
-                    rescheduled != null,
-                    reading.state(),
-                    reading.settings(),
-                    ledger.read(),
-                    history.manualRuns(),
-                    history.retries(),
-                    0,
-                    List.copyOf(blockedBy),
-                    history.lastError(),
-                    null,
-                    null,
-                    reading.running(),
-                    null,
-                    0,
-                    history.runs(),
-                    recentMisses,
-                    List.of(),
-                    reading.waitingSince(),
-                    reading.nextFire(),
-                    history.unexcusedSilence(shared.timebase().nanoTime()));
+            List<TaskState> states = new ArrayList<>();
+            List<String> blockers = List.of();
+            for (LiveTask task : live.settleSample()) {
+                states.add(task.state);
+                blockers = blockers.isEmpty() ? task.blockersNow() : blockers;
+            }
+            boolean timersArePending = hasTimers != null && hasTimers.getAsBoolean();
+            if (states.isEmpty() || timersArePending) {
+                states.add(standIn(timersArePending));
+            }
+            return TaskSnapshots.of(states, blockers, states.get(0).now().nanos());
         }
     }
 
     @Override
     public Counts counts() {
-        settleAll();
+
         synchronized (this) {
-            long blocking = history.blocking();
-            for (LiveTask task : live) {
-                Run run = task.run();
-                blocking += run == null || run.attempt == null ? 0 : run.attempt.blockingNanos();
+            live.settleSample();
+            long blocked = blocking;
+            for (Attempt attempt : live.attempts()) {
+                blocked += attempt.blockingNanos();
             }
-            Duration silence = history.sinceSuccess(shared.timebase().nanoTime());
-            return new Counts(ledger.read(), cronMissed, Duration.ofNanos(blocking), silence);
+            Fires fires = inherited == null ? record.fires() : record.fires().since(inherited);
+            return new Counts(
+                    fires,
+                    record.cronMissed(),
+                    Duration.ofNanos(blocked),
+                    record.sinceSuccess(context.timebase.nanoTime()));
         }
     }
 
     @Override
-    public void pause() {
-        setPaused(true);
-    }
-
-    @Override
-    public void resume() {
-        setPaused(false);
-    }
-
-    @Override
-    public void run() {
-        List<LiveTask> tasks = steerable("run");
-        if (!shared.gate().isOpen()) {
-            throw new IllegalStateException("Cannot run task '" + name + "': the scheduler is stopped");
-        }
-        tasks.forEach(LiveTask::askForManualRun);
-    }
-
-    @Override
-    public void reschedule(Schedule schedule) {
-        List<LiveTask> tasks = steerable("reschedule");
+    public Placement placement() {
+        TaskPool present;
         synchronized (this) {
-            rescheduled = schedule;
+            present = pool;
         }
-        tasks.forEach(task -> task.follow(task.spec().schedule()));
+        return present.placement();
     }
 
     @Override
-    public void reset() {
-        requireName("reset");
+    public TaskHistory history() {
+
         synchronized (this) {
-            if (rescheduled == null) {
-                return;
+            live.settleSample();
+            return history.copy();
+        }
+    }
+
+    @Override
+    public Optional<RunLocation> locate() {
+        return attempts().stream()
+                .map(Attempt::locate)
+                .flatMap(Optional::stream)
+                .findFirst();
+    }
+
+    @Override
+    public void steer(TaskAction action) {
+        if (name.equals(TaskSpec.ANONYMOUS)) {
+            throw new IllegalStateException(
+                    "Cannot " + action.verb() + " work with no name: it may be another library's");
+        }
+        List<LiveTask> tasks = liveTasks().stream()
+                .sorted(Comparator.comparing(task -> task.end.isReached()))
+                .toList();
+        List<Runnable> preparations =
+                tasks.stream().map(task -> task.prepare(action)).toList();
+        List<Attempt> running = new ArrayList<>();
+        if (tasks.isEmpty()) {
+            synchronized (this) {
+                standIn(false).steer(action);
+                running.addAll(live.attempts());
             }
-            rescheduled = null;
         }
-        liveTasks().forEach(task -> task.follow(afresh(task.spec().schedule())));
+        for (int index = 0; index < tasks.size(); index++) {
+            LiveTask task = tasks.get(index);
+            Runnable preparation = preparations.get(index);
+            Consumer<TaskAction> step = index == 0 ? task.state::steer : task.state::follow;
+            task.change(() -> {
+                preparation.run();
+                step.accept(action);
+                live.attempts().stream()
+                        .filter(attempt -> task.equals(attempt.task) || attempt.detachedRun != null)
+                        .forEach(running::add);
+            });
+        }
+        if (action.kind() == TaskAction.Kind.INTERRUPT) {
+            running.forEach(Attempt::interrupt);
+        }
+        if (persistence != null) {
+            persistence.writeNow();
+        }
     }
 
-    synchronized LiveTask attach(TaskSpec spec, Attempts attempts) {
-        LiveTask task = new LiveTask(spec, this, attempts, shared);
+    @Override
+    public void redeclare(Schedule schedule, Duration initialDelay, TaskSettings settings) {
+        liveTasks().forEach(task -> task.redeclare(task.spec.with(schedule, initialDelay, settings)));
+        writeSoon();
+    }
+
+    @Override
+    public synchronized StateStore.@Nullable Saved save() {
+        TaskState state = live.all().isEmpty() ? last : live.all().iterator().next().state;
+        return state == null || !state.hasBegun()
+                ? null
+                : new StateStore.Saved(StateCodec.write(state), history.copy());
+    }
+
+    synchronized <T extends LiveTask> T attach(Function<NodeTask, T> maker) {
+        T task = maker.apply(this);
         live.add(task);
+        pool = task.pool;
         return task;
     }
 
     synchronized List<LiveTask> liveTasks() {
-        return List.copyOf(live);
+        return List.copyOf(live.all());
+    }
+
+    synchronized List<Attempt> attempts() {
+        return List.copyOf(live.attempts());
     }
 
     synchronized boolean hasLiveTask() {
-        return !live.isEmpty();
+        return !live.all().isEmpty() || hasTimers != null;
     }
 
-    void settleAll() {
-        for (LiveTask task : liveTasks()) {
-            synchronized (this) {
-                task.settle();
+    synchronized boolean isRescheduled() {
+        return record.isRescheduled();
+    }
+
+    synchronized void addBlocking(long nanos) {
+        blocking += nanos;
+    }
+
+    boolean isDurable() {
+        return persistence != null;
+    }
+
+    boolean isKey() {
+        return !group.equals(name);
+    }
+
+    /** Tells meters and the store that an attempt is about to be made. Call outside the lock. */
+    void announce(Attempt attempt) {
+        if (attempt.start().startsFire()) {
+            context.listeners.started(group, attempt.start().lateness());
+        }
+        if (persistence != null) {
+            persistence.beforeAttempt(attempt);
+        }
+    }
+
+    void writeSoon() {
+        if (persistence != null) {
+            persistence.writeSoon();
+        }
+    }
+
+    void report(List<TaskEvent.Ended> ended) {
+        for (TaskEvent.Ended end : ended) {
+            if (end.run().outcome() == Outcome.CRASHED && end.failure() != null) {
+                String line = "Task '%s' crashed in the run due at %s. %s."
+                        .formatted(name, end.run().due(), end.failure().message());
+                Log.about(name, end.run().due(), () -> Log.error(line, null));
+            }
+            context.listeners.ended(
+                    group, end.run().outcome(), Nanos.of(end.run().duration()), null);
+        }
+    }
+
+    // The rest is called under the lock.
+
+    /** Returns the state for a new live task: the one that an earlier process left, or else a fresh one. */
+    TaskState stateFor(TaskSpec spec) {
+        Moment now = context.clocks.now();
+        TaskState before = last;
+        last = null;
+        if (before != null && lastIsInherited) {
+            lastIsInherited = false;
+            return TaskPersistence.resume(before, spec, isKey(), now);
+        }
+        if (before != null) {
+            before.settle(now, Contention.UNKNOWN);
+            before.end(null);
+        }
+        return new TaskState(record, spec.schedule(), spec.settings(), context.seedFor(name), now);
+    }
+
+    void attemptStarts(Attempt attempt) {
+        live.add(attempt);
+        if (persistence != null && attempt.task != null) {
+            persistence.attemptStarts(attempt, attempt.task.state.schedule());
+            persistence.changed();
+        }
+    }
+
+    void attemptEnded(Attempt attempt) {
+        if (live.remove(attempt)) {
+            blocking += attempt.blockingNanos();
+        }
+    }
+
+    /** Returns the runs that have ended since the last call, to be {@linkplain #report reported}. */
+    List<TaskEvent.Ended> changed(LiveTask task, boolean leaves) {
+        pool = task.pool;
+        if (leaves && live.remove(task)) {
+            if (last != null) {
+                last.end(null);
+            }
+            last = task.state;
+        }
+        if (persistence != null) {
+            persistence.changed();
+        }
+        return takeEnds();
+    }
+
+    List<TaskEvent.Ended> takeEnds() {
+        List<TaskEvent.Ended> taken = ends;
+        ends = List.of();
+        return taken;
+    }
+
+    private void accept(TaskEvent event) {
+        if (event instanceof TaskEvent.Ended end) {
+            ends = ends.isEmpty()
+                    ? List.of(end)
+                    : Stream.concat(ends.stream(), Stream.of(end)).toList();
+        }
+        history.add(event);
+        context.publish(name, event);
+        // Skips follow from the stored state, and are counted again when it is opened.
+        if (persistence != null && !(event instanceof TaskEvent.Skipped)) {
+            persistence.changed();
+        }
+    }
+
+    private TaskState standIn(boolean timersArePending) {
+        Moment now = context.clocks.now();
+        TaskState state = timersArePending ? null : last;
+        if (state == null) {
+            state = new TaskState(record, new Schedule.Once(), TaskSettings.DEFAULTS, 0, now);
+            if (!timersArePending) {
+                state.end(null);
             }
         }
-    }
-
-    // The rest is called by a live task, under the lock.
-
-    void settle(LiveTask task, Moment now) {
-        Timeline course = task.course();
-        settling = task;
-        settlingFrom = course.deadline(now);
-        settlingTo = now.nanos();
-        course.settle(now, () -> task.busySince(now));
-        settling = null;
-    }
-
-    void changed(LiveTask task, boolean leaves, Moment now) {
-        if (leaves) {
-            live.remove(task);
-            lastSchedule = task.course().schedule();
-            lastSettings = task.spec().settings();
-        }
-        if (live.size() <= 1 || task.isExpectedToRun()) {
-            boolean expected = task.isExpectedToRun()
-                    || (!live.isEmpty() && live.iterator().next().isExpectedToRun());
-            history.excuse(!expected, now.nanos());
-        } else if (paused) {
-            history.excuse(true, now.nanos());
-        }
-    }
-
-    Schedule scheduleOver(Schedule declared) {
-        return rescheduled != null ? rescheduled : declared;
-    }
-
-    boolean isPaused() {
-        return paused;
-    }
-
-    Ledger ledger() {
-        return ledger;
-    }
-
-    History history() {
-        return history;
-    }
-
-    private void lost(MissedFires loss) {
-        LiveTask task = settling;
-        if (task == null) {
-            return;
-        }
-        boolean starved = loss.reason() == MissReason.STARVED;
-        misses.add(loss, ledger.started(), starved ? task.lane().culprits(name, settlingFrom, settlingTo) : List.of());
-        if (task.course().schedule() instanceof Schedule.Cron) {
-            cronMissed += loss.count();
-            shared.cronMissed().add(loss.count());
-        }
-    }
-
-    private synchronized Reading read(LiveTask task) {
-        return Reading.of(task, task.settle(), paused);
-    }
-
-    private void setPaused(boolean pause) {
-        requireName(pause ? "pause" : "resume");
-        synchronized (this) {
-            paused = pause;
-        }
-        liveTasks().forEach(LiveTask::refresh);
-    }
-
-    private List<LiveTask> steerable(String action) {
-        requireName(action);
-        List<LiveTask> tasks = liveTasks();
-        if (tasks.isEmpty()) {
-            throw new IllegalStateException("Cannot " + action + " task '" + name + "': it has finished");
-        }
-        if (!tasks.get(0).spec().settings().enabled()) {
-            throw new IllegalStateException("Cannot " + action + " task '" + name + "': its settings disable it");
-        }
-        return tasks;
-    }
-
-    private void requireName(String action) {
-        if (name.equals(TaskSpec.ANONYMOUS)) {
-            throw new IllegalStateException("Cannot " + action + " work with no name: it may be another library's");
-        }
-    }
-
-    /** A custom trigger's first answer is long past, so it is asked as if a run had just ended. */
-    private Schedule afresh(Schedule declared) {
-        if (!(declared instanceof Schedule.Custom custom)) {
-            return declared;
-        }
-        Instant now = shared.timebase().clock().instant();
-        try {
-            Instant next = custom.trigger().next(now, now, now);
-            return next == null
-                    ? new Schedule.Once()
-                    : new Schedule.Custom(custom.description(), next, custom.trigger());
-        } catch (RuntimeException failure) {
-            Log.error("The trigger of task '" + name + "' failed, so the task has ended.", failure);
-            return new Schedule.Once();
-        }
+        state.settle(now, Contention.UNKNOWN);
+        return state;
     }
 }

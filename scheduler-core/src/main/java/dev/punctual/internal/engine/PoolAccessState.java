@@ -6,8 +6,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** What the {@link PoolAccess}s of one engine have in common: since when they are open, and how many are in use. */
 final class PoolAccessState {
 
-    final EngineContext shared;
-    final TaskPools lanes;
+    final EngineContext context;
+    final TaskPools pools;
 
     private final Runnable onLeave;
     private final AtomicInteger inUse = new AtomicInteger();
@@ -17,18 +17,18 @@ final class PoolAccessState {
     private volatile long readyAt = Nanos.NEVER;
     private volatile boolean closed;
 
-    PoolAccessState(EngineContext shared, TaskPools lanes, Runnable onLeave) {
-        this.shared = shared;
-        this.lanes = lanes;
+    PoolAccessState(EngineContext context, TaskPools pools, Runnable onLeave) {
+        this.context = context;
+        this.pools = pools;
         this.onLeave = onLeave;
     }
 
     void started() {
-        startedAt = shared.timebase().nanoTime();
+        startedAt = context.timebase.nanoTime();
     }
 
     void ready() {
-        readyAt = Math.min(readyAt, shared.timebase().nanoTime());
+        readyAt = Math.min(readyAt, context.timebase.nanoTime());
     }
 
     void close() {
@@ -36,7 +36,7 @@ final class PoolAccessState {
     }
 
     boolean isOpen() {
-        return !closed && shared.gate().isOpen();
+        return !closed && context.permits.isOpen();
     }
 
     long openedAt(boolean awaitsReady) {
@@ -50,7 +50,7 @@ final class PoolAccessState {
     /** Counts itself in before it looks, so whoever closes and then counts cannot miss it. */
     boolean whileOpen(Runnable work) {
         inUse.incrementAndGet();
-        shared.gate().enter();
+        context.permits.enter();
         try {
             boolean open = isOpen();
             if (open) {
@@ -58,7 +58,7 @@ final class PoolAccessState {
             }
             return open;
         } finally {
-            shared.gate().exit();
+            context.permits.exit();
             if (inUse.decrementAndGet() == 0 && closed) {
                 onLeave.run();
             }

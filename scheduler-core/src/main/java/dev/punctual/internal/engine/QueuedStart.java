@@ -1,111 +1,76 @@
 package dev.punctual.internal.engine;
 
-import dev.punctual.internal.engine.Attempt.Result;
 import dev.punctual.internal.log.Log;
-import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.time.Nanos;
-import java.time.Instant;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A task's place in the queue, and what a worker does on reaching it: all the steps of an attempt that call foreign code,
- * and so hold no lock. A turn that its task has replaced does nothing.
+ * A task's place in the queue, and what a worker does on reaching it: the steps of an attempt that call foreign code, and
+ * so hold no lock. One that its task has replaced does nothing.
  */
 final class QueuedStart implements NamedRunnable {
 
     private static final long WAIT_FOR_MEMORY = Nanos.SECOND / 10;
 
-    /** An attempt that the turn has won, with the run it belongs to and the schedule that was in force. */
-    record Claim(Run run, Attempt attempt, Schedule schedule) {}
-
-    /** What a custom trigger said after a run: the next fire, nothing, or a failure. */
-    record Answer(
-            Schedule askedOf,
-            @Nullable Instant next,
-            @Nullable Throwable failure) {}
-
-    private final LiveTask task;
-    private final EngineContext shared;
+    final QueuedTask task;
     final long deadline;
     final long order;
 
-    /** Guarded by the task's record. */
+    /** Guarded by the lock of the task's name. */
     @Nullable
     Future<?> timer;
 
-    /** The attempt for which this turn has entered the gate. Touched only by the worker. */
-    private @Nullable Attempt won;
+    // Touched only by the worker, which needs them to carry on after a fault.
+    private @Nullable Attempt attempt;
+    private @Nullable WorkResult result;
+    private boolean made;
 
-    QueuedStart(LiveTask task, EngineContext shared, long deadline) {
+    QueuedStart(QueuedTask task, long deadline) {
         this.task = task;
-        this.shared = shared;
         this.deadline = deadline;
-        this.order = shared.queueings().incrementAndGet();
+        this.order = task.context.queueings.incrementAndGet();
     }
 
     @Override
     public String taskName() {
-        return task.name();
+        return task.spec.name();
     }
 
     @Override
     public void run() {
         try {
-            Claim claim = task.claim(this);
-            if (claim != null) {
-                make(claim);
+            Attempt claimed = task.claim(this);
+            if (claimed != null) {
+                task.owner.announce(claimed);
+                made = true;
+                result = claimed.make();
+                Thread.interrupted();
+                finish(claimed);
             }
+            task.askTrigger();
         } catch (Throwable fault) {
             recover(fault);
-            Log.error("Task '" + task.name() + "' met an error outside its work.", fault);
+            Log.error("Task '" + taskName() + "' met an error outside its work, and goes on.", fault);
         } finally {
-            if (won != null) {
-                shared.gate().exit();
+            if (attempt != null) {
+                task.context.permits.exit();
             }
         }
     }
 
-    /** Call under the task's lock. */
-    void enterGate(Attempt attempt) {
-        shared.gate().enter();
-        won = attempt;
+    /** Call under the lock of the task's name. */
+    void enter(Attempt begun) {
+        task.context.permits.enter();
+        attempt = begun;
     }
 
-    /**
-     * Waits for a wall clock that has drifted behind by less than a step, and says whether it had to. Queueing again
-     * would cost the task its place before others that are due at the same instant.
-     */
-    boolean waitOut(long wallClockLag) {
-        if (wallClockLag > 0) {
-            shared.timebase().parkUntil(shared.timebase().nanoTime() + wallClockLag);
-        }
-        return wallClockLag > 0;
-    }
-
-    private void make(Claim claim) {
-        Attempt attempt = claim.attempt();
-        if (attempt.number() == 1 && !claim.run().isManual()) {
-            shared.listeners().started(task.name(), claim.run().lateness);
-        }
-        Result result = attempt.make();
-        Throwable failure = result.failure();
-        boolean retries = failure != null && !attempt.isLast();
-        TaskSnapshot.Failure described = result.describe(shared.timebase().clock());
-        task.conclude(result, described, retries, retries ? null : ask(claim));
-    }
-
-    private @Nullable Answer ask(Claim claim) {
-        Run run = claim.run();
-        if (run.isManual() || task.ending().isReached() || !(claim.schedule() instanceof Schedule.Custom custom)) {
-            return null;
-        }
-        try {
-            Instant end = shared.timebase().clock().instant();
-            return new Answer(custom, custom.trigger().next(run.due, run.start, end), null);
-        } catch (Throwable failure) {
-            return new Answer(custom, null, failure);
+    private void finish(Attempt claimed) {
+        if (result != null) {
+            task.conclude(claimed, result);
+        } else {
+            task.follow(claimed);
         }
     }
 
@@ -113,10 +78,19 @@ final class QueuedStart implements NamedRunnable {
     private void recover(Throwable fault) {
         while (true) {
             try {
-                task.recover(won, fault);
+                if (attempt != null && made) {
+                    task.conclude(
+                            attempt, result != null ? result : new WorkResult(Outcome.FAILURE, fault, true, false));
+                }
+                task.recover(attempt);
                 return;
             } catch (OutOfMemoryError stillShort) {
-                shared.timebase().parkUntil(shared.timebase().nanoTime() + WAIT_FOR_MEMORY);
+                task.context.timebase.parkUntil(task.context.timebase.nanoTime() + WAIT_FOR_MEMORY);
+            } catch (RuntimeException lasting) {
+                task.context.timebase.parkUntil(task.context.timebase.nanoTime() + WAIT_FOR_MEMORY);
+                if (task.pool.pool().isShutdown()) {
+                    throw lasting;
+                }
             }
         }
     }

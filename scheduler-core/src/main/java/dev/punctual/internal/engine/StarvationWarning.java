@@ -6,61 +6,74 @@ import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Names the blocker while it still blocks. One line stands for all who wait, a blocker is named once in ten minutes,
- * and at most ten blockers are. A brief run is named only while no other is: after a long block, the runs that clear
- * the backlog are not to blame for it.
+ * Names the task that keeps others of its pool waiting, while it still does. One line stands for all who wait. A blocker
+ * is named once in ten minutes, and at most ten blockers are. A brief run is named only while no other is: after a long
+ * block, the runs that clear the backlog are not to blame for it.
  */
-final class StarvationWarning implements Runnable {
+final class StarvationWarning {
 
     private static final long QUIET_PERIOD = Nanos.of(Duration.ofMinutes(10));
     private static final int MOST_IN_QUIET_PERIOD = 10;
+    private static final int WAITING_LOOKED_AT = 8;
 
-    private final TaskPool lane;
+    private final TaskPool pool;
     private final Timebase timebase;
     private final Duration threshold;
 
     /** When each blocker was last named. Guarded by itself. */
     private final Map<String, Long> named = new HashMap<>();
 
-    StarvationWarning(TaskPool lane, Timebase timebase, Duration threshold) {
-        this.lane = lane;
+    StarvationWarning(TaskPool pool, Timebase timebase, Duration threshold) {
+        this.pool = pool;
         this.timebase = timebase;
         this.threshold = threshold;
     }
 
-    @Override
-    public void run() {
-        Attempt blocker = lane.longestHolder();
-        List<Runnable> waiting = lane.pool().overdue(1);
-        if (blocker == null || waiting.isEmpty()) {
-            return;
+    /** Looks at a pool of ours whose oldest due task has waited for the threshold. */
+    void checkQueue() {
+        Attempt holder = pool.longestHolder();
+        // A task that is always behind its schedule is mostly found between two runs, and at the head of the queue.
+        String blocker = holder != null ? holder.taskName() : pool.lastBriefHolder();
+        boolean holdsLong = holder != null && timebase.nanoTime() - holder.startNanos() >= Nanos.of(threshold);
+        for (Runnable waiting : pool.pool().overdue(WAITING_LOOKED_AT)) {
+            String victim = waiting instanceof NamedRunnable work ? work.taskName() : TaskSpec.ANONYMOUS;
+            if (blocker != null && (holdsLong || !victim.equals(blocker))) {
+                PoolStats stats = pool.pool().stats();
+                Duration waited = waiting instanceof QueuedStart start
+                        ? Duration.ofNanos(timebase.nanoTime() - start.deadline)
+                        : stats.lag();
+                if (waited.compareTo(threshold) >= 0) {
+                    warn(victim, stats.overdue() - 1, waited, blocker, holder, stats.size() - stats.replaced());
+                }
+                return;
+            }
         }
-        long now = timebase.nanoTime();
-        Duration held = Duration.ofNanos(now - blocker.start());
-        String whereabouts = blocker.whereabouts();
-        if (whereabouts == null || !mayName(blocker.taskName(), held, now)) {
-            return;
-        }
-        PoolStats stats = lane.pool().stats();
-        Log.warn("Task '%s'%s has waited %s for a thread: '%s' has been running for %s, and %s. %s"
-                .formatted(
-                        waiting.get(0) instanceof NamedRunnable work ? work.taskName() : TaskSpec.ANONYMOUS,
-                        stats.overdue() > 1 ? " (and " + (stats.overdue() - 1) + " more)" : "",
-                        Log.brief(stats.lag()),
-                        blocker.taskName(),
-                        Log.brief(held),
-                        whereabouts,
-                        cure(blocker.taskName(), stats)));
     }
 
-    void forget() {
-        synchronized (named) {
-            named.clear();
+    void warn(String victim, int others, Duration waited, String blocker, @Nullable Attempt holder, int threads) {
+        long now = timebase.nanoTime();
+        Duration held = Duration.ofNanos(holder == null ? 0 : now - holder.startNanos());
+        if (!mayName(blocker, held, now)) {
+            return;
         }
+        String whereabouts = holder == null || held.toMillis() == 0 ? null : holder.whereabouts();
+        Placement placement = pool.placement();
+        boolean canHaveOwnThread = !placement.watched() && !blocker.equals(TaskSpec.ANONYMOUS);
+        Log.warn("Task '%s'%s has waited %s for a thread: '%s' %s. To cure it, %s%s."
+                .formatted(
+                        victim,
+                        others > 0 ? " (and " + others + " more)" : "",
+                        Log.brief(waited),
+                        blocker,
+                        whereabouts == null
+                                ? "runs again and again with no pause"
+                                : "has been running for " + Log.brief(held) + ", and " + whereabouts,
+                        placement.advice(threads + 1),
+                        canHaveOwnThread ? ", or scheduling.tasks." + blocker + ".dedicated-thread=true" : ""));
     }
 
     private boolean mayName(String blocker, Duration held, long now) {
@@ -69,12 +82,5 @@ final class StarvationWarning implements Runnable {
             int most = held.compareTo(threshold) < 0 ? 1 : MOST_IN_QUIET_PERIOD;
             return named.size() < most && named.putIfAbsent(blocker, now) == null;
         }
-    }
-
-    private static String cure(String blocker, PoolStats stats) {
-        String morePool = "scheduling.pool.size=" + (stats.size() + 1);
-        return blocker.equals(TaskSpec.ANONYMOUS)
-                ? "To cure it, set " + morePool + "."
-                : "To cure it, set " + morePool + ", or scheduling.tasks." + blocker + ".dedicated-thread=true.";
     }
 }

@@ -1,7 +1,6 @@
 package dev.punctual.internal.engine;
 
 import dev.punctual.internal.time.Nanos;
-import dev.punctual.internal.time.Timebase;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.ExecutionException;
@@ -13,22 +12,10 @@ import org.jspecify.annotations.Nullable;
 /** The one future of a task's whole life. Its delay follows the next fire. */
 final class TaskFuture implements ScheduledFuture<@Nullable Void> {
 
-    private final Timebase timebase;
+    private final LiveTask task;
 
-    /** Replaced only by a {@link Checkpoint}. */
-    private volatile LiveTask task;
-
-    TaskFuture(LiveTask task, Timebase timebase) {
+    TaskFuture(LiveTask task) {
         this.task = task;
-        this.timebase = timebase;
-    }
-
-    LiveTask task() {
-        return task;
-    }
-
-    void standFor(LiveTask successor) {
-        task = successor;
     }
 
     @Override
@@ -38,31 +25,31 @@ final class TaskFuture implements ScheduledFuture<@Nullable Void> {
 
     @Override
     public boolean isCancelled() {
-        return task.ending().isCancelled();
+        return task.end.isCancelled();
     }
 
     @Override
     public boolean isDone() {
-        return task.ending().isReached();
+        return task.end.isReached();
     }
 
     @Override
     public @Nullable Void get() throws InterruptedException, ExecutionException {
-        TaskEnd ending = task.ending();
-        if (!ending.isReached()) {
-            timebase.await(ending.latch, Nanos.NEVER);
+        TaskEnd end = task.end;
+        if (!end.isReached()) {
+            task.context.timebase.await(end.latch, Nanos.NEVER);
         }
-        return outcomeOf(ending);
+        return outcomeOf(end);
     }
 
     @Override
     public @Nullable Void get(long timeout, TimeUnit unit)
             throws InterruptedException, ExecutionException, TimeoutException {
-        TaskEnd ending = task.ending();
-        if (!ending.isReached() && !timebase.await(ending.latch, unit.toNanos(timeout))) {
+        TaskEnd end = task.end;
+        if (!end.isReached() && !task.context.timebase.await(end.latch, unit.toNanos(timeout))) {
             throw new TimeoutException(this + " has not ended");
         }
-        return outcomeOf(ending);
+        return outcomeOf(end);
     }
 
     @Override
@@ -77,14 +64,14 @@ final class TaskFuture implements ScheduledFuture<@Nullable Void> {
 
     @Override
     public String toString() {
-        return "Task '" + task.name() + "'";
+        return "Task '" + task.spec.name() + "'";
     }
 
-    private @Nullable Void outcomeOf(TaskEnd ending) throws ExecutionException {
-        if (ending.isCancelled()) {
+    private @Nullable Void outcomeOf(TaskEnd end) throws ExecutionException {
+        if (end.isCancelled()) {
             throw new CancellationException(this + " was cancelled");
         }
-        Throwable failure = ending.failure();
+        Throwable failure = end.failure();
         if (failure != null) {
             throw new ExecutionException(failure);
         }

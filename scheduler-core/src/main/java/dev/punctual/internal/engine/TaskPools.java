@@ -5,101 +5,146 @@ import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.pool.PoolStats;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
-import dev.punctual.internal.time.Timebase.Role;
-import java.util.ArrayList;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** All the threads of an engine: the shared pool, the dedicated ones, and the watchdog. */
+/** The threads that run an engine's tasks: the main pool, the named ones, and the dedicated threads. */
 final class TaskPools {
 
     private final EngineSettings settings;
-    private final Timebase timebase;
-    private final Pool watchdog;
-    private final Attempts shared;
+    private final EngineContext context;
+    private final TaskPool main;
+    private final Map<String, TaskPool> named = new TreeMap<>();
     private final Set<Pool> dedicated = ConcurrentHashMap.newKeySet();
     private final CountDownLatch closed = new CountDownLatch(1);
 
-    /** Set before the pools are shut down, so that a lane made meanwhile is shut down by one side or the other. */
+    /** Set before the pools are shut down, so that one made meanwhile is shut down by one side or the other. */
     private volatile boolean closing;
 
-    TaskPools(EngineSettings settings, Timebase timebase) {
+    TaskPools(EngineSettings settings, EngineContext context) {
         this.settings = settings;
-        this.timebase = timebase;
-        this.watchdog = new Pool(PoolSettings.fixed(1, settings.watchdogThreads()), timebase, Role.WATCHDOG, null);
-        this.shared = laneOf(settings.pool());
+        this.context = context;
+        this.main = shared(null, settings.pool());
+        settings.namedPools().forEach((name, pool) -> named.put(name, shared(name, pool)));
     }
 
-    Pool watchdog() {
-        return watchdog;
+    TaskPool main() {
+        return main;
     }
 
-    Attempts shared() {
-        return shared;
-    }
-
-    /** Makes a lane of one thread, which starts at its first use. */
-    Attempts dedicatedTo(String taskName) {
-        dedicated.removeIf(Pool::isTerminated);
-        Attempts attempts =
-                laneOf(PoolSettings.fixed(1, settings.dedicatedThreads().apply(taskName)));
-        dedicated.add(attempts.lane.pool());
-        if (closing) {
-            release(attempts.lane);
+    /** Returns the pool that the settings choose. A dedicated thread is made anew, and starts at its first use. */
+    TaskPool of(TaskSpec spec) {
+        String name = spec.settings().pool();
+        if (spec.settings().dedicatedThread()) {
+            return dedicatedTo(spec.name());
         }
-        return attempts;
+        TaskPool pool = name == null ? main : named.get(name);
+        if (pool == null) {
+            throw new IllegalArgumentException(
+                    "Task '" + spec.name() + "' is for the pool '" + name + "', which its scheduler does not have");
+        }
+        return pool;
     }
 
-    /** Ends the lane's thread, unless it is the shared lane. */
-    void release(TaskPool lane) {
-        if (!lane.equals(shared.lane)) {
-            lane.pool().shutdown();
+    /** Ends the thread of a dedicated pool, after the run in progress. Any other pool is left alone. */
+    void release(TaskPool pool) {
+        if (dedicated.contains(pool.pool())) {
+            pool.pool().shutdown();
         }
     }
 
-    /** Returns the shared pool's figures, with the tasks that are queued for dedicated threads in its depth. */
+    /** Returns the main pool's threads, with the queues of all pools. */
     PoolStats stats() {
-        PoolStats pool = shared.lane.pool().stats();
-        int depth = pool.depth()
+        PoolStats all = main.pool().stats();
+        int depth = all.depth()
                 + dedicated.stream().mapToInt(own -> own.stats().depth()).sum();
-        return new PoolStats(pool.size(), pool.active(), depth, pool.overdue(), pool.lag(), pool.completed());
+        int overdue = all.overdue();
+        Duration lag = all.lag();
+        for (PoolStats other : namedStats().values()) {
+            depth += other.depth();
+            overdue += other.overdue();
+            lag = other.lag().compareTo(lag) > 0 ? other.lag() : lag;
+        }
+        return new PoolStats(all.size(), all.active(), depth, overdue, lag, all.completed(), all.replaced());
+    }
+
+    Map<String, PoolStats> namedStats() {
+        Map<String, PoolStats> stats = new TreeMap<>();
+        named.forEach((name, pool) -> stats.put(name, pool.pool().stats()));
+        return stats;
+    }
+
+    /** Returns the work that is due and waits for a shared thread, at most this much a pool. */
+    Stream<Runnable> overdue(int most) {
+        return sharedPools().flatMap(pool -> pool.overdue(most).stream());
     }
 
     /** Lets every thread end once it has finished what it is running. */
     void close() {
         closing = true;
-        workers().forEach(Pool::shutdown);
-        watchdog.shutdownNow();
+        all().forEach(Pool::shutdown);
+        context.watchdog.shutdownNow();
         closed.countDown();
     }
 
     void closeNow() {
-        workers().forEach(Pool::shutdownNow);
+        all().forEach(Pool::shutdownNowAside);
         close();
     }
 
     boolean awaitTermination(long nanos) throws InterruptedException {
+        Timebase timebase = context.timebase;
         long deadline = Nanos.plus(timebase.nanoTime(), nanos);
         if (closed.getCount() > 0 && !timebase.await(closed, nanos)) {
             return false;
         }
-        for (Pool pool : workers()) {
+        for (Pool pool : all()) {
             if (!pool.awaitTermination(Nanos.minus(deadline, timebase.nanoTime()))) {
                 return false;
             }
         }
-        return watchdog.awaitTermination(Nanos.minus(deadline, timebase.nanoTime()));
+        return context.watchdog.awaitTermination(Nanos.minus(deadline, timebase.nanoTime()));
     }
 
-    private List<Pool> workers() {
-        List<Pool> pools = new ArrayList<>(dedicated);
-        pools.add(shared.lane.pool());
-        return pools;
+    private Stream<Pool> sharedPools() {
+        return Stream.concat(Stream.of(main), named.values().stream()).map(TaskPool::pool);
     }
 
-    private Attempts laneOf(PoolSettings pool) {
-        return new Attempts(timebase, watchdog, new TaskPool(new Pool(pool, timebase, Role.WORKER, watchdog)));
+    private List<Pool> all() {
+        return Stream.concat(dedicated.stream(), sharedPools()).toList();
+    }
+
+    private TaskPool dedicatedTo(String taskName) {
+        dedicated.removeIf(Pool::isTerminated);
+        TaskPool pool =
+                create(null, PoolSettings.fixed(1, settings.dedicatedThreads().apply(taskName)));
+        dedicated.add(pool.pool());
+        if (closing) {
+            release(pool);
+        }
+        return pool;
+    }
+
+    private TaskPool shared(@Nullable String name, PoolSettings threads) {
+        TaskPool pool = create(name, threads);
+        if (!settings.starvationWarning().isZero()) {
+            StarvationWarning warning = new StarvationWarning(pool, context.timebase, settings.starvationWarning());
+            pool.pool().onStarvation(settings.starvationWarning(), warning::checkQueue);
+        }
+        return pool;
+    }
+
+    private TaskPool create(@Nullable String name, PoolSettings threads) {
+        int most = Math.max(threads.size(), threads.maxSize());
+        return new TaskPool(
+                new Pool(threads, context.timebase, Timebase.Role.WORKER, context.watchdog),
+                () -> new Placement(context.schedulerName, name, most, false));
     }
 }

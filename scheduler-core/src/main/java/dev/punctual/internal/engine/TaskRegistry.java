@@ -1,80 +1,95 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSettings;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tasks by name. Reads take no lock. Writes take this object's, which comes before any record's, so a task cannot
- * join a record that is being dropped or an engine that has shut down.
+ * The tasks by name. Reads take no lock. Writes take this object's, which comes before any name's, so a task cannot join
+ * a name that is being dropped or an engine that has shut down.
  */
 final class TaskRegistry {
 
     private static final int KEPT_WITH_NO_LIVE_TASK = 1_000;
 
-    private final EngineContext shared;
-    private final Map<String, NamedTask> byName = new ConcurrentSkipListMap<>();
+    private final EngineContext context;
+    private final TaskPools pools;
+    private final Map<String, NamedTask> listed = new ConcurrentSkipListMap<>();
+
+    /** The tasks of keyed schedules, which are found by name but not listed. */
+    private final Map<String, NamedTask> keys = new ConcurrentHashMap<>();
 
     // Guarded by this.
     private final Set<LiveTask> live = new LinkedHashSet<>();
     private final Set<NodeTask> idle = new LinkedHashSet<>();
-    private boolean closed;
 
-    TaskRegistry(EngineContext shared) {
-        this.shared = shared;
+    // Written under the lock.
+    private volatile boolean closed;
+    private volatile long forgottenCronMissed;
+
+    TaskRegistry(EngineContext context, TaskPools pools) {
+        this.context = context;
+        this.pools = pools;
     }
 
-    /** Adds a task that has yet to begin. */
-    LiveTask add(TaskSpec spec, Attempts attempts) {
-        LiveTask task;
-        boolean isNewName;
-        synchronized (this) {
-            if (closed) {
-                throw new RejectedExecutionException(
-                        "Task '" + spec.name() + "' is refused: the scheduler is shut down");
-            }
-            NamedTask known = byName.get(spec.name());
-            isNewName = known == null;
-            if (known != null && !(known instanceof NodeTask)) {
-                throw new IllegalArgumentException("The name '" + spec.name() + "' belongs to a cluster task");
-            }
-            NodeTask record = known != null ? (NodeTask) known : new NodeTask(spec.name(), shared);
-            idle.remove(record);
-            task = record.attach(spec, attempts);
+    /**
+     * Adds a task that has yet to begin.
+     *
+     * @param group the task's own name, or for a key its method's
+     */
+    <T extends LiveTask> T add(TaskSpec spec, String group, Function<NodeTask, T> maker) {
+        return withName(spec, group, owner -> {
+            T task = owner.attach(maker);
             live.add(task);
-            if (isNewName) {
-                byName.put(spec.name(), record);
+            return task;
+        });
+    }
+
+    /** Returns the name of unnamed work, which from now on is kept for good. */
+    NodeTask anonymous(BooleanSupplier hasTimers) {
+        TaskSpec spec = new TaskSpec(
+                TaskSpec.ANONYMOUS, new Schedule.Once(), Duration.ZERO, TaskSettings.DEFAULTS, false, attempt -> {});
+        return withName(spec, spec.name(), owner -> {
+            synchronized (owner) {
+                owner.hasTimers = hasTimers;
             }
-        }
-        if (isNewName) {
-            shared.listeners().registered(task.record());
-        }
-        return task;
+            return owner;
+        });
     }
 
     /** Lists a task that something else drives, in place of any other of that kind under its name. */
     void adopt(NamedTask task) {
         NamedTask replaced;
         synchronized (this) {
-            if (byName.get(task.name()) instanceof NodeTask record) {
-                if (record.hasLiveTask()) {
+            if (listed.get(task.name()) instanceof NodeTask owner) {
+                if (owner.hasLiveTask()) {
                     throw new IllegalArgumentException("The name '" + task.name() + "' belongs to a task of this node");
                 }
-                idle.remove(record);
+                drop(owner);
+                replaced = owner;
+                listed.put(task.name(), task);
+            } else {
+                replaced = listed.put(task.name(), task);
             }
-            replaced = byName.put(task.name(), task);
         }
         if (!task.equals(replaced)) {
             if (replaced != null) {
-                shared.listeners().forgotten(replaced);
+                context.listeners.forgotten(replaced);
             }
-            shared.listeners().registered(task);
+            context.listeners.registered(task);
         }
     }
 
@@ -82,37 +97,47 @@ final class TaskRegistry {
         NodeTask dropped = null;
         synchronized (this) {
             live.remove(task);
-            NodeTask record = task.record();
-            if (!record.hasLiveTask() && record.equals(byName.get(record.name()))) {
-                idle.add(record);
+            NodeTask owner = task.owner;
+            if (!owner.hasLiveTask() && owner.equals(listed.get(owner.name()))) {
+                idle.add(owner);
             }
             if (idle.size() > KEPT_WITH_NO_LIVE_TASK) {
                 dropped = idle.iterator().next();
-                idle.remove(dropped);
-                byName.remove(dropped.name());
+                drop(dropped);
             }
         }
         if (dropped != null) {
-            shared.listeners().forgotten(dropped);
+            context.listeners.forgotten(dropped);
         }
     }
 
-    /** Drops every record, even one whose cancelled task is still in a run. */
-    void forgetRecords() {
-        List<NamedTask> dropped;
+    /** Drops a name and returns what had it. The caller ends its tasks. */
+    @Nullable
+    NamedTask forget(String name) {
+        NamedTask task;
         synchronized (this) {
-            dropped = all().stream().filter(NodeTask.class::isInstance).toList();
-            idle.clear();
-            dropped.forEach(record -> byName.remove(record.name()));
+            task = find(name);
+            if (task != null) {
+                drop(task);
+            }
         }
-        dropped.forEach(shared.listeners()::forgotten);
+        if (task != null && !(task instanceof NodeTask owner && owner.isKey())) {
+            context.listeners.forgotten(task);
+        }
+        return task;
+    }
+
+    void requireOpen(String name) {
+        if (closed) {
+            throw new RejectedExecutionException("Task '" + name + "' is refused: the scheduler is shut down");
+        }
     }
 
     synchronized void close() {
         closed = true;
     }
 
-    synchronized boolean isClosed() {
+    boolean isClosed() {
         return closed;
     }
 
@@ -126,11 +151,54 @@ final class TaskRegistry {
     }
 
     Collection<NamedTask> all() {
-        return Collections.unmodifiableCollection(byName.values());
+        return Collections.unmodifiableCollection(listed.values());
     }
 
     @Nullable
     NamedTask find(String name) {
-        return byName.get(name);
+        NamedTask task = listed.get(name);
+        return task != null ? task : keys.get(name);
+    }
+
+    long forgottenCronMissed() {
+        return forgottenCronMissed;
+    }
+
+    private <T> T withName(TaskSpec spec, String group, Function<NodeTask, T> step) {
+        Map<String, NamedTask> names = group.equals(spec.name()) ? listed : keys;
+        // Made outside the lock, since it may read the disk.
+        NodeTask fresh = find(spec.name()) == null ? new NodeTask(spec, group, context, pools) : null;
+        NamedTask known;
+        NodeTask owner;
+        T result;
+        synchronized (this) {
+            requireOpen(spec.name());
+            known = find(spec.name());
+            if (known != null && !(known instanceof NodeTask && names.containsKey(spec.name()))) {
+                throw new IllegalArgumentException("The name '" + spec.name() + "' belongs to "
+                        + (known instanceof NodeTask ? "another task" : "a cluster task"));
+            }
+            owner = known instanceof NodeTask existing
+                    ? existing
+                    : Objects.requireNonNullElseGet(fresh, () -> new NodeTask(spec, group, context, pools));
+            result = step.apply(owner);
+            idle.remove(owner);
+            names.put(spec.name(), owner);
+        }
+        if (known == null && !owner.isKey()) {
+            context.listeners.registered(owner);
+        }
+        return result;
+    }
+
+    private void drop(NamedTask task) {
+        listed.remove(task.name());
+        keys.remove(task.name());
+        if (task instanceof NodeTask owner) {
+            idle.remove(owner);
+            synchronized (owner) {
+                forgottenCronMissed += owner.record.cronMissed();
+            }
+        }
     }
 }

@@ -15,4 +15,8 @@ public record TaskSpec(
 
     /** The name that all work with no name shares. */
     public static final String ANONYMOUS = "anonymous";
+
+    public TaskSpec with(Schedule newSchedule, Duration newDelay, TaskSettings newSettings) {
+        return new TaskSpec(name, newSchedule, newDelay, newSettings, awaitsReady, work);
+    }
 }

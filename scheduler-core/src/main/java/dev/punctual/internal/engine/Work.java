@@ -7,7 +7,7 @@ public interface Work {
     /** Makes one attempt. A throw fails it; the last attempt's throw fails a one-time task's future, or is logged. */
     void run(Attempt attempt) throws Throwable;
 
-    /** The attempt in progress. */
+    /** The attempt in progress. Any thread may call it. */
     interface Attempt {
 
         /** Says whether a failure now would be final, with no retry to follow. */
@@ -15,5 +15,27 @@ public interface Work {
 
         /** Records a failure that the work has dealt with, so that the engine neither logs it nor fails a future. */
         void failed(Throwable failure);
+
+        /** Records that a lock kept the work from running. */
+        void lockedOut();
+
+        /** Sets what a timeout or an interrupt does besides interrupting the thread. It is called on a thread of its own. */
+        void onInterrupt(Runnable cancel);
+
+        /** Says that the work goes on after {@link Work#run} returns. A throw from that still ends the attempt. */
+        Deferred defer();
+    }
+
+    /** Work that ends on another thread. */
+    interface Deferred {
+
+        /**
+         * Makes the calling thread the one that does the work: it gets the {@code CurrentFire}, the MDC and any
+         * interrupt. Returns the step that undoes this, for the same thread to take.
+         */
+        Runnable enter();
+
+        /** Ends the attempt, with what was passed to {@link Attempt#failed} or {@link Attempt#lockedOut}, if anything. */
+        void end();
     }
 }

@@ -1,7 +1,7 @@
 package dev.punctual.internal.forecast;
 
 import dev.punctual.internal.engine.ForecastInput;
-import dev.punctual.internal.engine.ForecastInput.Prospect;
+import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings.Scope;
 import java.util.ArrayList;
@@ -25,12 +25,12 @@ final class Assumptions {
         add(
                 sentences,
                 outlook,
-                task -> task.course().schedule() instanceof Schedule.Custom,
+                task -> task.state().schedule() instanceof Schedule.Custom,
                 "A custom trigger is never asked ahead, so only the next fire of these is played");
         add(
                 sentences,
                 outlook,
-                task -> task.course().settings().scope() == Scope.CLUSTER,
+                task -> task.state().settings().scope() == Scope.CLUSTER,
                 "This replica is taken to run every fire of these cluster tasks, which is the worst case");
         if (poolGrows) {
             sentences.add("The pool is taken to be at pool.max-size, without the wait of pool.grow-after.");
@@ -39,10 +39,10 @@ final class Assumptions {
     }
 
     private static void add(
-            List<String> sentences, ForecastInput outlook, Predicate<Prospect> applies, String opening) {
+            List<String> sentences, ForecastInput outlook, Predicate<ForecastTask> applies, String opening) {
         List<String> names = outlook.tasks().stream()
                 .filter(applies)
-                .map(Prospect::name)
+                .map(ForecastTask::name)
                 .distinct()
                 .sorted()
                 .toList();

@@ -1,6 +1,6 @@
 package dev.punctual.internal.forecast;
 
-import dev.punctual.internal.engine.ForecastInput.Prospect;
+import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import java.time.Duration;
@@ -19,8 +19,8 @@ public record Estimate(Duration duration, Source source) {
     }
 
     /** Takes the setting, else the median of the recent runs. Those with retries say little, as they include waits. */
-    static Estimate of(Prospect task) {
-        Duration expected = task.course().settings().expectedDuration();
+    static Estimate of(ForecastTask task) {
+        Duration expected = task.state().settings().expectedDuration();
         if (expected != null) {
             return new Estimate(expected, Source.EXPECTED);
         }

@@ -93,7 +93,7 @@ public final class ForecastWarning implements EngineListener {
 
     private void look() {
         lookIsPlanned.set(false);
-        if (engine.outlook().tasks().stream().map(Estimate::of).noneMatch(ForecastWarning::isWorthALook)) {
+        if (engine.forecastInput().tasks().stream().map(Estimate::of).noneMatch(ForecastWarning::isWorthALook)) {
             return;
         }
         Forecast forecast;

@@ -2,7 +2,7 @@ package dev.punctual.internal.forecast;
 
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.ForecastInput;
-import dev.punctual.internal.engine.ForecastInput.Prospect;
+import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
@@ -28,14 +28,14 @@ public final class Forecaster {
 
     private final Moment now;
     private final long end;
-    private final List<Prospect> onPool = new ArrayList<>();
-    private final List<Prospect> onOwnThread = new ArrayList<>();
+    private final List<ForecastTask> onPool = new ArrayList<>();
+    private final List<ForecastTask> onOwnThread = new ArrayList<>();
 
     private Forecaster(ForecastInput outlook, Duration horizon) {
         this.now = outlook.now();
         this.end = now.nanos() + Nanos.of(horizon);
-        for (Prospect task : outlook.tasks()) {
-            (task.course().settings().dedicatedThread() ? onOwnThread : onPool).add(task);
+        for (ForecastTask task : outlook.tasks()) {
+            (task.state().settings().dedicatedThread() ? onOwnThread : onPool).add(task);
         }
     }
 
@@ -52,7 +52,7 @@ public final class Forecaster {
         if (poolSize != null && (poolSize < 1 || poolSize > LARGEST_POOL)) {
             throw new IllegalArgumentException("poolSize must be from 1 to " + LARGEST_POOL + ", but is " + poolSize);
         }
-        ForecastInput outlook = engine.outlook();
+        ForecastInput outlook = engine.forecastInput();
         Forecaster forecaster = new Forecaster(outlook, horizon);
         forecaster.requireFewEnoughFires(outlook.tasks(), horizon);
         PoolSettings pool = engine.settings().pool();
@@ -73,7 +73,7 @@ public final class Forecaster {
 
     private List<Forecast.Task> withDedicated(List<Forecast.Task> results) {
         List<Forecast.Task> all = new ArrayList<>(results);
-        for (Prospect task : onOwnThread) {
+        for (ForecastTask task : onOwnThread) {
             all.addAll(new Simulation(List.of(task), 1, now, end).toTheEnd().results());
         }
         all.sort(Comparator.comparing(Forecast.Task::name));
@@ -94,9 +94,9 @@ public final class Forecaster {
         return Math.max(1, enough);
     }
 
-    private void requireFewEnoughFires(List<Prospect> tasks, Duration horizon) {
+    private void requireFewEnoughFires(List<ForecastTask> tasks, Duration horizon) {
         long fires = 0;
-        for (Prospect task : tasks) {
+        for (ForecastTask task : tasks) {
             fires = Nanos.plus(fires, firesOf(task, MOST_FIRES - fires + 1));
             if (fires > MOST_FIRES) {
                 throw new IllegalArgumentException(String.format(
@@ -109,14 +109,14 @@ public final class Forecaster {
         }
     }
 
-    private long firesOf(Prospect task, long enoughToRefuse) {
-        if (task.course().state().held()) {
+    private long firesOf(ForecastTask task, long enoughToRefuse) {
+        if (!task.state().isActive()) {
             return 0;
         }
         long horizon = end - now.nanos();
-        Schedule schedule = task.course().schedule();
+        Schedule schedule = task.state().schedule();
         if (schedule instanceof Schedule.Cron cron) {
-            long first = task.course().nextFire(now);
+            long first = task.state().nextFire();
             long until = now.wallAt(end);
             return first > until
                     ? 0

@@ -1,17 +1,20 @@
 package dev.punctual.internal.forecast;
 
-import dev.punctual.internal.rules.Ledger;
-import dev.punctual.internal.rules.MissReason;
-import dev.punctual.internal.rules.MissedFires;
+import dev.punctual.internal.rules.Contention;
+import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.RecentMisses;
+import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.TaskRecord;
+import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
 
-/** What one play has found for one name. */
-final class SimulatedCounts {
+/** What one simulation has found for one name. */
+final class SimulatedCounts implements Contention {
 
     /** Blame is looked up for this many losses at most, since it costs more than all else in a step. */
     private static final int LOSSES_BLAMED = 1_000;
@@ -19,26 +22,35 @@ final class SimulatedCounts {
     private final String name;
     private final Estimate estimate;
     private final Supplier<List<String>> culprits;
-    private final Ledger ledger = new Ledger(this::lost);
-    private final RecentMisses misses = new RecentMisses();
+    private final TaskRecord record;
+    private final List<Miss> firstMisses = new ArrayList<>();
     private final Set<String> starvedBy = new LinkedHashSet<>();
     private List<String> worstDelayedBy = List.of();
     private long worstLateness;
     private long starvedLosses;
+    private long stretches;
 
     /** Takes the means to find who has held up the task that is being settled or started. */
-    SimulatedCounts(String name, Estimate estimate, Supplier<List<String>> culprits) {
+    SimulatedCounts(String name, Estimate estimate, Supplier<List<String>> culprits, Moment now) {
         this.name = name;
         this.estimate = estimate;
         this.culprits = culprits;
+        this.record = new TaskRecord(name, this::accept, now);
     }
 
-    Ledger ledger() {
-        return ledger;
+    TaskRecord record() {
+        return record;
     }
 
     boolean isStarved() {
         return starvedLosses > 0;
+    }
+
+    @Override
+    public List<String> blockers() {
+        List<String> blockers = ++starvedLosses <= LOSSES_BLAMED ? culprits.get() : List.of();
+        starvedBy.addAll(blockers);
+        return blockers;
     }
 
     void late(long lateness) {
@@ -52,15 +64,21 @@ final class SimulatedCounts {
         Set<String> blockedBy = new LinkedHashSet<>(starvedBy);
         blockedBy.addAll(worstDelayedBy);
         return new Forecast.Task(
-                name, ledger.read(), Duration.ofNanos(worstLateness), List.copyOf(blockedBy), estimate, misses.list());
+                name,
+                record.fires(),
+                Duration.ofNanos(worstLateness),
+                List.copyOf(blockedBy),
+                estimate,
+                List.copyOf(firstMisses));
     }
 
-    private void lost(MissedFires loss) {
-        boolean isBlamed = loss.reason() == MissReason.STARVED && ++starvedLosses <= LOSSES_BLAMED;
-        List<String> blockers = isBlamed ? culprits.get() : List.of();
-        starvedBy.addAll(blockers);
-        if (misses.size() < RecentMisses.KEPT) {
-            misses.add(loss, ledger.started(), blockers);
+    private void accept(TaskEvent event) {
+        if (event instanceof TaskEvent.Missed missed) {
+            stretches += missed.beginsStretch() ? 1 : 0;
+            if (stretches <= RecentMisses.KEPT) {
+                firstMisses.subList((int) stretches - 1, firstMisses.size()).clear();
+                firstMisses.add(missed.stretch());
+            }
         }
     }
 }

@@ -1,42 +1,46 @@
 package dev.punctual.internal.forecast;
 
-import dev.punctual.internal.engine.ForecastInput.Prospect;
+import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.queue.QueueEntry;
+import dev.punctual.internal.rules.AttemptResult;
 import dev.punctual.internal.rules.Blame;
-import dev.punctual.internal.rules.Moment;
-import dev.punctual.internal.rules.Timeline;
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** A task in a {@link Simulation}: a fork of its course, and a length of time in place of its work. */
+/** A task in a {@link Simulation}: a fork of its state, and a length of time in place of its work. */
 final class SimulatedTask extends QueueEntry {
 
+    private static final AttemptResult TIMED_OUT = AttemptResult.failed(Outcome.TIMEOUT, null);
+
     final String name;
-    final Timeline course;
-    final SimulatedCounts tally;
+    final TaskState state;
+    final SimulatedCounts counts;
     final long timeOnThread;
 
-    /** Whether each attempt is cut off by the timeout, which is the one failure that can be foreseen. */
-    final boolean timesOut;
+    /** How each attempt ends. A timeout is the one failure that can be foreseen. */
+    final AttemptResult result;
 
-    int attempts;
     long attemptEnd;
     long attemptOrder;
     Blame.@Nullable Hold<SimulatedTask> hold;
 
-    SimulatedTask(Prospect task, SimulatedCounts tally, Moment now) {
+    SimulatedTask(ForecastTask task, SimulatedCounts counts) {
         this.name = task.name();
-        this.course = task.course().fork(tally.ledger(), now);
-        this.tally = tally;
+        this.state = task.state().fork(counts.record());
+        this.counts = counts;
         this.timeOnThread = timeOnThread(task);
-        this.timesOut = timeOnThread < Nanos.of(Estimate.of(task).duration());
-        this.attempts = task.attempts();
+        this.result = !task.endsElsewhere()
+                        && timeOnThread < Nanos.of(Estimate.of(task).duration())
+                ? TIMED_OUT
+                : AttemptResult.SUCCESS;
     }
 
-    static long timeOnThread(Prospect task) {
-        long duration = Nanos.of(Estimate.of(task).duration());
-        Duration timeout = task.course().settings().timeout();
+    static long timeOnThread(ForecastTask task) {
+        long duration = task.endsElsewhere() ? 0 : Nanos.of(Estimate.of(task).duration());
+        Duration timeout = task.state().settings().timeout();
         return timeout == null ? duration : Math.min(duration, Nanos.of(timeout));
     }
 }

@@ -1,13 +1,10 @@
 package dev.punctual.internal.forecast;
 
-import dev.punctual.internal.engine.ForecastInput.Prospect;
+import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.queue.DeadlineQueue;
+import dev.punctual.internal.rules.AttemptStart;
 import dev.punctual.internal.rules.Blame;
-import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Moment;
-import dev.punctual.internal.rules.Retries;
-import dev.punctual.internal.rules.TaskSettings;
-import dev.punctual.internal.rules.Timeline;
 import dev.punctual.internal.time.Nanos;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -40,13 +37,13 @@ final class Simulation {
     /** Since when the player that is being settled or started has waited. */
     private long waitingSince;
 
-    Simulation(List<Prospect> tasks, int threads, Moment start, long end) {
+    Simulation(List<ForecastTask> tasks, int threads, Moment start, long end) {
         this.queue = new DeadlineQueue<>(start.nanos());
         this.threads = threads;
         this.end = end;
         this.now = start;
         tasks.stream()
-                .sorted(Comparator.comparingLong(Prospect::onThreadSince).thenComparingLong(Prospect::order))
+                .sorted(Comparator.comparingLong(ForecastTask::onThreadSince).thenComparingLong(ForecastTask::order))
                 .forEach(this::enter);
     }
 
@@ -69,17 +66,17 @@ final class Simulation {
         return tallies.values().stream().map(SimulatedCounts::result).toList();
     }
 
-    private void enter(Prospect task) {
+    private void enter(ForecastTask task) {
         SimulatedCounts tally = tallies.computeIfAbsent(
                 task.name(),
                 name -> new SimulatedCounts(
-                        name, Estimate.of(task), () -> blame.culprits(name, waitingSince, now.nanos())));
-        SimulatedTask player = new SimulatedTask(task, tally, now);
+                        name, Estimate.of(task), () -> blame.culprits(name, waitingSince, now.nanos()), now));
+        SimulatedTask player = new SimulatedTask(task, tally);
         players.add(player);
         if (task.onThreadSince() != Nanos.NEVER) {
             takeThread(player, task.onThreadSince());
-        } else if (task.deadline() != Nanos.NEVER) {
-            queue.add(player, task.deadline());
+        } else {
+            enqueue(player, player.state.wakeAt());
         }
     }
 
@@ -100,8 +97,8 @@ final class Simulation {
         moveTo(end);
         for (SimulatedTask player : players) {
             settle(player);
-            waitingSince = player.course.deadline(now);
-            player.tally.late(end - waitingSince);
+            waitingSince = player.state.fireDeadline();
+            player.counts.late(end - waitingSince);
         }
     }
 
@@ -116,7 +113,7 @@ final class Simulation {
     private void fillOneThread() {
         for (SimulatedTask player = nextDue(); player != null; player = nextDue()) {
             if (!startAttempt(player)) {
-                enqueue(player, player.course.deadline(now));
+                enqueue(player, player.state.wakeAt());
             } else if (player.timeOnThread == 0) {
                 endAttempt(player);
             } else {
@@ -132,14 +129,11 @@ final class Simulation {
 
     private boolean startAttempt(SimulatedTask player) {
         settle(player);
-        if (!player.course.isRunning()) {
-            Timeline.Fire fire = player.course.start(now);
-            if (fire == null) {
-                return false;
-            }
-            player.tally.late(fire.lateness());
+        AttemptStart start = player.state.start(null);
+        if (start == null) {
+            return false;
         }
-        player.attempts++;
+        player.counts.late(start.lateness());
         return true;
     }
 
@@ -152,14 +146,8 @@ final class Simulation {
 
     private void endAttempt(SimulatedTask player) {
         settle(player);
-        TaskSettings settings = player.course.settings();
-        if (player.timesOut && !Retries.isLast(settings, player.attempts)) {
-            enqueue(player, Nanos.plus(now.nanos(), Retries.backoffAfter(settings, player.attempts)));
-        } else {
-            player.attempts = 0;
-            player.course.finish(now);
-            enqueue(player, player.course.deadline(now));
-        }
+        player.state.endAttempt(player.result);
+        enqueue(player, player.state.wakeAt());
     }
 
     private void enqueue(SimulatedTask player, long deadline) {
@@ -169,9 +157,9 @@ final class Simulation {
     }
 
     private void settle(SimulatedTask player) {
-        waitingSince = player.course.deadline(now);
-        player.course.settle(now, MissReason.STARVED);
-        starved |= player.tally.isStarved();
+        waitingSince = player.state.fireDeadline();
+        player.state.settle(now, player.counts);
+        starved |= player.counts.isStarved();
     }
 
     private void moveTo(long nanos) {

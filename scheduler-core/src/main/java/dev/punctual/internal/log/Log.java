@@ -2,6 +2,7 @@ package dev.punctual.internal.log;
 
 import java.lang.System.Logger.Level;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -30,8 +31,34 @@ public final class Log {
         log(Level.WARNING, message, null);
     }
 
-    public static void error(String message, Throwable cause) {
+    public static void error(String message, @Nullable Throwable cause) {
         log(Level.ERROR, message, cause);
+    }
+
+    /** Marks what the calling thread logs as being about a fire, and returns the step that undoes it. */
+    public static Runnable enter(String task, Instant due) {
+        Runnable leave = null;
+        for (LogSink sink : SINKS) {
+            Runnable outer = leave;
+            Runnable inner = sink.enter(task, due);
+            leave = outer == null
+                    ? inner
+                    : () -> {
+                        inner.run();
+                        outer.run();
+                    };
+        }
+        return Objects.requireNonNull(leave);
+    }
+
+    /** Writes lines that are about a fire. */
+    public static void about(String task, Instant due, Runnable lines) {
+        Runnable leave = enter(task, due);
+        try {
+            lines.run();
+        } finally {
+            leave.run();
+        }
     }
 
     /** Replaces control characters, so that users' text cannot end a log line or forge another. */

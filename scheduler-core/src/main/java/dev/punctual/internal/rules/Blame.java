@@ -53,6 +53,9 @@ public final class Blame<T> {
     }
 
     public void release(Hold<T> hold, long now) {
+        if (hold.holder == null) {
+            return;
+        }
         hold.end = now;
         hold.holder = null;
         current.remove(hold);
@@ -66,6 +69,11 @@ public final class Blame<T> {
     /** Returns whoever has held a thread for longest, of those that hold one now. */
     public @Nullable T longestHolder() {
         return current.isEmpty() ? null : current.iterator().next().holder;
+    }
+
+    /** Returns the name of whoever last left a thread after a short stay. */
+    public @Nullable String lastBriefHolder() {
+        return shortHolds.isEmpty() ? null : shortHolds.getLast().name;
     }
 
     /** Returns the tasks that held threads for the most of a time in which the victim waited, the worst first. */

@@ -2,6 +2,7 @@ package dev.punctual.internal.rules;
 
 import dev.punctual.internal.rules.FireSeries.Span;
 import dev.punctual.internal.time.Nanos;
+import java.time.Duration;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +14,16 @@ import org.jspecify.annotations.Nullable;
  * @param toWall turns a fire into an instant, so that jitter does not depend on where the monotonic clock began
  */
 record FireArrivals(@Nullable FireSeries series, long jitter, long seed, long toWall) {
+
+    static FireArrivals of(Schedule schedule, long first, @Nullable Duration jitter, long seed, long toWall) {
+        FireSeries series = null;
+        if (schedule instanceof Schedule.Cron cron) {
+            series = cron.fires();
+        } else if (schedule instanceof Schedule.FixedRate) {
+            series = new FixedRateSeries(first, schedule.interval());
+        }
+        return new FireArrivals(series, jitter == null ? 0 : Nanos.of(jitter), seed, toWall);
+    }
 
     /** Returns the fire that follows, if the schedule names it in advance. */
     long after(long time) {

@@ -3,17 +3,15 @@ package dev.punctual.internal.rules;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.Map;
-import java.util.function.Consumer;
 
 /**
- * Where every fire of one name went. A fire comes in as waiting, and leaves as started, missed or skipped. Not
- * thread-safe.
+ * Where every fire of one name went. A fire comes in as waiting, and leaves as started, missed or skipped. No step
+ * allocates or calls out, so each happens whole even when memory has run out. Not thread-safe.
  */
-public final class Ledger {
+final class Ledger {
 
     private static final MissReason[] REASONS = MissReason.values();
 
-    private final Consumer<MissedFires> onLoss;
     private final long[] missed = new long[REASONS.length];
     private long due;
     private long started;
@@ -21,14 +19,7 @@ public final class Ledger {
     private long waiting;
     private boolean missedIsLowerBound;
 
-    /** Makes an empty ledger that tells of each loss as it is entered. */
-    public Ledger(Consumer<MissedFires> onLoss) {
-        this.onLoss = onLoss;
-    }
-
-    /** Makes a ledger that goes on from a reading. */
-    public Ledger(Fires fires, Consumer<MissedFires> onLoss) {
-        this(onLoss);
+    void restore(Fires fires) {
         due = fires.due();
         started = fires.started();
         skipped = fires.skipped();
@@ -37,7 +28,7 @@ public final class Ledger {
         fires.missedByReason().forEach((reason, count) -> missed[reason.ordinal()] = count);
     }
 
-    public Fires read() {
+    Fires read() {
         Map<MissReason, Long> byReason = new EnumMap<>(MissReason.class);
         for (MissReason reason : REASONS) {
             byReason.put(reason, missed[reason.ordinal()]);
@@ -45,8 +36,7 @@ public final class Ledger {
         return new Fires(due, started, Collections.unmodifiableMap(byReason), skipped, waiting, missedIsLowerBound);
     }
 
-    /** Returns how many fires have started. */
-    public long started() {
+    long started() {
         return started;
     }
 
@@ -65,10 +55,9 @@ public final class Ledger {
         skipped += count;
     }
 
-    void miss(MissedFires loss) {
-        waiting -= loss.count();
-        missed[loss.reason().ordinal()] += loss.count();
-        onLoss.accept(loss);
+    void miss(long count, MissReason reason) {
+        waiting -= count;
+        missed[reason.ordinal()] += count;
     }
 
     void markLowerBound() {

@@ -25,7 +25,7 @@ public record Moment(long nanos, long wall, long offset, Stall stall) {
 
     /** Returns what the wall clock will read at a monotonic time, if it does not step. */
     public long wallAt(long nanoTime) {
-        return nanoTime == Nanos.NEVER ? Nanos.NEVER : Nanos.plus(nanoTime, offset);
+        return nanoTime == Nanos.NEVER ? Nanos.NEVER : reachable(Nanos.plus(nanoTime, offset));
     }
 
     /** Returns the monotonic time at which the wall clock will read this, if it does not step. */
@@ -37,5 +37,10 @@ public record Moment(long nanos, long wall, long offset, Stall stall) {
     long wallBackAt(long nanoTime) {
         boolean beforeStall = nanoTime < stall.fromNanos();
         return beforeStall ? Nanos.minus(stall.fromWall(), Nanos.minus(stall.fromNanos(), nanoTime)) : wallAt(nanoTime);
+    }
+
+    /** A time centuries away is still a time, and must not read as never. */
+    static long reachable(long time) {
+        return Math.min(time, Nanos.NEVER - 1);
     }
 }

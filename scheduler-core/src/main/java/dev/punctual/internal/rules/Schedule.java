@@ -1,5 +1,6 @@
 package dev.punctual.internal.rules;
 
+import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -75,6 +76,14 @@ public sealed interface Schedule {
         /** Returns the fire that follows the given run, or null to end the task. */
         @Nullable
         Instant next(Instant due, Instant start, Instant end);
+    }
+
+    /** Returns the nanoseconds of a fixed rate or delay, and zero for any other schedule. */
+    default long interval() {
+        if (this instanceof FixedRate rate) {
+            return Nanos.of(rate.period());
+        }
+        return this instanceof FixedDelay delay ? Nanos.of(delay.delay()) : 0;
     }
 
     private static void requirePositive(Duration duration, String kind) {

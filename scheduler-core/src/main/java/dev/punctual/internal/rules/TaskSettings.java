@@ -104,4 +104,26 @@ public record TaskSettings(
      * @param accepts never throws, but is foreign code: call it outside every lock
      */
     public record SkipWhen(String beanName, Predicate<Instant> accepts) {}
+
+    /** Returns these settings without those that need Punctual's own queue. */
+    public TaskSettings onOtherScheduler() {
+        return new TaskSettings(
+                enabled,
+                null,
+                DEFAULTS.grace,
+                null,
+                dst,
+                timeout,
+                null,
+                1,
+                DEFAULTS.backoff,
+                false,
+                expectedDuration,
+                maxSilence,
+                Scope.NODE,
+                onCrash,
+                null,
+                skipWhen,
+                sources);
+    }
 }

@@ -8,12 +8,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * The fires of one schedule that wait, and the misfire policy that decides which are lost. Those that wait are always
  * consecutive, so the oldest and a count stand for any number. Times are on the schedule's own clock.
+ *
+ * <p>Each step first works out all that can fail, then changes this object and the ledger, and tells the record last. So
+ * running out of memory never leaves a fire counted twice.
  */
 final class WaitingFires {
 
     /** The most fires that are counted one by one in a single gap. */
     static final long MAX_COUNTED = 1_000_000;
 
+    private final TaskRecord record;
     private final Ledger ledger;
     private final FireArrivals arrivals;
     private final Misfire misfire;
@@ -26,8 +30,9 @@ final class WaitingFires {
     private long oldest;
     private long waiting;
 
-    WaitingFires(Ledger ledger, FireArrivals arrivals, Misfire misfire, TaskSettings settings, long next) {
-        this.ledger = ledger;
+    WaitingFires(TaskRecord record, FireArrivals arrivals, Misfire misfire, TaskSettings settings, long next) {
+        this.record = record;
+        this.ledger = record.ledger;
         this.arrivals = arrivals;
         this.misfire = misfire;
         this.grace = Nanos.of(settings.grace());
@@ -70,16 +75,25 @@ final class WaitingFires {
      * @param toWall what to add to a fire to get its instant on the wall clock
      */
     void advance(long time, MissReason reason, boolean inFireRun, long toWall) {
+        advance(time, reason, inFireRun, toWall, limit);
+    }
+
+    /** Lets fires arrive in downtime. A fixed rate keeps only its latest, unless it was told to catch up. */
+    void advanceInDowntime(long time, boolean misfireIsExplicit, long toWall) {
+        advance(time, MissReason.DOWNTIME, false, toWall, misfireIsExplicit ? limit : 1);
+    }
+
+    private void advance(long time, MissReason reason, boolean inFireRun, long toWall, long kept) {
         if (arrivals.series() == null) {
             admit(time);
         } else if (misfire == Misfire.FIRE_ONCE) {
             keepOne(time, reason, inFireRun, toWall);
         } else {
-            if (admit(time) && (misfire == Misfire.DROP || limit != Long.MAX_VALUE)) {
+            if (admit(time) && (misfire == Misfire.DROP || kept != Long.MAX_VALUE)) {
                 loseOldest(waiting, reason, toWall);
                 giveUpCounting(time);
             }
-            loseOldest(misfire == Misfire.DROP ? expiredBy(time) : waiting - limit, reason, toWall);
+            loseOldest(misfire == Misfire.DROP ? expiredBy(time) : waiting - kept, reason, toWall);
         }
     }
 
@@ -105,38 +119,67 @@ final class WaitingFires {
         }
     }
 
-    /** Takes the oldest fire that waits, to run it. */
-    void start() {
-        ledger.start();
-        if (--waiting > 0) {
-            oldest = arrivals.after(oldest);
+    /** Makes one fire wait that the schedule has yet to reach, or does not name. */
+    void admitEarly(long fire) {
+        if (fire == next) {
+            admit(new Span(1, fire));
+        } else {
+            restore(fire, 1);
+            ledger.arrive(1);
         }
     }
 
+    /** Takes the oldest fire that waits, to run it. */
+    void start() {
+        removeOldest();
+        ledger.start();
+    }
+
+    void skipOldest() {
+        removeOldest();
+        ledger.skip(1);
+        record.skipped(1);
+    }
+
     void skipWaiting() {
-        ledger.skip(waiting);
-        waiting = 0;
+        long count = waiting;
+        if (count > 0) {
+            waiting = 0;
+            ledger.skip(count);
+            record.skipped(count);
+        }
     }
 
     void loseOldest(long count, MissReason reason, long toWall) {
         if (count > 0) {
-            Span lost = arrivals.take(oldest, count);
-            ledger.miss(new MissedFires(oldest + toWall, lost.last() + toWall, count, reason));
+            Span span = arrivals.take(oldest, count);
+            MissedFires lost = new MissedFires(oldest + toWall, span.last() + toWall, count, reason);
+            oldest = arrivals.after(span.last());
             waiting -= count;
-            oldest = arrivals.after(lost.last());
+            ledger.miss(count, reason);
+            record.missed(lost);
         }
+    }
+
+    private void removeOldest() {
+        if (waiting > 1) {
+            oldest = arrivals.after(oldest);
+        }
+        waiting--;
     }
 
     private void keepOne(long time, MissReason reason, boolean inFireRun, long toWall) {
         if (waiting == 0 && !inFireRun) {
             admit(arrivals.by(next, time, 1));
         }
-        Span lost = arrivals.by(next, time, countLimit());
-        if (lost != null) {
-            ledger.arrive(lost.count());
-            ledger.miss(new MissedFires(next + toWall, lost.last() + toWall, lost.count(), reason));
-            next = arrivals.after(lost.last());
-            if (isCapped(lost, time)) {
+        Span span = arrivals.by(next, time, countLimit());
+        if (span != null) {
+            MissedFires lost = new MissedFires(next + toWall, span.last() + toWall, span.count(), reason);
+            next = arrivals.after(span.last());
+            ledger.arrive(span.count());
+            ledger.miss(span.count(), reason);
+            record.missed(lost);
+            if (isCapped(span, time)) {
                 giveUpCounting(time);
             }
         }
@@ -151,10 +194,11 @@ final class WaitingFires {
 
     private void admit(@Nullable Span arrived) {
         if (arrived != null) {
+            long following = arrivals.after(arrived.last());
             oldest = first();
+            next = following;
             waiting += arrived.count();
             ledger.arrive(arrived.count());
-            next = arrivals.after(arrived.last());
         }
     }
 

@@ -7,13 +7,9 @@ import static dev.punctual.internal.engine.Rig.taking;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot.State;
-import dev.punctual.internal.virtual.VirtualTimebase;
-import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
@@ -175,48 +171,5 @@ class EngineLifecycleTest extends OnRig {
 
         assertThat(rig.starts("task")).hasSize(5);
         assertThat(log).hasSize(1);
-    }
-
-    @Test
-    void aCheckpointTakesTasksLedgersAndFuturesBackToTheStart() {
-        Future<?> once = rig.add("once", new Schedule.Once(), 5, new Tuning(), taking(0));
-        rig.add("jittery", rate(10), new Tuning().jitter(9), taking(3));
-        Checkpoint checkpoint = new Checkpoint(rig.engine);
-        rig.add("extra", rate(1_000), 100, new Tuning(), taking(0));
-        rig.advance(47);
-        List<Long> firstTime = List.copyOf(rig.starts("jittery"));
-        rig.starts("jittery").clear();
-        rig.task("jittery").pause();
-
-        restore(checkpoint);
-        assertThat(rig.engine.tasks()).extracting(NamedTask::name).containsExactly("jittery", "once");
-        assertThat(rig.snapshot("jittery").fires().due()).isZero();
-        assertThat(once).isNotDone();
-
-        rig.advance(47);
-        assertThat(rig.starts("jittery")).isEqualTo(firstTime);
-        assertThat(once).isDone();
-    }
-
-    @Test
-    void aCheckpointTakesAPoolThatHasGrownBackToItsSize() {
-        rig = new Rig(new PoolSettings(1, 2, seconds(3), seconds(60), Duration.ZERO, false, Thread::new), seconds(1));
-        rig.block(0, 10);
-        rig.add("victim", rate(100), taking(0));
-        Checkpoint checkpoint = new Checkpoint(rig.engine);
-        rig.advance(5);
-
-        restore(checkpoint);
-        rig.advance(5);
-
-        assertThat(rig.starts("victim")).containsExactly(3L, 3L);
-    }
-
-    private void restore(Checkpoint checkpoint) {
-        VirtualTimebase timebase = VirtualTimebase.behind(rig.time.clock());
-        checkpoint.restore(() -> {
-            timebase.advance(0);
-            timebase.rewind();
-        });
     }
 }

@@ -16,7 +16,6 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.NoSuchElementException;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The one path by which code, HTTP and JMX steer a task, so that all three are checked and logged alike. */
@@ -135,14 +134,7 @@ public final class EngineTaskControl implements TaskControl {
 
     private void steer(String name, TaskAction action) {
         NamedTask task = task(name);
-        switch (action.kind()) {
-            case PAUSE -> task.pause();
-            case RESUME -> task.resume();
-            case RUN -> task.run();
-            case RESCHEDULE -> task.reschedule(Objects.requireNonNull(action.schedule()));
-            case RESET -> task.reset();
-            case INTERRUPT, REPLAY -> throw new IllegalStateException("This task cannot " + action.verb());
-        }
+        task.steer(action);
         String detail = action.detail() == null ? "" : " " + action.detail();
         Log.info("Task '" + name + "' was " + done(action.kind()) + detail + ", as asked " + asker.inTheLog());
     }

@@ -3,8 +3,11 @@ package dev.punctual.spring.internal.cluster.claim;
 import dev.punctual.internal.engine.Attempt;
 import dev.punctual.internal.engine.NamedRunnable;
 import dev.punctual.internal.engine.PoolAccess;
+import dev.punctual.internal.engine.RunLocation;
 import dev.punctual.internal.engine.Work;
-import dev.punctual.spring.internal.cluster.claim.SharedTask.Start;
+import dev.punctual.internal.engine.WorkResult;
+import dev.punctual.internal.rules.AttemptStart;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -41,9 +44,9 @@ final class AttemptHandoff implements NamedRunnable {
 
     // Guarded by the lock.
     private Stage stage = Stage.CLAIMING;
-    private @Nullable Start start;
+    private @Nullable AttemptStart start;
     private @Nullable Attempt attempt;
-    private Attempt.@Nullable Result result;
+    private @Nullable WorkResult result;
     private boolean interrupted;
 
     AttemptHandoff(ClusterTask task, ReplicaContext replica, PoolAccess berth, long queuedAt) {
@@ -79,7 +82,7 @@ final class AttemptHandoff implements NamedRunnable {
     }
 
     /** For the helper: has a worker begin the attempt, and says whether one did. */
-    boolean begin(Start started) {
+    boolean begin(AttemptStart started) {
         boolean attended = locked(() -> {
             start = started;
             return move(Stage.CLAIMING, Stage.OFFERED) || !move(Stage.UNATTENDED, Stage.OFFERED);
@@ -99,7 +102,8 @@ final class AttemptHandoff implements NamedRunnable {
     }
 
     /** Returns how the attempt ended, or null if the worker broke down. For after {@link #awaitEnd}. */
-    Attempt.@Nullable Result result() {
+    @Nullable
+    WorkResult result() {
         lock.lock();
         try {
             return result;
@@ -115,20 +119,26 @@ final class AttemptHandoff implements NamedRunnable {
 
     /** Interrupts the attempt, now or as it starts, and says whether this is the first time. */
     boolean interrupt() {
-        return locked(() -> {
-            boolean first = !interrupted && stage != Stage.OVER;
+        boolean first = locked(() -> {
+            boolean isFirst = !interrupted && stage != Stage.OVER;
             interrupted = true;
-            if (first && attempt != null) {
-                attempt.interrupt();
-            }
-            return first;
+            return isFirst;
         });
+        Attempt running = attempt();
+        if (first && running != null) {
+            running.interrupt();
+        }
+        return first;
+    }
+
+    Optional<RunLocation> locate() {
+        return Optional.ofNullable(attempt()).flatMap(Attempt::locate);
     }
 
     private void makeAttempt() {
         Work work = task.registrations().work();
         Attempt made;
-        Start started;
+        AttemptStart started;
         lock.lock();
         try {
             started = start;
@@ -136,7 +146,7 @@ final class AttemptHandoff implements NamedRunnable {
                 move(Stage.OFFERED, Stage.OVER);
                 return;
             }
-            made = berth.prepare(started.due(), started.attempt(), work);
+            made = berth.prepare(task.name(), started, work);
             if (!move(Stage.OFFERED, Stage.RUNNING)) {
                 return;
             }
@@ -144,24 +154,38 @@ final class AttemptHandoff implements NamedRunnable {
         } finally {
             lock.unlock();
         }
-        make(made, started.arrival());
+        make(made);
     }
 
-    private void make(Attempt made, @Nullable Long arrival) {
-        Attempt.Result ended = null;
+    private void make(Attempt made) {
         try {
-            if (arrival != null) {
-                replica.listeners()
-                        .started(task.name(), Math.max(0, replica.clock().now() - arrival));
+            if (made.start().startsFire()) {
+                replica.listeners().started(task.name(), made.start().lateness());
             }
-            ended = made.make();
+            made.make();
+            Thread.interrupted();
             task.row().tally().blocked(made.blockingNanos());
+        } catch (RuntimeException | Error fault) {
+            end(null);
+            throw fault;
+        }
+        // Work that goes on elsewhere keeps the claim, but not this worker.
+        made.whenEnded(this::end);
+    }
+
+    private void end(@Nullable WorkResult outcome) {
+        locked(() -> {
+            result = outcome;
+            return move(Stage.RUNNING, Stage.OVER);
+        });
+    }
+
+    private @Nullable Attempt attempt() {
+        lock.lock();
+        try {
+            return attempt;
         } finally {
-            Attempt.Result outcome = ended;
-            locked(() -> {
-                result = outcome;
-                return move(Stage.RUNNING, Stage.OVER);
-            });
+            lock.unlock();
         }
     }
 

@@ -1,17 +1,20 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import dev.punctual.internal.engine.Attempt.Result;
+import dev.punctual.internal.engine.WorkResult;
 import dev.punctual.internal.log.Log;
-import dev.punctual.internal.rules.TaskSnapshot.Failure;
+import dev.punctual.internal.rules.AttemptResult;
+import dev.punctual.internal.rules.AttemptStart;
+import dev.punctual.internal.rules.Crash;
+import dev.punctual.internal.rules.TaskSettings.SkipWhen;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
-import dev.punctual.internal.rules.TaskSnapshot.Run;
+import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
-import dev.punctual.spring.internal.cluster.claim.SharedTask.Start;
 import dev.punctual.spring.internal.cluster.claim.TaskRow.Opened;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
+import java.time.Instant;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
@@ -52,13 +55,16 @@ final class Claim {
     void hold(Row picked) {
         renewedAt = picked.lastHeartbeat();
         row = picked;
-        Start start = storeStart(picked);
+        AttemptStart start = storeStart(picked);
         if (start == null) {
             return;
         }
         task.turn().started();
         if (hasLapsed() || !handover.begin(start)) {
-            release(Claim::postpone, (run, shared) -> {});
+            release(state -> {
+                state.postpone();
+                return () -> {};
+            });
             return;
         }
         while (!handover.awaitEnd(forfeited ? Nanos.SECOND : Math.min(timeLeft(), Nanos.SECOND))) {
@@ -66,7 +72,7 @@ final class Claim {
                 forfeit("has not been renewed for the heartbeat limit");
             }
         }
-        storeEnd(handover.result());
+        storeEnd(handover.result(), start.due());
     }
 
     /** Takes in the answer to a heartbeat for the given version of the row. */
@@ -82,17 +88,18 @@ final class Claim {
         }
     }
 
-    private @Nullable Start storeStart(Row picked) {
+    private @Nullable AttemptStart storeStart(Row picked) {
         for (Row ours = picked; ours != null; ours = reread(picked)) {
             Opened opened = task.row().open(ours);
             // A row that was freed by hand still names its run.
-            Run crashed = opened.task().crash();
-            Start start = opened.task().start(replica.name());
+            Crash crash = ClusterTask.crash(opened.task());
+            skipIfCalendarSays(opened.task());
+            AttemptStart start = opened.task().start(replica.name());
             Optional<Row> stored = task.row().store(opened, start == null);
             if (stored.isPresent()) {
                 row = stored.get();
-                if (crashed != null) {
-                    task.reportCrash(crashed, start != null && start.due().equals(crashed.due()));
+                if (crash != null) {
+                    task.reportCrash(crash);
                 }
                 return start;
             }
@@ -100,47 +107,52 @@ final class Claim {
         return null;
     }
 
-    private static @Nullable Run postpone(SharedTask shared) {
-        shared.postpone();
-        return null;
+    private static void skipIfCalendarSays(TaskState state) {
+        SkipWhen calendar = state.settings().skipWhen();
+        Instant due = state.dueFire();
+        if (calendar != null && due != null && calendar.accepts().test(due)) {
+            state.skipFire();
+        }
     }
 
-    private void storeEnd(@Nullable Result result) {
+    private void storeEnd(@Nullable WorkResult result, Instant due) {
         if (result == null || (forfeited && result.outcome() != Outcome.SUCCESS)) {
-            release(SharedTask::crash, (run, shared) -> task.reportCrash(run, shared.hasOpenRun()));
+            release(state -> {
+                Crash crash = Objects.requireNonNull(ClusterTask.crash(state));
+                return () -> task.reportCrash(crash);
+            });
             return;
         }
-        Failure failure = result.describe(replica.clock()::instant);
-        release(shared -> shared.endAttempt(result.outcome(), failure), (run, shared) -> report(run, shared, result));
+        AttemptResult described = result.describe(replica.clock()::instant);
+        release(state -> {
+            state.endAttempt(described);
+            return () -> report(state, result.unhandled(), due);
+        });
     }
 
-    private void report(Run run, SharedTask shared, Result result) {
-        Throwable escaped = result.escaped() ? result.failure() : null;
-        replica.listeners().ended(task.name(), run.outcome(), Nanos.of(run.duration()), result.failure());
-        if (shared.isFinished()) {
-            task.registrations().finish(escaped);
-        } else if (escaped != null) {
-            Log.error("Task '" + task.name() + "' failed.", escaped);
+    private void report(TaskState state, @Nullable Throwable unhandled, Instant due) {
+        if (state.isFinished()) {
+            task.registrations().finish(unhandled);
+        } else if (unhandled != null && !state.hasOpenRun()) {
+            Log.about(task.name(), due, () -> Log.error("Task '" + task.name() + "' failed.", unhandled));
         }
     }
 
     /**
      * Stores a last step and frees the row, waiting out an outage: giving up would have a finished run repeated.
      *
-     * @param step returns the run that it ends, if any
+     * @param step returns what to do once it is stored
      */
-    private void release(Function<SharedTask, @Nullable Run> step, BiConsumer<Run, SharedTask> whenRunEnded) {
+    private void release(Function<TaskState, Runnable> step) {
         ending = true;
         long end = replica.clock().now();
         Row ours = row;
         while (ours != null) {
             try {
                 Opened opened = task.row().openAfterRun(ours, end);
-                Run ended = step.apply(opened.task());
+                Runnable afterwards = step.apply(opened.task());
                 if (task.row().store(opened, true).isPresent()) {
-                    if (ended != null) {
-                        whenRunEnded.accept(ended, opened.task());
-                    }
+                    afterwards.run();
                     return;
                 }
                 ours = reread(ours);

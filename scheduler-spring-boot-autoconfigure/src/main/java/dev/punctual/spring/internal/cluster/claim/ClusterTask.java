@@ -1,18 +1,29 @@
 package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.Placement;
+import dev.punctual.internal.engine.RunLocation;
+import dev.punctual.internal.engine.StoreUnavailableException;
+import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
+import dev.punctual.internal.rules.Crash;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskAction;
+import dev.punctual.internal.rules.TaskHistory;
+import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskSnapshot.Running;
+import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.claim.TaskRow.Opened;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 
 /** One cluster task as this replica declares it. Reading and steering go through its row, and so concern all. */
@@ -51,33 +62,30 @@ final class ClusterTask implements NamedTask {
     @Override
     public Counts counts() {
         replica.readings().refresh();
-        long silence = replica.clock().now() - row.view().past().lastSuccess();
-        return row.tally().read(Duration.ofNanos(Math.max(0, silence)));
+        return row.tally().read(row.sinceSuccess());
     }
 
     @Override
-    public void pause() {
-        steer("pause", task -> task.setPaused(true));
+    public Placement placement() {
+        return local.threads().placement();
     }
 
     @Override
-    public void resume() {
-        steer("resume", task -> task.setPaused(false));
+    public TaskHistory history() {
+        return new TaskHistory();
     }
 
     @Override
-    public void run() {
-        steer("run", SharedTask::askForRun);
+    public Optional<RunLocation> locate() {
+        return Optional.ofNullable(turn.claim())
+                .flatMap(claim -> claim.handover().locate());
     }
 
     @Override
-    public void reschedule(Schedule schedule) {
-        steer("reschedule", task -> task.reschedule(schedule));
-    }
-
-    @Override
-    public void reset() {
-        steer("reset", SharedTask::reset);
+    public void redeclare(Schedule schedule, Duration initialDelay, TaskSettings settings) {
+        TaskSpec spec = local.spec().with(schedule, initialDelay, settings);
+        local = new LocalTask(spec, LocalTask.digestOf(spec), local.threads());
+        publish(stored -> true);
     }
 
     TaskRow row() {
@@ -106,18 +114,16 @@ final class ClusterTask implements NamedTask {
 
     /** Ends the futures of a one-time task once some replica has run it. */
     void noticeFinish() {
-        if (local.spec().schedule() instanceof Schedule.Once
-                && row.read().isPresent()
-                && row.view().isFinished()) {
+        if (local.spec().schedule() instanceof Schedule.Once && row.read().isPresent() && row.isFinished()) {
             registrations.finish(null);
         }
     }
 
     /** A replica that has disabled a task never runs it, whatever the others declare. */
     boolean isClaimable() {
-        return local.declaration().enabled()
+        return local.spec().settings().enabled()
                 && registrations.isLive()
-                && local.berth().openedAt() != Nanos.NEVER
+                && local.threads().openedAt() != Nanos.NEVER
                 && replica.clock().now() >= shunnedUntil;
     }
 
@@ -134,7 +140,11 @@ final class ClusterTask implements NamedTask {
                 return false;
             }
             Opened opened = row.open(found.get());
-            opened.task().publish(local.declaration(), local.spec().initialDelay());
+            opened.task()
+                    .declare(
+                            local.spec().schedule(),
+                            local.spec().initialDelay(),
+                            local.spec().settings());
             if (row.store(opened, false).isPresent()) {
                 return true;
             }
@@ -145,16 +155,21 @@ final class ClusterTask implements NamedTask {
     /** Frees a row whose claim has not been renewed, and records its run as crashed. */
     void reap(Row dead) {
         Opened opened = row.open(dead);
-        TaskSnapshot.Run crashed = opened.task().crash();
-        if (row.store(opened, true).isPresent() && crashed != null) {
-            reportCrash(crashed, opened.task().hasOpenRun());
+        Crash crash = crash(opened.task());
+        if (row.store(opened, true).isPresent() && crash != null) {
+            reportCrash(crash);
         }
     }
 
-    void reportCrash(TaskSnapshot.Run run, boolean repeated) {
-        Log.warn("Task '%s' crashed: replica %s lost its claim during the run due at %s, which is %s."
-                .formatted(name(), run.replica(), run.due(), repeated ? "to be repeated" : "abandoned"));
-        replica.listeners().ended(name(), run.outcome(), Nanos.of(run.duration()), null);
+    /** Records that the attempt in progress, if there is one, has lost its claim. */
+    static @Nullable Crash crash(TaskState task) {
+        Running running = task.snapshot(List.of(), 0).running();
+        return running == null ? null : task.crash("Replica " + running.replica() + " lost its claim", true);
+    }
+
+    void reportCrash(Crash crash) {
+        String line = crash.describe(name(), "replica " + crash.run().replica() + " lost its claim");
+        Log.about(name(), crash.run().due(), crash.givenUp() ? () -> Log.error(line, null) : () -> Log.warn(line));
     }
 
     void shun(UnreadableRowException unreadable) {
@@ -165,25 +180,28 @@ final class ClusterTask implements NamedTask {
         shunnedUntil = replica.clock().now() + replica.timings().heartbeatLimit();
     }
 
-    private void steer(String action, Consumer<SharedTask> step) {
-        String refusal = "Cannot " + action + " task '" + name() + "': ";
+    @Override
+    public void steer(TaskAction action) {
+        String refusal = "Cannot " + action.verb() + " task '" + name() + "': ";
         if (replica.contact().hasFailed()) {
-            throw new IllegalStateException(refusal + "the database is down");
+            throw new StoreUnavailableException(refusal + "the database is down", null);
         }
         try {
             Opened opened;
             do {
                 opened = row.open(row.read().orElseThrow(() -> new IllegalStateException(refusal + "its row is gone")));
-                step.accept(opened.task());
+                opened.task().steer(action);
             } while (row.store(opened, false).isEmpty());
-        } catch (DataAccessException | UnreadableRowException failure) {
+        } catch (DataAccessException failure) {
+            throw new StoreUnavailableException(refusal + failure.getMessage(), failure);
+        } catch (UnreadableRowException failure) {
             throw new IllegalStateException(refusal + failure.getMessage(), failure);
         }
     }
 
     private void retire() {
         turn.withdraw();
-        local.berth().retire();
+        local.threads().retire();
     }
 
     private long nanosToNextFire() {

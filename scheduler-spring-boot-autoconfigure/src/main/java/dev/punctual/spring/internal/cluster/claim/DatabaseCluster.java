@@ -68,6 +68,7 @@ public final class DatabaseCluster implements Cluster {
                 lookout,
                 readings,
                 engine.listeners(),
+                engine::publish,
                 helpers);
         this.upkeep = new DeclarationPublisher(
                 replica, new ReplicaTable(reserved, name, replica::name, timings), tasks.values());
@@ -163,9 +164,9 @@ public final class DatabaseCluster implements Cluster {
     }
 
     private ClusterTask taskFor(TaskSpec spec) {
-        Declaration declaration = Declaration.of(spec);
+
         ClusterTask known = tasks.get(spec.name());
-        long digest = StoredFormat.digest(spec.name(), declaration);
+        long digest = LocalTask.digestOf(spec);
         if (known != null && known.registrations().isLive()) {
             if (known.digest() == digest) {
                 return known;
@@ -174,7 +175,7 @@ public final class DatabaseCluster implements Cluster {
                     "'" + spec.name() + "' is scheduled twice, in different ways",
                     "Give each its own name, or cancel the first.");
         }
-        LocalTask local = new LocalTask(spec, declaration, digest, engine.berth(spec));
+        LocalTask local = new LocalTask(spec, digest, engine.poolAccess(spec));
         ClusterTask task = known != null ? known : new ClusterTask(local, replica);
         task.declare(local);
         try {

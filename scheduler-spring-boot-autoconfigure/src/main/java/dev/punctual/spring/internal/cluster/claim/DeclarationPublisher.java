@@ -41,7 +41,7 @@ final class DeclarationPublisher {
                 Log.info("Task '" + task.name() + "' is declared differently here, which now holds for all replicas.");
             }
         }
-        if (task.row().view().isFinished()) {
+        if (task.row().isFinished()) {
             Log.info("Task '" + task.name() + "' runs once in its cluster, and has had its run.");
         }
     }

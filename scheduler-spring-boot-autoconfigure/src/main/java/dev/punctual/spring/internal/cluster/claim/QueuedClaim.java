@@ -91,7 +91,7 @@ final class QueuedClaim implements NamedRunnable {
     }
 
     private PoolAccess berth() {
-        return task.local().berth();
+        return task.local().threads();
     }
 
     private synchronized @Nullable Claim beginClaim() {

@@ -1,11 +1,13 @@
 package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.internal.engine.EngineListener;
+import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import dev.punctual.spring.internal.cluster.store.DatabaseClock;
 import dev.punctual.spring.internal.cluster.store.DatabaseHealth;
 import dev.punctual.spring.internal.cluster.store.TaskTable;
 import java.util.concurrent.ExecutorService;
+import java.util.function.BiConsumer;
 
 /**
  * What all the cluster tasks of one process have in common.
@@ -23,6 +25,7 @@ record ReplicaContext(
         DueRowPoller lookout,
         RowRefresher readings,
         EngineListener listeners,
+        BiConsumer<String, TaskEvent> events,
         ExecutorService helpers) {
 
     /** Returns the name that runs show. */

@@ -2,12 +2,22 @@ package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.internal.engine.PoolAccess;
 import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.rules.Contention;
+import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.Moment;
+import dev.punctual.internal.rules.StateCodec;
+import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.TaskRecord;
 import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Candidate;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Content;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
+import dev.punctual.spring.internal.cron.Crons;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -22,35 +32,36 @@ final class TaskRow {
     /**
      * A row, opened for one step.
      *
-     * @param before what the row held
+     * @param before the ledger that the row held
+     * @param events what has happened to the task since, to be made known once it is stored
      */
-    record Opened(Row row, StoredTask before, SharedTask task) {}
+    record Opened(Row row, Fires before, TaskState task, List<TaskEvent> events) {}
 
     /** A row as it was at a time. */
     private record Seen(Row row, long time) {}
 
-    private record Decoded(Row row, StoredTask task) {}
+    static final StateCodec CODEC = new StateCodec(Crons::parse);
 
     private final ReplicaContext replica;
     private final Supplier<LocalTask> local;
-    private final Supplier<List<String>> blockers;
+    private final Contention contention;
     private final ReplicaCounts tally = new ReplicaCounts();
 
     /** What this replica stored last, which is what it mostly reads next. Any thread may replace it. */
-    private volatile @Nullable Decoded lastStored;
+    private volatile @Nullable Row lastStored;
 
     // Guarded by this.
     private @Nullable Seen seen;
 
     /** The row that was last seen, settled by the latest view so that the next need not count the same fires again. */
-    private @Nullable StoredTask viewed;
+    private @Nullable Opened viewed;
 
     private long viewedRevision;
 
-    TaskRow(ReplicaContext replica, Supplier<LocalTask> local, Supplier<List<String>> blockers) {
+    TaskRow(ReplicaContext replica, Supplier<LocalTask> local, Contention contention) {
         this.replica = replica;
         this.local = local;
-        this.blockers = blockers;
+        this.contention = contention;
     }
 
     ReplicaCounts tally() {
@@ -69,9 +80,9 @@ final class TaskRow {
      * query is needed: should the text have changed all the same, storing the start fails and reads it.
      */
     Optional<Row> readPicked(long version, long time) {
-        Decoded known = lastStored;
-        if (known != null && known.row().version() == version) {
-            return Optional.of(known.row().pickedAt(time));
+        Row known = lastStored;
+        if (known != null && known.version() == version) {
+            return Optional.of(known.pickedAt(time));
         }
         // After a freeze between the pick and this query, the row would show another's claim.
         return read().filter(row -> row.version() == version + 1);
@@ -79,11 +90,14 @@ final class TaskRow {
 
     /** Makes the row, and says whether this call did. */
     boolean create() {
-        Declaration declaration = local.get().declaration();
         long now = replica.clock().now();
-        SharedTask task = SharedTask.begin(spec().name(), declaration, spec().settings(), spec().initialDelay(), now);
-        Content content = new Content(
-                StoredFormat.write(task.store()), task.wakeAt(), local.get().digest());
+        TaskSpec spec = spec();
+        TaskRecord record = new TaskRecord(spec.name(), event -> {}, Moment.at(now));
+        TaskState task = new TaskState(
+                record, spec.schedule(), spec.settings(), spec.name().hashCode(), Moment.at(now));
+        task.begin(spec.initialDelay());
+        Content content =
+                new Content(StateCodec.write(task), task.wakeAt(), local.get().digest());
         Optional<Row> row = replica.table().insert(spec().name(), content, now);
         row.ifPresent(made -> written(made, task, now));
         return row.isPresent();
@@ -91,15 +105,15 @@ final class TaskRow {
 
     /** Opens a row that this replica is not running, settled up to now. */
     Opened open(Row row) {
-        Opened opened = unsettled(row, decode(row));
+        Opened opened = unsettled(row);
         settle(opened, replica.clock().now());
         return opened;
     }
 
     /** Opens a row whose run this replica has made, settled up to the end of that run. */
     Opened openAfterRun(Row row, long end) {
-        Opened opened = unsettled(row, decode(row));
-        opened.task().settle(end);
+        Opened opened = unsettled(row);
+        opened.task().settle(Moment.at(end), contention);
         return opened;
     }
 
@@ -109,19 +123,16 @@ final class TaskRow {
      * @param release whether a claim on the row ends
      */
     Optional<Row> store(Opened opened, boolean release) {
-        SharedTask task = opened.task();
-        StoredTask after = task.store();
-        // A step can put no declaration in force but this replica's.
-        boolean published = !after.declaration().equals(opened.before().declaration());
+        TaskState task = opened.task();
         Content content = new Content(
-                StoredFormat.write(after),
-                task.wakeAt(),
-                published ? local.get().digest() : opened.row().declaration());
+                StateCodec.write(task), task.wakeAt(), StateCodec.digest(spec().name(), task.declaration()));
         Optional<Row> row = replica.table().write(opened.row(), content, release);
         row.ifPresent(stored -> {
-            tally.add(opened.before().fires(), after.fires(), opened.before().isCron());
-            lastStored = new Decoded(stored, after);
-            written(stored, task, after.settled());
+            tally.add(
+                    task.record().fires().since(opened.before()), task.record().cronMissed());
+            lastStored = stored;
+            written(stored, task, task.now().wall());
+            opened.events().forEach(this::publish);
         });
         return row;
     }
@@ -134,20 +145,28 @@ final class TaskRow {
 
     /** Returns a reading as of when the row was last seen: what has happened since is not known. */
     synchronized TaskSnapshot snapshot() {
-        Opened opened = unsettled(latest().row(), view());
+        Opened opened = view();
         settle(opened, latest().time());
-        viewed = opened.task().store();
-        return opened.task().snapshot(replica.clock().now());
+        opened.events().clear();
+        return opened.task().snapshot(contention.blockers(), replica.clock().now());
+    }
+
+    synchronized Duration sinceSuccess() {
+        return view().task().record().sinceSuccess(replica.clock().now());
+    }
+
+    synchronized boolean isFinished() {
+        return view().task().isFinished();
     }
 
     /** Returns what the row held when it was last seen, or last could be read. */
-    synchronized StoredTask view() {
+    private Opened view() {
         Row row = latest().row();
         if (viewed == null) {
-            viewed = StoredFormat.read(row.text());
+            viewed = unsettled(row);
         } else if (viewedRevision != row.revision()) {
             try {
-                viewed = StoredFormat.read(row.text());
+                viewed = unsettled(row);
             } catch (UnreadableRowException unreadable) {
                 // The claim that meets it reports it. A view must answer all the same.
             }
@@ -156,9 +175,16 @@ final class TaskRow {
         return viewed;
     }
 
-    private StoredTask decode(Row row) {
-        Decoded known = lastStored;
-        return known != null && known.row().text().equals(row.text()) ? known.task() : StoredFormat.read(row.text());
+    private void publish(TaskEvent event) {
+        replica.events().accept(spec().name(), event);
+        if (event instanceof TaskEvent.Ended end) {
+            replica.listeners()
+                    .ended(
+                            spec().name(),
+                            end.run().outcome(),
+                            Nanos.of(end.run().duration()),
+                            null);
+        }
     }
 
     private TaskSpec spec() {
@@ -172,34 +198,51 @@ final class TaskRow {
         return seen;
     }
 
-    private Opened unsettled(Row row, StoredTask stored) {
-        return new Opened(row, stored, new SharedTask(spec().name(), stored, spec().settings(), blockers));
+    private Opened unsettled(Row row) {
+        TaskSpec spec = spec();
+        List<TaskEvent> events = new ArrayList<>();
+        try {
+            TaskState task = CODEC.read(
+                    row.text(),
+                    new StateCodec.Opener(
+                            spec.name(),
+                            spec.schedule(),
+                            spec.settings(),
+                            spec.name().hashCode(),
+                            Moment::at,
+                            events::add));
+            return new Opened(row, task.record().fires(), task, events);
+        } catch (StateCodec.NewerFormatException newer) {
+            throw new UnreadableRowException(newer.format());
+        } catch (RuntimeException damage) {
+            throw new UnreadableRowException(damage);
+        }
     }
 
     /** Finds the reason for the fires lost since the row was stored: some replica was there, or none was. */
     private void settle(Opened opened, long now) {
-        SharedTask task = opened.task();
+        TaskState task = opened.task();
         long lastSignOfLife =
                 Nanos.plus(opened.row().lastHeartbeat(), 2 * replica.timings().heartbeat());
-        if (task.isOnThread()) {
-            task.settle(Math.min(now, lastSignOfLife));
+        if (task.isInAttempt()) {
+            task.settle(Moment.at(Math.min(now, lastSignOfLife)), contention);
         }
         if (now > lastSignOfLife) {
             // The claim of a replica that has gone silent keeps all others out.
-            task.settleAsDowntime(now);
+            task.settleAsDowntime(Moment.at(now));
         }
-        PoolAccess berth = local.get().berth();
+        PoolAccess berth = local.get().threads();
         long opening = Nanos.plus(berth.openedAt(), replica.clock().now() - berth.now());
         long here = Math.max(replica.contact().unbrokenSince(), opening);
-        if (task.wasLeftBefore(here)) {
+        if (task.now().wall() < here && task.wakeAt() < here) {
             // Downtime lasts until the first scans have had their turn.
-            task.settleAsDowntime(
-                    Math.min(now, Nanos.plus(here, 2 * replica.timings().longestScanGap())));
+            task.settleAsDowntime(Moment.at(
+                    Math.min(now, Nanos.plus(here, 2 * replica.timings().longestScanGap()))));
         }
-        task.settle(now);
+        task.settle(Moment.at(now), contention);
     }
 
-    private void written(Row row, SharedTask task, long time) {
+    private void written(Row row, TaskState task, long time) {
         see(row, time);
         if (!row.claimed()) {
             replica.lookout().expect(new Candidate(row.task(), task.wakeAt(), row.version()));

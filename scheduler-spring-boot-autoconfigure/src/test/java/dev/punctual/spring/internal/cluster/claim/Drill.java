@@ -4,6 +4,7 @@ import static dev.punctual.spring.internal.cluster.claim.Eventually.within;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.time.Nanos;
@@ -218,12 +219,12 @@ final class Drill implements AutoCloseable {
     }
 
     private List<Outcome> outcomes(String task) {
-        return stored(task).past().runs().stream().map(Run::outcome).toList();
+        return stored(task).recentRuns().stream().map(Run::outcome).toList();
     }
 
-    private StoredTask stored(String task) {
+    private TaskSnapshot stored(String task) {
         TaskTable table = new TaskTable(new Sql(server.dataSource()), "drill");
-        return StoredFormat.read(table.read(task).orElseThrow().text());
+        return TestCluster.read(table.read(task).orElseThrow().text());
     }
 
     private Journal journal(String task) {

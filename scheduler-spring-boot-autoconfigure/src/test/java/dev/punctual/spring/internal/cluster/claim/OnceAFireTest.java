@@ -85,7 +85,7 @@ class OnceAFireTest {
         blocker.release();
         cluster.journal.awaitMore(2);
 
-        assertThat(cluster.stored().past().misses())
+        assertThat(cluster.stored().recentMisses())
                 .extracting(TaskSnapshot.Miss::reason, TaskSnapshot.Miss::blockedBy)
                 .contains(tuple(MissReason.STARVED, List.of("blocker")));
     }

@@ -78,7 +78,7 @@ class RecoveryTest {
         hold.release();
 
         eventually(() -> assertThat(log.text()).containsOnlyOnce("The row of task 'job' was deleted"));
-        until(() -> cluster.stored().past().runs().size() == 1);
+        until(() -> cluster.stored().recentRuns().size() == 1);
     }
 
     @Test

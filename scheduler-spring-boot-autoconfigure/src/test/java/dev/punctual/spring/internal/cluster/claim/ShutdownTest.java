@@ -40,7 +40,7 @@ class ShutdownTest {
         hold.release();
         closed.get(30, TimeUnit.SECONDS);
 
-        assertThat(cluster.stored().past().runs()).extracting(Run::outcome).containsExactly(Outcome.SUCCESS);
+        assertThat(cluster.stored().recentRuns()).extracting(Run::outcome).containsExactly(Outcome.SUCCESS);
         assertThat(lastHeartbeat()).isNull();
     }
 
@@ -53,7 +53,7 @@ class ShutdownTest {
         hold.awaitEntry();
         node.close();
 
-        assertThat(cluster.stored().past().runs()).extracting(Run::outcome).containsExactly(Outcome.FAILURE);
+        assertThat(cluster.stored().recentRuns()).extracting(Run::outcome).containsExactly(Outcome.FAILURE);
         assertThat(lastHeartbeat()).isNull();
         assertThat(cluster.jdbc().queryForList("select * from punctual_replicas"))
                 .isEmpty();

@@ -1,5 +1,11 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import dev.punctual.internal.rules.Moment;
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.StateCodec;
+import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.TaskName;
@@ -84,8 +90,16 @@ final class TestCluster implements AutoCloseable {
         return new String(data, StandardCharsets.UTF_8);
     }
 
-    StoredTask stored() {
-        return StoredFormat.read(text());
+    TaskSnapshot stored() {
+        return read(text());
+    }
+
+    /** Returns what a row's text holds, with no time added. */
+    static TaskSnapshot read(String text) {
+        TaskState task = TaskRow.CODEC.read(
+                text,
+                new StateCodec.Opener("job", new Schedule.None(), TaskSettings.DEFAULTS, 0, Moment::at, event -> {}));
+        return task.snapshot(List.of(), task.now().nanos());
     }
 
     void overwrite(String text) {

@@ -1,4 +1,4 @@
-package dev.punctual.spring.internal.cluster.claim;
+package dev.punctual.internal.rules;
 
 import dev.punctual.internal.time.Nanos;
 import java.net.URLDecoder;
@@ -15,12 +15,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * The syntax of a stored task: lines of a keyword and its fields, with one space between. Text is URL-encoded, times and
  * durations are nanoseconds, constants are in lower case, and {@code ~} stands for none.
+ *
+ * <p>A line can carry <i>additions</i> after its fields, each a {@code |}, a keyword and fields of its own. A reader skips
+ * the fields that it does not know, so a format can grow by additions and still be read by earlier releases.
  */
-final class Lines {
+final class LineFormat {
 
     private static final String NONE = "~";
 
-    private Lines() {}
+    private LineFormat() {}
 
     /** Builds a text. */
     static final class Writer {
@@ -32,7 +35,12 @@ final class Lines {
             return add(fields);
         }
 
-        /** Adds to the latest line. */
+        Writer addition(String keyword, @Nullable Object... fields) {
+            text.append(" |").append(keyword);
+            return add(fields);
+        }
+
+        /** Adds to the latest line or addition. */
         Writer add(@Nullable Object... fields) {
             for (Object field : fields) {
                 text.append(' ').append(encode(field));
@@ -69,6 +77,7 @@ final class Lines {
         private int nextLine;
         private String[] fields = {};
         private int nextField;
+        private List<String> additions = List.of();
 
         Reader(String text) {
             lines = text.split("\n");
@@ -94,9 +103,26 @@ final class Lines {
             if (!isNext(keyword)) {
                 throw new IllegalArgumentException("Line " + (nextLine + 1) + " should begin with " + keyword);
             }
-            fields = lines[nextLine++].split(" ", -1);
+            List<String> parts = List.of(lines[nextLine++].split(" \\|"));
+            additions = parts.subList(1, parts.size());
+            fields = parts.get(0).split(" ", -1);
             nextField = 1;
             return this;
+        }
+
+        /** Returns a reader for each addition to the latest line, at its keyword. */
+        List<Reader> additions() {
+            return additions.stream()
+                    .map(addition -> {
+                        Reader reader = new Reader("");
+                        reader.fields = addition.split(" ", -1);
+                        return reader;
+                    })
+                    .toList();
+        }
+
+        boolean hasField() {
+            return nextField < fields.length;
         }
 
         void end() {
@@ -121,7 +147,7 @@ final class Lines {
 
         List<String> remainingTexts() {
             List<String> texts = new ArrayList<>();
-            while (nextField < fields.length) {
+            while (hasField()) {
                 texts.add(text());
             }
             return List.copyOf(texts);

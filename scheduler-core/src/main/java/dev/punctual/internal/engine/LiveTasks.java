@@ -1,0 +1,75 @@
+package dev.punctual.internal.engine;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * The live tasks of one name, and their attempts in progress. Guarded by the name's lock.
+ *
+ * <p>Code can give one name to thousands of tasks. Such a name is read from a sample: the oldest few, and those that are
+ * running or overdue. The others have nothing to account for, unless the name is paused.
+ */
+final class LiveTasks {
+
+    private static final int OLDEST_READ = 32;
+    private static final int MOST_READ = 1_000;
+
+    private final TaskPools pools;
+    private final Set<LiveTask> tasks = new LinkedHashSet<>(2);
+    private final List<Attempt> attempts = new ArrayList<>(0);
+
+    LiveTasks(TaskPools pools) {
+        this.pools = pools;
+    }
+
+    Collection<LiveTask> all() {
+        return tasks;
+    }
+
+    List<Attempt> attempts() {
+        return attempts;
+    }
+
+    void add(LiveTask task) {
+        tasks.add(task);
+    }
+
+    boolean remove(LiveTask task) {
+        return tasks.remove(task);
+    }
+
+    /** Work that an executor discards never ends, so the oldest attempts past a bound are dropped. */
+    void add(Attempt attempt) {
+        if (attempts.size() == MOST_READ) {
+            attempts.remove(0);
+        }
+        attempts.add(attempt);
+    }
+
+    boolean remove(Attempt attempt) {
+        return attempts.remove(attempt);
+    }
+
+    /** Settles the sample, and returns it. */
+    Collection<LiveTask> settleSample() {
+        Collection<LiveTask> sample = tasks;
+        if (tasks.size() > OLDEST_READ
+                && !tasks.iterator().next().state.record().isPaused()) {
+            Stream<LiveTask> running = attempts.stream().flatMap(attempt -> Stream.ofNullable(attempt.task));
+            Stream<LiveTask> overdue = pools.overdue(MOST_READ)
+                    .filter(QueuedStart.class::isInstance)
+                    .map(start -> ((QueuedStart) start).task);
+            sample = Stream.of(tasks.stream().limit(OLDEST_READ), running, overdue)
+                    .flatMap(Function.identity())
+                    .filter(tasks::contains)
+                    .toList();
+        }
+        sample.forEach(LiveTask::settle);
+        return sample;
+    }
+}

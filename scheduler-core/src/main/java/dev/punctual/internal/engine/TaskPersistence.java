@@ -1,0 +1,116 @@
+package dev.punctual.internal.engine;
+
+import dev.punctual.internal.rules.Moment;
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.StateCodec;
+import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.TaskHistory;
+import dev.punctual.internal.rules.TaskState;
+import dev.punctual.internal.time.Nanos;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Connects one name to the {@link StateStore}: how its stored state is taken up, and when it is written. */
+final class TaskPersistence {
+
+    /** With fires this far apart, a run's start is written before the run begins, and its end at once. */
+    private static final long SPARSE = 60 * Nanos.SECOND;
+
+    /** A task's state as an earlier process left it. */
+    record Inherited(TaskState state, TaskHistory history) {}
+
+    private final StateStore store;
+    private final StateStore.Source source;
+
+    /** Guarded by the name's lock. */
+    private long lastDue;
+
+    TaskPersistence(StateStore store, StateStore.Source source) {
+        this.store = store;
+        this.source = source;
+    }
+
+    /** Reads the state of a name. Returns null if none is stored, or if it is damaged. */
+    @Nullable
+    Inherited load(TaskSpec spec, EngineContext context, Consumer<TaskEvent> events) {
+        StateStore.Saved saved = store.load(spec.name());
+        if (saved == null) {
+            return null;
+        }
+        Moment now = context.clocks.now();
+        try {
+            StateCodec.Opener opener = new StateCodec.Opener(
+                    spec.name(),
+                    spec.schedule(),
+                    spec.settings(),
+                    context.seedFor(spec.name()),
+                    stored -> momentOf(stored, now),
+                    events);
+            return new Inherited(store.codec().read(saved.state(), opener), saved.history());
+        } catch (RuntimeException damage) {
+            store.damaged(spec.name(), damage);
+            return null;
+        }
+    }
+
+    /** Call under the name's lock, as for the next. */
+    void changed() {
+        store.changed(source);
+    }
+
+    void attemptStarts(Attempt attempt, Schedule schedule) {
+        long due = Nanos.sinceEpoch(attempt.start().due());
+        long gap = schedule instanceof Schedule.Cron cron
+                ? Nanos.minus(cron.fires().after(due), due)
+                : Math.abs(due - lastDue);
+        attempt.isSparse = (schedule.interval() > 0 ? schedule.interval() : gap) >= SPARSE;
+        lastDue = due;
+    }
+
+    /** Call outside the lock, as for all that follow. */
+    void beforeAttempt(Attempt attempt) {
+        if (attempt.isSparse) {
+            writeNow();
+        }
+    }
+
+    void afterAttempt(Attempt attempt) {
+        if (attempt.isSparse) {
+            writeSoon();
+        }
+    }
+
+    void writeNow() {
+        store.writeNow(source);
+    }
+
+    void writeSoon() {
+        store.writeSoon(source);
+    }
+
+    void remove() {
+        store.remove(source);
+    }
+
+    /**
+     * Accounts for the time since the state was stored, and puts this process's declaration in force. A one-time task
+     * runs at each start, as it does with no stored state, unless it is a key's.
+     */
+    static TaskState resume(TaskState state, TaskSpec spec, boolean isKey, Moment now) {
+        state.crash("The process ended during the run", true);
+        state.settleAsDowntime(now);
+        state.declare(spec.schedule(), spec.initialDelay(), spec.settings());
+        boolean beginsAtEachStart = state.schedule() instanceof Schedule.Custom
+                || (state.schedule() instanceof Schedule.Once && !isKey && !state.hasOpenRun());
+        if (beginsAtEachStart && state.waitingSince() == Nanos.NEVER) {
+            state.begin(spec.initialDelay());
+        }
+        return state;
+    }
+
+    /** A stored time that is ahead of the clock reads as a step back, so the rules for that apply. */
+    private static Moment momentOf(long stored, Moment now) {
+        long nanos = Math.min(now.nanos(), now.nanosAt(stored));
+        return new Moment(nanos, stored, stored - nanos, Moment.Stall.NONE);
+    }
+}

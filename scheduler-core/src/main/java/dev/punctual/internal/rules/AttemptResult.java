@@ -1,0 +1,20 @@
+package dev.punctual.internal.rules;
+
+import dev.punctual.internal.rules.TaskSnapshot.Failure;
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How an attempt ended.
+ *
+ * @param lockedOut whether a lock kept the work from running, which is neither a success nor a failure
+ */
+public record AttemptResult(Outcome outcome, @Nullable Failure failure, boolean lockedOut) {
+
+    public static final AttemptResult SUCCESS = new AttemptResult(Outcome.SUCCESS, null, false);
+    public static final AttemptResult LOCKED_OUT = new AttemptResult(Outcome.SUCCESS, null, true);
+
+    public static AttemptResult failed(Outcome outcome, @Nullable Failure failure) {
+        return new AttemptResult(outcome, failure, false);
+    }
+}
