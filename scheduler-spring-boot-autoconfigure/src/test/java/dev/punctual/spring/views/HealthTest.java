@@ -9,6 +9,7 @@ import dev.punctual.spring.views.App.Stack;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.actuate.health.Health;
 import org.springframework.boot.actuate.health.HealthIndicator;
@@ -73,6 +74,25 @@ class HealthTest {
 
             app.time().advance(ofHours(1));
             assertThat(health(context).getStatus()).isEqualTo(Status.UP);
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource({"scheduling.defaults.max-silence=1d, DOWN", "scheduling.pool.size=1, UNKNOWN"})
+    void aTaskThatAFaultEndedIsNotUp(String property, String status) {
+        App.runner().withPropertyValues(property).run(context -> {
+            App app = new App(context);
+            app.named("broken").schedule(() -> {}, trigger -> {
+                if (trigger.lastCompletion() != null) {
+                    throw new IllegalStateException("no calendar");
+                }
+                return Shop.OPENING;
+            });
+            app.time().advance(ofSeconds(1));
+
+            assertThat(health(context).getStatus().getCode()).isEqualTo(status);
+            assertThat(health(context).getDetails().get("ended").toString()).contains("name=broken", "no calendar");
+            assertThat(app.control().details("broken").endedBy()).isPresent();
         });
     }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.InstanceOfAssertFactories.MAP;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import dev.punctual.spring.internal.config.Logged;
+import java.time.Duration;
 import java.util.List;
 import javax.management.JMException;
 import javax.management.MBeanException;
@@ -54,6 +55,32 @@ class JmxEndpointTest {
             assertThatExceptionOfType(MBeanException.class)
                     .isThrownBy(() -> pause("nobody"))
                     .withMessage("No task is named 'nobody'");
+        });
+    }
+
+    @Test
+    void theNewActionsAndReadsHaveOperationsOfTheirOwn() {
+        runner.withPropertyValues(App.WRITES_OPEN).run(context -> {
+            App app = new App(context);
+            app.time().advanceTo(Shop.DURING_THE_REPORT);
+
+            invoke("pause", Shop.EXPORT, "audit", "2h");
+            invoke("interrupt", Shop.REPORT);
+            invoke("replay", Shop.EXPORT, "2030-01-14T01:59:02Z", "");
+            app.time().advance(Duration.ofSeconds(2));
+
+            assertThat(app.control().details(Shop.EXPORT).actions())
+                    .extracting(action -> action.by() + ": " + action.action() + " " + action.detail())
+                    .containsExactly(
+                            "over JMX: pause until 2030-01-15T04:01:02Z (audit)",
+                            "over JMX: replay 2030-01-14T01:59:02Z");
+            assertThat(app.control().details(Shop.REPORT).running()).isEmpty();
+            assertThat(invoke("history", Shop.HEARTBEAT, "1h"))
+                    .asInstanceOf(MAP)
+                    .containsKeys("history", "worstMisses");
+            assertThat(invoke("preview", Shop.REPORT, "", "", "1h", ""))
+                    .asInstanceOf(MAP)
+                    .containsKey("preview");
         });
     }
 

@@ -116,6 +116,24 @@ class MetersTest {
     }
 
     @Test
+    void aNamedPoolHasExecutorMetersOfItsOwn() {
+        shop.withPropertyValues("scheduling.pools.heavy.size=3", "scheduling.tasks.report.build.pool=heavy")
+                .run(context -> {
+                    new App(context).time().advanceTo(Shop.DURING_THE_REPORT);
+
+                    assertThat(executorMeters(registry))
+                            .filteredOn(id -> id.contains("scheduling.heavy"))
+                            .hasSize(7);
+                    assertThat(value("executor.active", "name", "scheduling.heavy"))
+                            .isEqualTo(1);
+                    assertThat(value("executor.pool.core", "name", "scheduling.heavy"))
+                            .isEqualTo(3);
+                    assertThat(value("executor.active", "name", "taskScheduler"))
+                            .isZero();
+                });
+    }
+
+    @Test
     void pastAThousandNamesTheRestShareOneTagWithOneWarning() {
         runner.run(context -> {
             App app = new App(context);

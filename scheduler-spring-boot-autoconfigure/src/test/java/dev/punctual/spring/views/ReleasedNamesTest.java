@@ -106,14 +106,14 @@ class ReleasedNamesTest {
         for (String name : app.control().names()) {
             collect("scheduling/{name} ", app.get("scheduling/" + name).at(""), fields);
         }
-        try (Replicas replicas = new Replicas(1)) {
+        try (Deployment replicas = new Deployment(1, "cluster")) {
             App replica = replicas.get(0);
             replicas.holdARun();
             replicas.releaseTheRun();
             replicas.holdARun();
             collect(
                     "scheduling/{name} ",
-                    replica.get("scheduling/" + Replicas.JOB).at(""),
+                    replica.get("scheduling/" + Deployment.JOB).at(""),
                     fields);
             collect("health/scheduling ", replica.get("health/scheduling").at(""), fields);
         }

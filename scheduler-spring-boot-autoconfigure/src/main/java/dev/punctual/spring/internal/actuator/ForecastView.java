@@ -48,7 +48,7 @@ public record ForecastView(
             return new Task(
                     task.name(),
                     task.fires().missed(),
-                    TaskView.missedByReason(task.fires()),
+                    TaskView.byReason(task.fires().missedByReason()),
                     task.worstLateness().toString(),
                     task.blockedBy(),
                     task.estimate().duration().toString(),

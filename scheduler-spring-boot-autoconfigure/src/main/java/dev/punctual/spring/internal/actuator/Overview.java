@@ -10,6 +10,8 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 
@@ -68,7 +70,7 @@ public record Overview(
         }
 
         static @Nullable Integer limit(int threads) {
-            return threads == Integer.MAX_VALUE ? null : threads;
+            return threads == Integer.MAX_VALUE || threads < 1 ? null : threads;
         }
     }
 
@@ -94,11 +96,20 @@ public record Overview(
                 server.writable(),
                 PoolView.of(null, engine.settings().pool(), stats),
                 Queue.of(stats),
-                List.of(),
+                namedPools(engine),
                 stores.get("cluster"),
                 stores.get("state"),
                 engine.cronMissedAnywhere(),
                 matches.size(),
                 page);
+    }
+
+    private static List<PoolView> namedPools(Engine engine) {
+        Map<String, PoolStats> stats = engine.poolStats();
+        return new TreeMap<>(engine.settings().namedPools())
+                .entrySet().stream()
+                        .map(pool -> PoolView.of(
+                                pool.getKey(), pool.getValue(), Objects.requireNonNull(stats.get(pool.getKey()))))
+                        .toList();
     }
 }

@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.actuator;
 
+import dev.punctual.internal.engine.StoreUnavailableException;
 import dev.punctual.internal.forecast.ForecastBusyException;
 import java.util.NoSuchElementException;
 import java.util.function.Supplier;
@@ -22,6 +23,8 @@ public final class Replies {
             return new WebEndpointResponse<>(body.get());
         } catch (ForecastBusyException cause) {
             return refuse(429, "Too Many Requests", cause);
+        } catch (StoreUnavailableException cause) {
+            return refuse(503, "Service Unavailable", cause);
         } catch (IllegalArgumentException | IllegalStateException cause) {
             return badRequest(cause);
         } catch (SecurityException cause) {

@@ -1,6 +1,7 @@
 package dev.punctual.spring.internal.actuator;
 
 import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.HistoryBucket;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.LastSuccess;
@@ -130,7 +131,20 @@ public record TaskView(
             long skipped,
             Map<String, Long> missed,
             String longestDuration,
-            String worstLateness) {}
+            String worstLateness) {
+
+        static Bucket of(HistoryBucket bucket) {
+            return new Bucket(
+                    bucket.from().toString(),
+                    bucket.to().toString(),
+                    bucket.started(),
+                    bucket.failed(),
+                    bucket.skipped(),
+                    byReason(bucket.missedByReason()),
+                    bucket.longestDuration().toString(),
+                    bucket.worstLateness().toString());
+        }
+    }
 
     /** What a new schedule would give. */
     public record Preview(String schedule, List<String> nextFires) {}
@@ -168,10 +182,10 @@ public record TaskView(
         return instant == null ? null : instant.toString();
     }
 
-    public static Map<String, Long> missedByReason(Fires fires) {
+    static Map<String, Long> byReason(Map<MissReason, Long> counts) {
         Map<String, Long> missed = new LinkedHashMap<>();
         for (MissReason reason : MissReason.values()) {
-            missed.put(EnumNames.of(reason), fires.missed(reason));
+            missed.put(EnumNames.of(reason), counts.getOrDefault(reason, 0L));
         }
         return missed;
     }

@@ -1,7 +1,10 @@
 package dev.punctual.spring.internal.actuator;
 
 import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.Placement;
+import dev.punctual.internal.engine.RunLocation;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskHistory;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.spring.internal.control.EnumNames;
 import dev.punctual.spring.internal.control.NextFires;
@@ -9,6 +12,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a {@link TaskView}, with those of the costly parts that were asked for. */
@@ -46,25 +50,27 @@ final class TaskViewBuilder {
     /** Adds the buckets that reach into the range before now, unless there is no range. */
     TaskViewBuilder withHistory(@Nullable Duration range, Instant now) {
         if (range != null) {
-            history = List.of();
-            worstMisses = List.of();
+            TaskHistory kept = task.history();
+            history = kept.buckets(range, now).stream().map(TaskView.Bucket::of).toList();
+            worstMisses = kept.worstMisses(now).stream().map(TaskView.Miss::of).toList();
         }
         return this;
     }
 
     TaskView build() {
+        Placement placement = task.placement();
         return new TaskView(
                 task.name(),
                 snapshot.schedule().toString(),
                 snapshot.rescheduled(),
                 EnumNames.of(snapshot.state()),
-                null,
-                false,
-                snapshot.settings().pool(),
-                null,
+                placement.scheduler(),
+                placement.watched(),
+                placement.pool(),
+                Overview.PoolView.limit(placement.threads()),
                 SettingsView.of(snapshot.settings(), snapshot.schedule()),
                 TaskView.Ledger.of(snapshot.fires()),
-                TaskView.missedByReason(snapshot.fires()),
+                TaskView.byReason(snapshot.fires().missedByReason()),
                 snapshot.fires().missedIsLowerBound(),
                 snapshot.manualRuns(),
                 snapshot.retries(),
@@ -93,8 +99,14 @@ final class TaskViewBuilder {
     }
 
     private TaskView.Running running(TaskSnapshot.Running run) {
+        Optional<RunLocation> location = withStacks ? task.locate() : Optional.empty();
         return new TaskView.Running(
-                run.due().toString(), run.start().toString(), run.attempt(), run.replica(), null, null);
+                run.due().toString(),
+                run.start().toString(),
+                run.attempt(),
+                run.replica(),
+                location.map(RunLocation::thread).orElse(null),
+                location.map(RunLocation::stack).orElse(null));
     }
 
     private static List<String> texts(List<Instant> instants) {

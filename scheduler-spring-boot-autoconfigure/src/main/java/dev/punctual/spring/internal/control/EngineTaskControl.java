@@ -63,7 +63,8 @@ public final class EngineTaskControl implements TaskControl {
 
     @Override
     public TaskDetails details(String name) {
-        return TaskDetailsCopy.of(task(name).snapshot(), null, List.of());
+        NamedTask task = task(name);
+        return TaskDetailsCopy.of(task.snapshot(), task.locate());
     }
 
     /** It is never a cached one, so that a test sees the schedule or the run that it has just caused. */

@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.control;
 
+import dev.punctual.internal.engine.RunLocation;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.spring.TaskDetails;
 import dev.punctual.spring.TaskStatus;
@@ -36,7 +37,9 @@ record TaskDetailsCopy(
     record ActionCopy(
             String by, Instant at, String action, @Nullable String detail) implements Action {}
 
-    static TaskDetails of(TaskSnapshot task, @Nullable String thread, List<String> stack) {
+    static TaskDetails of(TaskSnapshot task, Optional<RunLocation> location) {
+        String thread = location.map(RunLocation::thread).orElse(null);
+        List<String> stack = location.map(RunLocation::stack).orElse(List.of());
         return new TaskDetailsCopy(
                 TaskStatuses.of(task),
                 Optional.ofNullable(task.running()).map(run -> new RunCopy(run.due(), run.start(), thread, stack)),

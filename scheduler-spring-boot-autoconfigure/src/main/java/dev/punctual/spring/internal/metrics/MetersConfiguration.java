@@ -1,6 +1,8 @@
 package dev.punctual.spring.internal.metrics;
 
+import dev.punctual.spring.internal.control.DroppedEvents;
 import dev.punctual.spring.internal.registration.EngineAccess;
+import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -31,5 +33,12 @@ public class MetersConfiguration {
                 engine.addListener(meters);
             });
         };
+    }
+
+    @Bean
+    MeterBinder punctualListenerMeters(DroppedEvents dropped) {
+        return registry -> FunctionCounter.builder("scheduling.listener.dropped", dropped, DroppedEvents::count)
+                .description("Events that a TaskListener did not hear of, because its queue was full")
+                .register(registry);
     }
 }

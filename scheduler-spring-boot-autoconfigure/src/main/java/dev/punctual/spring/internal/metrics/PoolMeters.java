@@ -1,22 +1,19 @@
 package dev.punctual.spring.internal.metrics;
 
-import dev.punctual.internal.pool.PoolSettings;
+import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.EngineSettings;
 import dev.punctual.internal.pool.PoolStats;
 import dev.punctual.spring.internal.registration.EngineAccess;
-import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
-import io.micrometer.core.instrument.binder.BaseUnits;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToDoubleFunction;
 
 /** The meters of the scheduler as a whole. */
 final class PoolMeters implements MeterBinder {
-
-    private static final Tags EXECUTOR = Tags.of("name", "taskScheduler");
 
     private final EngineAccess access;
 
@@ -27,7 +24,16 @@ final class PoolMeters implements MeterBinder {
     @Override
     public void bindTo(MeterRegistry registry) {
         bindOurs(registry);
-        bindBoots(registry);
+        EngineSettings settings = access.engine().settings();
+        new ExecutorMeters(access, "taskScheduler", settings.pool(), Engine::stats).bindTo(registry);
+        settings.namedPools()
+                .forEach((name, pool) -> new ExecutorMeters(
+                                access,
+                                "scheduling." + name,
+                                pool,
+                                engine -> Objects.requireNonNull(
+                                        engine.poolStats().get(name)))
+                        .bindTo(registry));
     }
 
     private void bindOurs(MeterRegistry registry) {
@@ -47,29 +53,6 @@ final class PoolMeters implements MeterBinder {
                         present -> present.engine().cronMissed())
                 .description("Cron fires missed since start, by all tasks")
                 .register(registry);
-    }
-
-    /** Boot gives these to its own scheduler. Their units are part of the exported names, so they are Boot's too. */
-    private void bindBoots(MeterRegistry registry) {
-        PoolSettings pool = access.engine().settings().pool();
-        FunctionCounter.builder("executor.completed", access, reading(PoolStats::completed))
-                .description("Tasks that have run to their end")
-                .baseUnit(BaseUnits.TASKS)
-                .tags(EXECUTOR)
-                .register(registry);
-        bindBoots(registry, BaseUnits.TASKS, gauge("executor.queued", PoolStats::depth, "Tasks in the queue"));
-        bindBoots(
-                registry,
-                BaseUnits.TASKS,
-                gauge("executor.queue.remaining", stats -> Integer.MAX_VALUE, "Tasks that the queue has room for"));
-        bindBoots(registry, BaseUnits.THREADS, gauge("executor.active", PoolStats::active, "Threads running a task"));
-        bindBoots(registry, BaseUnits.THREADS, gauge("executor.pool.size", PoolStats::size, "Live threads"));
-        bindBoots(registry, BaseUnits.THREADS, gauge("executor.pool.core", stats -> pool.size(), "Threads it keeps"));
-        bindBoots(registry, BaseUnits.THREADS, gauge("executor.pool.max", stats -> pool.maxSize(), "Threads at most"));
-    }
-
-    private static void bindBoots(MeterRegistry registry, String unit, Gauge.Builder<EngineAccess> gauge) {
-        gauge.baseUnit(unit).tags(EXECUTOR).register(registry);
     }
 
     private Gauge.Builder<EngineAccess> gauge(String name, ToDoubleFunction<PoolStats> value, String description) {

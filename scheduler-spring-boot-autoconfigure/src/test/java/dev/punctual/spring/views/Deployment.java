@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.awaitility.core.ThrowingRunnable;
 import org.h2.jdbcx.JdbcDataSource;
@@ -20,14 +21,14 @@ import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
 import org.springframework.scheduling.annotation.Scheduled;
 
-/** Applications in real time that share one cluster task over H2. Its runs last until the test ends them. */
-final class Replicas implements AutoCloseable {
+/** Applications in real time that have one task, shared over H2 in cluster scope. Its runs last until the test ends them. */
+final class Deployment implements AutoCloseable {
 
     static final String JOB = "shared.job";
 
     private final List<App> apps = new ArrayList<>();
 
-    Replicas(int count, Class<?>... beans) {
+    Deployment(int count, String scope, Class<?>... beans) {
         String url = "database=jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1";
         List<Class<?>> sources = new ArrayList<>(List.of(beans));
         sources.add(Job.class);
@@ -40,7 +41,8 @@ final class Replicas implements AutoCloseable {
                     "management.endpoint.health.show-details=always",
                     "spring.application.name=shop",
                     "scheduling.cluster.initialize-schema=always",
-                    "scheduling.tasks.shared.job.scope=cluster"));
+                    "scheduling.tasks.shared.job.retry.max-attempts=2",
+                    "scheduling.tasks.shared.job.scope=" + scope));
         }
     }
 
@@ -54,6 +56,15 @@ final class Replicas implements AutoCloseable {
         return apps.get(index);
     }
 
+    Stream<App> all() {
+        return apps.stream();
+    }
+
+    /** Returns another replica, if there is one. */
+    App otherThan(App app) {
+        return apps.get((apps.indexOf(app) + 1) % apps.size());
+    }
+
     /** Asks for a run, and returns the replica that has it. */
     App holdARun() {
         get(0).control().run(JOB);
@@ -61,8 +72,8 @@ final class Replicas implements AutoCloseable {
     }
 
     App awaitARun() {
-        eventually(() -> assertThat(apps).anyMatch(Replicas::isInTheJob));
-        return apps.stream().filter(Replicas::isInTheJob).findFirst().orElseThrow();
+        eventually(() -> assertThat(apps).anyMatch(Deployment::isInTheJob));
+        return apps.stream().filter(Deployment::isInTheJob).findFirst().orElseThrow();
     }
 
     void releaseTheRun() {

@@ -1,0 +1,50 @@
+package dev.punctual.spring.internal.metrics;
+
+import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.pool.PoolSettings;
+import dev.punctual.internal.pool.PoolStats;
+import dev.punctual.spring.internal.registration.EngineAccess;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.binder.BaseUnits;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
+
+/** Gives one pool the meters that Boot gives its own scheduler. Units are part of exported names, so they are Boot's too. */
+record ExecutorMeters(EngineAccess access, String name, PoolSettings pool, Function<Engine, PoolStats> stats) {
+
+    void bindTo(MeterRegistry registry) {
+        FunctionCounter.builder("executor.completed", access, reading(PoolStats::completed))
+                .description("Tasks that have run to their end")
+                .baseUnit(BaseUnits.TASKS)
+                .tags(Tags.of("name", name))
+                .register(registry);
+        Stream.of(
+                        gauge("executor.queued", BaseUnits.TASKS, PoolStats::depth, "Tasks in the queue"),
+                        gauge(
+                                "executor.queue.remaining",
+                                BaseUnits.TASKS,
+                                now -> Integer.MAX_VALUE,
+                                "Tasks that the queue has room for"),
+                        gauge("executor.active", BaseUnits.THREADS, PoolStats::active, "Threads running a task"),
+                        gauge("executor.pool.size", BaseUnits.THREADS, PoolStats::size, "Live threads"),
+                        gauge("executor.pool.core", BaseUnits.THREADS, now -> pool.size(), "Threads it keeps"),
+                        gauge("executor.pool.max", BaseUnits.THREADS, now -> pool.maxSize(), "Threads at most"))
+                .forEach(gauge -> gauge.register(registry));
+    }
+
+    private Gauge.Builder<EngineAccess> gauge(
+            String meter, String unit, ToDoubleFunction<PoolStats> value, String description) {
+        return Gauge.builder(meter, access, reading(value))
+                .description(description)
+                .baseUnit(unit)
+                .tag("name", name);
+    }
+
+    private ToDoubleFunction<EngineAccess> reading(ToDoubleFunction<PoolStats> value) {
+        return present -> value.applyAsDouble(stats.apply(present.engine()));
+    }
+}
