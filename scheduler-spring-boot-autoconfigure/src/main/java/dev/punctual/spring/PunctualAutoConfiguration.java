@@ -1,5 +1,6 @@
 package dev.punctual.spring;
 
+import dev.punctual.spring.internal.state.StateConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigureOrder;
 import org.springframework.boot.autoconfigure.task.TaskExecutionAutoConfiguration;
@@ -16,6 +17,7 @@ import org.springframework.core.Ordered;
 @AutoConfigureOrder(Ordered.LOWEST_PRECEDENCE)
 @Import({
     RegistrationConfiguration.class,
+    StateConfiguration.class,
     BuilderConfiguration.class,
     SchedulerConfiguration.class,
     EngineConfiguration.class

@@ -1,6 +1,7 @@
 package dev.punctual.spring.internal.registration;
 
 import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.StateStore;
 import dev.punctual.spring.PunctualTaskScheduler;
 import java.time.ZoneId;
 import java.util.List;
@@ -83,6 +84,7 @@ public final class SchedulerBeans implements DisposableBean {
     private synchronized SchedulerCore withoutTasks() {
         if (withoutTasks == null) {
             withoutTasks = new SchedulerCore();
+            withoutTasks.keepStateIn(beans.getBeanProvider(StateStore.class).getIfAvailable());
         }
         return withoutTasks;
     }

@@ -1,6 +1,7 @@
 package dev.punctual.spring.internal.registration;
 
 import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.StateStore;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.engine.Work;
 import dev.punctual.internal.rules.Schedule;
@@ -36,6 +37,9 @@ public final class SchedulerCore implements EngineAccess {
 
     /** Written under this object's monitor. */
     private volatile @Nullable Engine engine;
+
+    /** Waits here for the first engine; one that replaces it, in a test, starts afresh. Guarded by this object's monitor. */
+    private @Nullable StateStore stateStore;
 
     // Any thread may set these three; a task keeps what it found when it was scheduled.
     private volatile @Nullable TaskDecorator decorator;
@@ -75,6 +79,7 @@ public final class SchedulerCore implements EngineAccess {
             options.classLoader = context.getClassLoader();
             options.timebase = virtualTime;
         }
+        keepStateIn(context.getBeanProvider(StateStore.class).getIfAvailable());
         admission = context.getBeanProvider(TaskAdmission.class).getIfAvailable();
         context.getBeanProvider(EngineRenewal.class).ifAvailable(found -> {
             found.add(this);
@@ -83,6 +88,15 @@ public final class SchedulerCore implements EngineAccess {
         for (SchedulerBeans local :
                 context.getBeansOfType(SchedulerBeans.class, false, false).values()) {
             local.announce(beanName, this);
+        }
+    }
+
+    synchronized void keepStateIn(@Nullable StateStore store) {
+        Engine made = engine;
+        if (made == null) {
+            stateStore = store;
+        } else if (store != null) {
+            made.keepStateIn(store);
         }
     }
 
@@ -163,6 +177,10 @@ public final class SchedulerCore implements EngineAccess {
         Engine made = engine;
         if (made == null) {
             made = new Engine(options.toEngineSettings(), options.timebaseInForce());
+            if (stateStore != null) {
+                made.keepStateIn(stateStore);
+                stateStore = null;
+            }
             engine = made;
         }
         return made;

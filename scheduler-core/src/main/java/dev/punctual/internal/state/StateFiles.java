@@ -1,0 +1,133 @@
+package dev.punctual.internal.state;
+
+import dev.punctual.internal.time.Nanos;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The files of a state directory, held against other processes. Any thread may call it.
+ *
+ * <p>A write replaces the task's file with one that has reached the disk. That is too slow for thousands of tasks, so
+ * past ten replacements a second a write appends to the file instead, until the file is large. The earlier records stay
+ * as they are, so an append needs no sync to be safe. One file for all tasks would let one damage cost every task.
+ */
+final class StateFiles implements Closeable {
+
+    static final int REPLACEMENTS_AT_ONCE = 100;
+
+    private static final long NANOS_A_REPLACEMENT = Nanos.SECOND / 10;
+
+    /** A file is replaced at between once and twice this size, by its name, so that equal tasks take turns. */
+    private static final int LARGE_FILE = 32 << 10;
+
+    private static final int LOCKS = 64;
+
+    /** A step on one file. */
+    @FunctionalInterface
+    interface Step<T extends @Nullable Object> {
+        T on(StateFile file) throws IOException;
+    }
+
+    private final Path directory;
+    private final DirectoryLock directoryLock;
+    private final List<ReentrantLock> locks =
+            Stream.generate(ReentrantLock::new).limit(LOCKS).toList();
+    private final LongSupplier realNanos;
+
+    /** Written under all the locks, and read under any. */
+    private boolean closed;
+
+    /** The time up to which replacements have used their allowance. Guarded by this. */
+    private long allowanceUsedUntil;
+
+    /** Creates the directory if need be. The allowance is in real time even in a test, since the disk is real. */
+    StateFiles(Path directory, LongSupplier realNanos) throws IOException {
+        this.directory = directory;
+        this.realNanos = realNanos;
+        this.allowanceUsedUntil = realNanos.getAsLong() - REPLACEMENTS_AT_ONCE * NANOS_A_REPLACEMENT;
+        if (!Files.isDirectory(directory)) {
+            Files.createDirectories(directory);
+        }
+        this.directoryLock = DirectoryLock.acquire(directory);
+        try {
+            Path probe = directory.resolve(DirectoryLock.FILE + ".tmp");
+            Files.delete(Files.writeString(probe, StateRecord.HEADER));
+        } catch (IOException unwritable) {
+            directoryLock.close();
+            throw unwritable;
+        }
+    }
+
+    StateFile of(String task) {
+        return StateFile.of(directory, task);
+    }
+
+    /** Returns the files of the tasks whose names begin with the prefix, and perhaps some more. */
+    List<StateFile> list(String prefix) throws IOException {
+        String start = StateFile.readablePart(prefix);
+        List<StateFile> files = new ArrayList<>();
+        try (DirectoryStream<Path> paths = Files.newDirectoryStream(directory)) {
+            for (Path path : paths) {
+                String name = path.getFileName().toString();
+                if (name.startsWith(start) && name.endsWith(StateFile.SUFFIX)) {
+                    files.add(new StateFile(path));
+                }
+            }
+        }
+        return files;
+    }
+
+    /** Takes a step that no other on this file overlaps. Once the directory is given up, it takes none and gives null. */
+    <T extends @Nullable Object> @Nullable T with(StateFile file, Step<T> step) throws IOException {
+        ReentrantLock lock = locks.get(Math.floorMod(file.path().hashCode(), LOCKS));
+        lock.lock();
+        try {
+            return closed ? null : step.on(file);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Call as a step of {@link #with}. */
+    void write(StateFile file, StateRecord record) throws IOException {
+        byte[] bytes = record.toBytes();
+        long size = file.size();
+        if (size == 0) {
+            file.replace(bytes, false); // There is no earlier state for a power cut to lose.
+        } else if (size > LARGE_FILE + new SplittableRandom(record.name().hashCode()).nextInt(LARGE_FILE)
+                || mayReplace()) {
+            file.replace(bytes, true);
+        } else {
+            file.append(bytes);
+        }
+    }
+
+    private synchronized boolean mayReplace() {
+        long now = realNanos.getAsLong();
+        long unused = Math.min(now - allowanceUsedUntil, REPLACEMENTS_AT_ONCE * NANOS_A_REPLACEMENT);
+        if (unused < NANOS_A_REPLACEMENT) {
+            return false;
+        }
+        allowanceUsedUntil = now - unused + NANOS_A_REPLACEMENT;
+        return true;
+    }
+
+    /** Waits for the steps in progress, and then lets another process in. */
+    @Override
+    public void close() throws IOException {
+        locks.forEach(ReentrantLock::lock);
+        closed = true;
+        locks.forEach(ReentrantLock::unlock);
+        directoryLock.close();
+    }
+}

@@ -1,0 +1,109 @@
+package dev.punctual.internal.state;
+
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.zip.CRC32;
+
+/**
+ * One task at one instant, and its bytes in state format 1. A file holds one record or several, of which the last whole
+ * one counts. Each ends with its length and checksum, so that one is found from the end of the file.
+ *
+ * @param written in seconds since the epoch
+ * @param state the text of the state codec
+ * @param history the text of a {@link TaskHistory}
+ */
+record StateRecord(String name, long written, String state, String history) {
+
+    static final int FORMAT = 1;
+    static final String HEADER = "punctual-state " + FORMAT + "\n";
+
+    private static final Pattern ANY_HEADER = Pattern.compile("punctual-state (\\d{1,9})\n");
+    private static final String TASK = HEADER + "task ";
+    private static final Pattern TRAILER = Pattern.compile("checksum (\\d{1,9}) \\p{XDigit}+\n");
+    private static final int LONGEST_HEADER = 32;
+    private static final int LONGEST_TRAILER = 40;
+
+    /**
+     * What a file holds.
+     *
+     * @param cutShort whether the start of a further record follows, which a killed process can leave
+     */
+    record Found(StateRecord record, boolean cutShort) {}
+
+    byte[] toBytes() {
+        byte[] body = (TASK + URLEncoder.encode(name, StandardCharsets.UTF_8) + " " + written + "\n" + state + "\n"
+                        + history)
+                .getBytes(StandardCharsets.UTF_8);
+        byte[] trailer = trailer(body, 0, body.length).getBytes(StandardCharsets.UTF_8);
+        byte[] bytes = Arrays.copyOf(body, body.length + trailer.length);
+        System.arraycopy(trailer, 0, bytes, body.length, trailer.length);
+        return bytes;
+    }
+
+    /** Throws an {@link IllegalStateException} if the file begins with the header of a later format. */
+    static void refuseNewerFormat(byte[] file, Path path) {
+        Matcher header = ANY_HEADER.matcher(text(file, 0, Math.min(file.length, LONGEST_HEADER)));
+        if (header.lookingAt() && Integer.parseInt(header.group(1)) > FORMAT) {
+            throw new IllegalStateException(path + " is in state format " + header.group(1)
+                    + ", and this release of Punctual reads only format " + FORMAT
+                    + ". Use the release that wrote it, or an empty state directory.");
+        }
+    }
+
+    /** Returns the last whole record. If the file is damaged, it throws a runtime exception that says how. */
+    static Found findLast(byte[] file) {
+        int end = startOfLine(file, file.length);
+        while (end > 0) {
+            int start = startOfLine(file, end - 1);
+            String line = end - start <= LONGEST_TRAILER ? text(file, start, end) : "";
+            Matcher trailer = TRAILER.matcher(line);
+            if (trailer.matches()) {
+                int length = Integer.parseInt(trailer.group(1));
+                if (length > start || !line.equals(trailer(file, start - length, length))) {
+                    throw new IllegalArgumentException("Its checksum does not match");
+                }
+                return new Found(parse(text(file, start - length, start)), end < file.length);
+            }
+            end = start;
+        }
+        throw new IllegalArgumentException("It holds no whole record");
+    }
+
+    private static StateRecord parse(String body) {
+        if (!body.startsWith(TASK)) {
+            throw new IllegalArgumentException("It is no record of state format " + FORMAT);
+        }
+        int state = body.indexOf('\n', TASK.length()) + 1;
+        int history = body.indexOf("\nhistory ", state) + 1;
+        String[] fields = body.substring(TASK.length(), state - 1).split(" ");
+        return new StateRecord(
+                URLDecoder.decode(fields[0], StandardCharsets.UTF_8),
+                Long.parseLong(fields[1]),
+                body.substring(state, history - 1),
+                body.substring(history));
+    }
+
+    private static String trailer(byte[] bytes, int from, int length) {
+        CRC32 checksum = new CRC32();
+        checksum.update(bytes, from, length);
+        return "checksum " + length + " " + Long.toHexString(checksum.getValue()) + "\n";
+    }
+
+    /** Returns the place after the last line break before {@code end}, or zero. */
+    private static int startOfLine(byte[] bytes, int end) {
+        int start = end;
+        while (start > 0 && bytes[start - 1] != '\n') {
+            start--;
+        }
+        return start;
+    }
+
+    private static String text(byte[] bytes, int from, int to) {
+        return new String(bytes, from, to - from, StandardCharsets.UTF_8);
+    }
+}
