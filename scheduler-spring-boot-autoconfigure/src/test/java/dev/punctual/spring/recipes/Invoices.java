@@ -1,0 +1,8 @@
+package dev.punctual.spring.recipes;
+
+import java.time.LocalDate;
+
+interface Invoices {
+
+    void sendFor(LocalDate day);
+}

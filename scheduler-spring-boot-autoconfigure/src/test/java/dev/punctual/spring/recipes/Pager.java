@@ -1,0 +1,6 @@
+package dev.punctual.spring.recipes;
+
+interface Pager {
+
+    void page(String message);
+}

@@ -1,0 +1,204 @@
+package dev.punctual.spring.recipes;
+
+import static java.time.Duration.ofDays;
+import static java.time.Duration.ofHours;
+import static java.time.Duration.ofMinutes;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.punctual.CurrentFire;
+import dev.punctual.VirtualTime;
+import dev.punctual.spring.PunctualAutoConfiguration;
+import dev.punctual.spring.TaskControl;
+import dev.punctual.spring.TaskStatus.MissReason;
+import dev.punctual.spring.internal.config.VirtualApplication;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.env.PropertySource;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.jdbc.datasource.embedded.EmbeddedDatabase;
+import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseBuilder;
+import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseType;
+
+/** Runs the recipes that need no endpoint, with the YAML of the page itself. */
+class RecipesTest {
+
+    private static final Path SOURCES = Path.of("src/test/java/dev/punctual/spring/recipes");
+
+    private final VirtualTime time = at("2027-03-01T01:59:00Z");
+    private final List<String> loads = new CopyOnWriteArrayList<>();
+    private final BlockingQueue<LocalDate> billed = new LinkedBlockingQueue<>();
+
+    @Test
+    void eachJavaBlockIsAWholeFileOfThisPackage() {
+        assertThat(Recipe.PAGE.blocks("java")).isNotEmpty().allSatisfy(block -> {
+            String type = block.replaceFirst("(?s).*?(?:class|@interface) (\\w+).*", "$1");
+            String source = Recipe.read(SOURCES.resolve(type + ".java")).replaceAll("(?m)^(package|import) .*", "");
+            assertThat(block.strip()).isEqualTo(source.strip());
+        });
+    }
+
+    @Test
+    void aSlowJobStarvesTheOthers() {
+        assertThat(missedHeartbeats("other: 1")).isEqualTo(60);
+        assertThat(missedHeartbeats(
+                        Recipe.titled("A slow job starves the others").yaml()))
+                .isZero();
+    }
+
+    @Test
+    void heavyJobsRunOneAfterAnotherAndDelayNoHeartbeat() {
+        application("Keep heavy jobs apart")
+                .withBean("exports", Exports.class)
+                .withBean("jobs", Jobs.class)
+                .withPropertyValues("scheduling.tasks.jobs.report.enabled=false")
+                .run(context -> {
+                    time.advance(ofMinutes(20));
+
+                    assertThat(loads).containsExactly("02:00", "02:05", "02:10");
+                    assertThat(tasks(context).names())
+                            .allMatch(
+                                    name -> tasks(context).status(name).fires().missed() == 0);
+                });
+    }
+
+    @Test
+    void twoReplicasRunAFireOnce() {
+        Recipe recipe = Recipe.titled("Run once across replicas");
+        EmbeddedDatabase database = new EmbeddedDatabaseBuilder()
+                .setType(EmbeddedDatabaseType.H2)
+                .generateUniqueName(true)
+                .build();
+        BlockingQueue<Instant> fires = new LinkedBlockingQueue<>();
+        ApplicationContextRunner replica = new ApplicationContextRunner()
+                .withConfiguration(AutoConfigurations.of(PunctualAutoConfiguration.class))
+                .withInitializer(
+                        context -> context.getEnvironment().getPropertySources().addLast(recipe.settings()))
+                .withPropertyValues("scheduling.tasks.settlement.cron=* * * * * *")
+                .withBean(DataSource.class, () -> new DelegatingDataSource(database))
+                .withBean(
+                        Invoices.class, () -> day -> fires.add(CurrentFire.get().due()))
+                .withBean(Settlement.class);
+
+        List<Instant> run = new ArrayList<>();
+        replica.run(first -> replica.run(second -> {
+            fires.clear();
+            while (run.size() < 2) {
+                run.add(Objects.requireNonNull(fires.poll(1, TimeUnit.MINUTES)));
+            }
+        }));
+        database.shutdown();
+        fires.drainTo(run);
+
+        assertThat(run).doesNotHaveDuplicates();
+        assertThat(Recipe.read(Path.of("../sample-app/pom.xml")).replaceAll("\\s|<scope>runtime</scope>", ""))
+                .contains(recipe.blocks("xml").get(0).replaceAll("\\s", ""));
+    }
+
+    @Test
+    void settingsComeFromBothAnnotationsAndTheKey() {
+        application("Keep settings beside the method")
+                .withBean("prices", Prices.class)
+                .run(context -> {
+                    time.advance(ofMinutes(30));
+
+                    // Five attempts that time out after 30 s, with waits of 10, 20, 40 and 80 s between them.
+                    assertThat(loads).containsExactly("02:00", "02:00:40", "02:01:30", "02:02:40", "02:04:30");
+                });
+    }
+
+    @Test
+    void aHolidayIsSkipped() {
+        VirtualTime christmas = at("2027-12-23T12:00:00Z");
+        application(christmas, Recipe.titled("Skip public holidays").yaml())
+                .withBean("billing", Billing.class)
+                .withUserConfiguration(Calendars.class)
+                .run(context -> {
+                    christmas.advance(ofDays(3));
+
+                    assertThat(billed).map(LocalDate::getDayOfMonth).containsExactly(24, 26);
+                    assertThat(tasks(context).status("billing.run").fires().skipped())
+                            .isEqualTo(1);
+                });
+    }
+
+    @Test
+    void theNightlyRunOutlivesADeploy(@TempDir Path volume) {
+        Recipe recipe = Recipe.titled("Do not lose the nightly run in a deploy");
+        PropertySource<?> manifest = Recipe.load(recipe.blocks("yaml").get(1));
+        String mount = "spec.template.spec.containers[0].volumeMounts[0].";
+        assertThat(manifest.getProperty(mount + "name"))
+                .isEqualTo(manifest.getProperty("spec.volumeClaimTemplates[0].metadata.name"));
+        String yaml = recipe.yaml().replace(manifest.getProperty(mount + "mountPath") + "/", volume + "/");
+        assertThat(yaml).contains(volume.toString());
+
+        application(time, yaml).withBean("billing", Billing.class).run(context -> time.advance(ofHours(1)));
+        VirtualTime later = at("2027-03-03T09:00:00Z");
+        application(later, yaml).withBean("billing", Billing.class).run(context -> {
+            later.advance(ofHours(1));
+
+            assertThat(billed).hasSize(1);
+            assertThat(tasks(context).status("billing.run").fires().missedByReason())
+                    .containsEntry(MissReason.DOWNTIME, 1L);
+        });
+    }
+
+    @Test
+    void theForecastNamesVictimAndBlockerWithoutTheDedicatedThread() {
+        String yaml =
+                Recipe.titled("Fail the build if the night does not fit").yaml().replace("dedicated-thread: true", "");
+        application(time, yaml)
+                .withBean("jobs", Jobs.class)
+                .run(context -> assertThat(tasks(context).forecast(ofDays(1)).losses())
+                        .singleElement()
+                        .asString()
+                        .contains("jobs.heartbeat", "jobs.report"));
+    }
+
+    private long missedHeartbeats(String yaml) {
+        AtomicLong missed = new AtomicLong(-1);
+        VirtualTime night = at("2027-03-01T01:59:00Z");
+        application(night, yaml).withBean("jobs", Jobs.class).run(context -> {
+            night.advance(ofMinutes(10));
+            missed.set(tasks(context).status("jobs.heartbeat").fires().missed());
+        });
+        return missed.get();
+    }
+
+    private ApplicationContextRunner application(String recipe) {
+        return application(time, Recipe.titled(recipe).yaml());
+    }
+
+    private ApplicationContextRunner application(VirtualTime clock, String yaml) {
+        return VirtualApplication.on(clock, yaml)
+                .withBean(Invoices.class, () -> billed::add)
+                .withBean(Warehouse.class, () -> what -> {
+                    loads.add(LocalTime.ofInstant(clock.now(), ZoneOffset.UTC).toString());
+                    VirtualTime.sleep(ofMinutes(5));
+                });
+    }
+
+    private static VirtualTime at(String start) {
+        return VirtualTime.startingAt(Instant.parse(start), ZoneOffset.UTC);
+    }
+
+    private static TaskControl tasks(ApplicationContext context) {
+        return context.getBean(TaskControl.class);
+    }
+}
