@@ -98,7 +98,12 @@ final class TaskLayers {
         for (String task : Stream.concat(methods.keySet().stream(), liveTasks.stream())
                 .distinct()
                 .toList()) {
-            next.acceptOrKeep(task, own(task), () -> next.own(task), check);
+            try {
+                check.accept(task, own(task));
+                next.acceptOrKeep(task, own(task), () -> next.own(task), check);
+            } catch (InvalidSettingException refusedBefore) {
+                // The task was never scheduled, so it has no old values to keep. Scheduling it checks the new ones.
+            }
         }
         return next;
     }

@@ -71,10 +71,6 @@ public final class TaskSettingsSource {
                 .keySet());
     }
 
-    public TaskSettingsSource(Environment environment, Supplier<ZoneId> clockZone) {
-        this(environment, new org.springframework.beans.factory.support.StaticListableBeanFactory(), clockZone);
-    }
-
     /** Says whether any key puts a task, or the default, in cluster scope. It checks nothing, and never throws. */
     public static boolean anyClusterScope(Environment environment) {
         Keys all = new Keys(environment);
@@ -128,7 +124,7 @@ public final class TaskSettingsSource {
                     declared, Objects.requireNonNullElse(declaredInitialDelay, Duration.ZERO), TaskSettings.DEFAULTS);
         }
         return warnIfNeverFires(
-                name, layOver(name, defaultValues(layers), declared, declaredZone, declaredInitialDelay));
+                name, layOver(name, ours(layers.defaults()), declared, declaredZone, declaredInitialDelay));
     }
 
     /** As {@link #resolve}, for a task that may be a library's and so takes only the keys under its own name. */
@@ -145,12 +141,12 @@ public final class TaskSettingsSource {
     public void check(String name) {
         defaults();
         settings(layers.options(name));
-        layOver(name, defaultValues(layers), new Schedule.None(), ZoneOffset.UTC, null);
+        layOver(name, ours(layers.defaults()), new Schedule.None(), ZoneOffset.UTC, null);
     }
 
     /** Returns the settings of a task that has none of its own. */
     public TaskSettings defaults() {
-        return settings(defaultValues(layers));
+        return settings(ours(layers.defaults()));
     }
 
     /**
@@ -161,7 +157,7 @@ public final class TaskSettingsSource {
      */
     public synchronized void reload(Collection<String> liveTasks) {
         TaskLayers old = layers;
-        Map<String, Value> oldDefaults = defaultValues(old);
+        Map<String, Value> oldDefaults = ours(old.defaults());
         layers = old.reload(liveTasks, (name, values) -> {
             Map<String, Value> all = name.isEmpty() ? ours(values) : TaskLayers.lay(values, oldDefaults);
             Map<String, Value> before = name.isEmpty() ? oldDefaults : TaskLayers.lay(old.own(name), oldDefaults);
@@ -214,10 +210,6 @@ public final class TaskSettingsSource {
                 schedule(name, declared, own, task, zone),
                 Objects.requireNonNullElse(delay, Duration.ZERO),
                 settings(values));
-    }
-
-    private Map<String, Value> defaultValues(TaskLayers from) {
-        return ours(from.defaults());
     }
 
     /** A default that names a pool, in an application that has no pools, is a key of the application's own. */

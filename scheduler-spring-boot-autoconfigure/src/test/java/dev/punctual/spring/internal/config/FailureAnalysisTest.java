@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatRuntimeException;
 import dev.punctual.VirtualTime;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.PunctualTaskSchedulerCustomizer;
+import dev.punctual.spring.TaskOptions;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
@@ -24,6 +25,7 @@ import org.springframework.scheduling.annotation.Scheduled;
 class FailureAnalysisTest {
 
     static class Job {
+        @TaskOptions(timeout = "${limit:}")
         @Scheduled(cron = "${cron:@daily}", zone = "${zone:}")
         void run() {}
     }
@@ -44,6 +46,7 @@ class FailureAnalysisTest {
                 "scheduling.pool.size=0|scheduling.pool.size|from 1 to 10,000",
                 "scheduling.defaults.timeout=30|scheduling.defaults.timeout|30s",
                 "scheduling.tasks.job.run.timout=5s|Task 'job.run' has no setting 'timout'|Write 'timeout'",
+                "limit=30|FailureAnalysisTest$Job.run is '30'|Write 30ms, 30s",
                 "zone=Europe/Berlim|task 'job.run'|Europe/Berlin",
                 "cron=30 2 * * 1-5|task 'job.run'|'0 30 2 * * 1-5'",
                 "cron=0 15 10 ? * 2-6 *|task 'job.run'|'0 15 10 ? * MON-FRI'"

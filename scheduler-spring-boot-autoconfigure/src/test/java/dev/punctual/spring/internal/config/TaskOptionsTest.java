@@ -282,6 +282,16 @@ class TaskOptionsTest {
     }
 
     @Test
+    void aReloadLetsAMethodThatWasRefusedBeScheduledOnceItIsMended() {
+        set(OWN + "timout=1m");
+        declare("plain");
+        assertRefused("Write 'timeout'");
+
+        assertThat(reloadWith(OWN + "timout=")).isEmpty();
+        assertThat(settings().timeout()).isEqualTo(ofMinutes(2));
+    }
+
+    @Test
     void theRecordsCanBeBoundAheadOfTime() {
         RuntimeHints hints = new RuntimeHints();
         new BindingHints().registerHints(hints, null);
