@@ -6,6 +6,7 @@ import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.CurrentFire;
+import dev.punctual.TestFire;
 import dev.punctual.VirtualTime;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.TaskControl;
@@ -153,10 +154,42 @@ class RecipesTest {
         application(later, yaml).withBean("billing", Billing.class).run(context -> {
             later.advance(ofHours(1));
 
-            assertThat(billed).hasSize(1);
+            assertThat(billed).containsExactly(LocalDate.of(2027, 3, 2));
             assertThat(tasks(context).status("billing.run").fires().missedByReason())
                     .containsEntry(MissReason.DOWNTIME, 1L);
         });
+    }
+
+    @Test
+    void aFailureAndThenTheSilenceArePaged() {
+        BlockingQueue<String> pages = new LinkedBlockingQueue<>();
+        VirtualApplication.on(
+                        time,
+                        Recipe.titled("Page me when a job fails or falls silent")
+                                .yaml())
+                .withPropertyValues("scheduling.tasks.jobs.heartbeat.cron=-")
+                .withBean(Paging.class, () -> new Paging(pages::add))
+                .withBean(
+                        "jobs",
+                        Jobs.class,
+                        () -> new Jobs(what -> {
+                            throw new IllegalStateException("No " + what);
+                        }))
+                .run(context -> {
+                    time.advance(ofHours(26));
+
+                    for (String page :
+                            List.of("failed: No sales", "failed: No sales", "has had no success for 25 hours")) {
+                        assertThat(pages.poll(1, TimeUnit.MINUTES)).isEqualTo("jobs.report " + page);
+                    }
+                });
+    }
+
+    @Test
+    void aPlainUnitTestSetsTheFire() {
+        TestFire.dueAt(Instant.parse("2027-03-02T01:00:00Z")).run(new Billing(billed::add)::run);
+
+        assertThat(billed).containsExactly(LocalDate.of(2027, 3, 2));
     }
 
     @Test
