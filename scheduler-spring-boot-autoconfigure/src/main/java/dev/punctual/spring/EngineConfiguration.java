@@ -5,9 +5,11 @@ import dev.punctual.spring.internal.cluster.ClusterConfiguration;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import dev.punctual.spring.internal.registration.SchedulerBeans;
 import java.util.Objects;
+import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionOutcome;
 import org.springframework.boot.autoconfigure.condition.SpringBootCondition;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
@@ -43,7 +45,14 @@ class EngineConfiguration {
                     || SchedulerConfiguration.ownSchedulers(beans).isEmpty()) {
                 return ConditionOutcome.match("The context has a PunctualTaskScheduler, or no scheduler yet");
             }
-            return ConditionOutcome.noMatch("The application has a scheduler of its own");
+            if (BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, EngineAccess.class, true, false).length
+                    > 0) {
+                return ConditionOutcome.noMatch("A parent context shows the tasks");
+            }
+            boolean watches = Binder.get(context.getEnvironment())
+                    .bind("scheduling.watch-other-schedulers", Boolean.class)
+                    .orElse(true);
+            return new ConditionOutcome(watches, "scheduling.watch-other-schedulers is " + watches);
         }
     }
 }

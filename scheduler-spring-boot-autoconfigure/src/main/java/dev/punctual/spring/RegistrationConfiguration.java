@@ -3,6 +3,7 @@ package dev.punctual.spring;
 import dev.punctual.spring.internal.config.PunctualProperties;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
 import dev.punctual.spring.internal.registration.ClusterScope;
+import dev.punctual.spring.internal.registration.RefreshListener;
 import dev.punctual.spring.internal.registration.Runnables;
 import dev.punctual.spring.internal.registration.SchedulerBeans;
 import dev.punctual.spring.internal.registration.StartupListener;
@@ -17,6 +18,7 @@ import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.ImportRuntimeHints;
@@ -47,8 +49,8 @@ class RegistrationConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    SchedulerBeans punctualSchedulerBeans(ListableBeanFactory beans) {
-        return new SchedulerBeans(beans);
+    SchedulerBeans punctualSchedulerBeans(ConfigurableApplicationContext context) {
+        return new SchedulerBeans(context);
     }
 
     @Bean
@@ -77,8 +79,15 @@ class RegistrationConfiguration {
             TaskSettingsSource settings,
             ObjectProvider<ClusterScope> cluster,
             StartupNotes notes,
-            TaskNamer namer) {
-        return new TaskAdmission(properties, settings, cluster, notes, namer);
+            TaskNamer namer,
+            SchedulerBeans schedulers) {
+        return new TaskAdmission(properties, settings, cluster, notes, namer, schedulers);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    RefreshListener punctualRefreshListener(ApplicationContext context) {
+        return new RefreshListener(context);
     }
 
     @Bean

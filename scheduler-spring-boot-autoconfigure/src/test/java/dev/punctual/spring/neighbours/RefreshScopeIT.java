@@ -9,15 +9,18 @@ import dev.punctual.spring.internal.config.VirtualApplication;
 import java.time.Clock;
 import java.time.LocalTime;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.cloud.autoconfigure.RefreshAutoConfiguration;
 import org.springframework.cloud.context.config.annotation.RefreshScope;
-import org.springframework.cloud.context.scope.refresh.RefreshScopeRefreshedEvent;
-import org.springframework.context.ApplicationListener;
+import org.springframework.cloud.context.environment.EnvironmentChangeEvent;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.scheduling.annotation.Scheduled;
@@ -28,29 +31,25 @@ class RefreshScopeIT {
 
     private final VirtualTime time = VirtualTime.create();
     private final Polls polls = new Polls(time.clock(), new CopyOnWriteArrayList<>());
-    private final ApplicationContextRunner application = VirtualApplication.on(
-                    time, "scheduling.tasks.prices.poll.cron: '*/10 * * * * *'")
+    private final ApplicationContextRunner application = VirtualApplication.on(time, "prices.cron: '*/10 * * * * *'")
             .withConfiguration(AutoConfigurations.of(RefreshAutoConfiguration.class))
             .withBean(Polls.class, () -> polls)
             .withUserConfiguration(Beans.class);
 
     record Polls(Clock clock, List<Integer> seconds) {}
 
-    /** Listening is the usual way to have the bean made again after a refresh, and so scheduled again. */
-    public static class Prices implements ApplicationListener<RefreshScopeRefreshedEvent> {
+    /** Nothing calls it, so stock Spring would not make it again after a refresh. */
+    public static class Prices {
         private final Polls polls;
 
         Prices(Polls polls) {
             this.polls = polls;
         }
 
-        @Scheduled(cron = "${scheduling.tasks.prices.poll.cron}")
+        @Scheduled(cron = "${prices.cron}")
         public void poll() {
             polls.seconds().add(LocalTime.now(polls.clock()).toSecondOfDay());
         }
-
-        @Override
-        public void onApplicationEvent(RefreshScopeRefreshedEvent event) {}
     }
 
     static class Beans {
@@ -65,7 +64,7 @@ class RefreshScopeIT {
     void aRefreshBringsTheNewScheduleAndKeepsTheNameAndCounts() {
         application.run(context -> {
             time.advance(ofSeconds(25));
-            refresh(context, "*/15 * * * * *");
+            refresh(context, "prices.cron=*/15 * * * * *");
             time.advance(ofSeconds(35));
 
             TaskControl tasks = context.getBean(TaskControl.class);
@@ -80,7 +79,7 @@ class RefreshScopeIT {
         application.run(context -> {
             TaskControl tasks = context.getBean(TaskControl.class);
             tasks.pause(TASK);
-            refresh(context, "*/15 * * * * *");
+            refresh(context, "prices.cron=*/15 * * * * *");
             time.advance(ofSeconds(35));
             tasks.resume(TASK);
             time.advance(ofSeconds(10));
@@ -89,8 +88,30 @@ class RefreshScopeIT {
         });
     }
 
-    private static void refresh(ConfigurableApplicationContext context, String cron) {
-        TestPropertyValues.of("scheduling.tasks.prices.poll.cron=" + cron).applyTo(context);
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void changedKeysTakeEffectOnASingletonAndABadValueLeavesTheOldOne(CapturedOutput output) {
+        VirtualApplication.on(time, "prices.cron: '*/10 * * * * *'")
+                .withConfiguration(AutoConfigurations.of(RefreshAutoConfiguration.class))
+                .withBean("prices", Prices.class, () -> new Prices(polls))
+                .run(context -> {
+                    time.advance(ofSeconds(11));
+                    refresh(context, "scheduling.tasks.prices.poll.cron=*/15 * * * * *");
+                    time.advance(ofSeconds(20));
+                    refresh(context, "scheduling.tasks.prices.poll.cron=often");
+                    time.advance(ofSeconds(15));
+                    refresh(context, "scheduling.tasks.prices.poll.cron=-");
+                    time.advance(ofSeconds(60));
+
+                    assertThat(polls.seconds()).containsExactly(10, 15, 30, 45);
+                    assertThat(output).containsOnlyOnce("WARN").contains("often");
+                });
+    }
+
+    /** Does what Spring Cloud's ContextRefresher does once it has read the environment again. */
+    private static void refresh(ConfigurableApplicationContext context, String setting) {
+        TestPropertyValues.of(setting).applyTo(context);
+        context.publishEvent(new EnvironmentChangeEvent(context, Set.of(setting.substring(0, setting.indexOf('=')))));
         context.getBean(org.springframework.cloud.context.scope.refresh.RefreshScope.class)
                 .refreshAll();
     }

@@ -31,10 +31,12 @@ import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.task.TaskDecorator;
+import org.springframework.scheduling.annotation.AsyncAnnotationAdvisor;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.SchedulingConfigurer;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
@@ -173,23 +175,24 @@ class AdmissionTest {
     }
 
     @Test
-    void settingsThatCannotCoverAMethodGetOneWarning(CapturedOutput output) {
+    void anAsyncMethodThatCannotBeFollowedGetsAWarningAndNoClusterScope(CapturedOutput output) {
+        AsyncJob frozen = (AsyncJob) frozen(new AsyncJob());
         punctual()
-                .withUserConfiguration(AsyncJob.Enabled.class)
-                .withBean("async", AsyncJob.class)
-                .withBean("reactive", Reactive.class)
-                .withPropertyValues("scheduling.defaults.timeout=1h")
-                .run(context -> assertThat(output)
-                        .containsOnlyOnce("return before their work ends")
-                        .contains("starts it: async.tick, reactive.atFixedRate."));
+                .withBean("job", AsyncJob.class, () -> frozen)
+                .run(context -> assertThat(output).containsOnlyOnce("whatever the work does: job.tick."));
+        assertRefused(
+                withCluster().withPropertyValues(CLUSTER_BY_DEFAULT).withBean("job", AsyncJob.class, () -> frozen),
+                "'job.tick'",
+                "Remove @Async",
+                "job.tick.scope=node");
     }
 
-    @Test
-    void withoutSuchSettingsThereIsNoWarning(CapturedOutput output) {
-        punctual().withBean(AsyncJob.class).withBean(Reactive.class).run(context -> {
-            assertThat(names(context)).hasSize(3);
-            assertThat(output).doesNotContain("WARN");
-        });
+    private static Object frozen(Object bean) {
+        ProxyFactory proxy = new ProxyFactory(bean);
+        proxy.setProxyTargetClass(true);
+        proxy.addAdvisor(new AsyncAnnotationAdvisor());
+        proxy.setFrozen(true);
+        return proxy.getProxy();
     }
 
     @Test
@@ -225,10 +228,16 @@ class AdmissionTest {
     }
 
     @Test
-    void clusterScopeIsRefusedForAMethodThatReturnsEarly() {
-        ApplicationContextRunner runner = withCluster().withPropertyValues(CLUSTER_BY_DEFAULT);
-        assertRefused(runner.withBean("job", AsyncJob.class), "'job.tick'", "Remove @Async", "job.tick.scope=node");
-        assertRefused(runner.withBean("job", Reactive.class), "'job.atFixedRate'", "fixedDelay");
+    void methodsThatAreFollowedToTheirEndMayHaveClusterScope(CapturedOutput output) {
+        withCluster()
+                .withPropertyValues(CLUSTER_BY_DEFAULT, "scheduling.defaults.timeout=1h")
+                .withUserConfiguration(AsyncJob.Enabled.class)
+                .withBean(AsyncJob.class)
+                .withBean(Reactive.class)
+                .run(context -> {
+                    assertThat(inCluster).hasSize(3);
+                    assertThat(output).doesNotContain("WARN");
+                });
     }
 
     @Test

@@ -14,7 +14,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.PunctualTaskSchedulerBuilder;
-import dev.punctual.spring.internal.registration.EngineAccess;
+import dev.punctual.spring.TaskControl;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.concurrent.Executors;
@@ -127,7 +127,7 @@ class SwitchingOnTest {
     @Test
     void anApplicationsOwnTaskSchedulerWins(CapturedOutput output) {
         withJob.withBean("mine", ThreadPoolTaskScheduler.class).run(context -> {
-            assertThat(context).doesNotHaveBean(PunctualTaskScheduler.class).doesNotHaveBean(EngineAccess.class);
+            assertThat(context).doesNotHaveBean(PunctualTaskScheduler.class).hasSingleBean(TaskControl.class);
             assertThat(context.getBean(Runs.class).await().getName()).isEqualTo("mine-1");
             assertThat(output).containsOnlyOnce(OWN + " (bean 'mine')").doesNotContain("WARN", "does not see them");
         });
@@ -230,23 +230,32 @@ class SwitchingOnTest {
                 .run(context -> {
                     assertThat(context.getBean(ThreadPoolTaskScheduler.class).getPoolSize())
                             .isZero();
-                    assertThat(output).contains("have no effect on these tasks", "own: dormant.tick.");
+                    assertThat(output).contains("have no effect on them: dormant.tick.");
                 });
     }
 
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "tasks.job.tick.timeout=1h",
+                "tasks.job.tick.retry.max-attempts=2",
                 "tasks.job.tick.fixed-rate=2h",
                 "defaults.initial-delay=1h",
                 "start-on=ready"
             })
-    void otherSettingsOfATaskThatBypassesUsGetOneWarning(String setting, CapturedOutput output) {
+    void settingsThatNeedOurQueueGetOneWarningOnAnotherScheduler(String setting, CapturedOutput output) {
         withJob.withBean(ChoosesScheduler.class)
                 .withPropertyValues("scheduling." + setting)
                 .run(context -> {
                     assertThat(context.getBean(Runs.class).await().getName()).isEqualTo("chosen-1");
+                    assertThat(output).containsOnlyOnce("have no effect on them: job.tick.");
+                });
+    }
+
+    @Test
+    void unwatchedATaskOnAnotherSchedulerIsReportedAsUnseen(CapturedOutput output) {
+        withJob.withBean(ChoosesScheduler.class)
+                .withPropertyValues("scheduling.watch-other-schedulers=false", "scheduling.tasks.job.tick.timeout=1h")
+                .run(context -> {
                     assertThat(names(context)).isEmpty();
                     assertThat(output)
                             .containsOnlyOnce("does not see them: job.tick.")

@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.registration;
 
+import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.TaskSpec;
 import java.util.concurrent.ScheduledFuture;
 
@@ -8,4 +9,13 @@ import java.util.concurrent.ScheduledFuture;
 public interface ClusterScope {
 
     ScheduledFuture<?> schedule(TaskSpec spec);
+
+    /**
+     * Schedules a task whose runs take their threads from the given engine, which may be a second scheduler's.
+     *
+     * @param fromMethod whether it is a {@code @Scheduled} method, and not a call from code
+     */
+    default ScheduledFuture<?> schedule(TaskSpec spec, Engine engine, boolean fromMethod) {
+        return schedule(spec);
+    }
 }

@@ -1,7 +1,9 @@
 package dev.punctual.spring.internal.registration;
 
 import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.engine.Work;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.spring.internal.outcome.TrackedRun;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -28,10 +30,12 @@ record DeclaredTask(
     enum Source {
         /** A {@code @Scheduled} method whose work is over when it returns. */
         METHOD,
-        /** A {@code @Scheduled} method that is also {@code @Async}. */
-        ASYNC_METHOD,
-        /** A reactive {@code @Scheduled} method that Spring subscribes to and does not wait for. */
-        REACTIVE_METHOD,
+        /** An {@code @Async} or reactive method, whose work is followed to its end. */
+        DEFERRED_METHOD,
+        /** A method with ShedLock's annotation, which may be {@code @Async} too. */
+        LOCKED_METHOD,
+        /** An {@code @Async} method that cannot be followed, since it is woven or its proxy is frozen. */
+        UNFOLLOWED_METHOD,
         /** A {@code SchedulingConfigurer}. */
         REGISTRAR,
         /** A call on the scheduler, with no name. */
@@ -49,11 +53,14 @@ record DeclaredTask(
         }
 
         boolean isMethod() {
-            return this == METHOD || returnsEarly();
+            return this != REGISTRAR && !isCall();
         }
 
-        boolean returnsEarly() {
-            return this == ASYNC_METHOD || this == REACTIVE_METHOD;
+        /** Lets the method's interceptors or subscriber report to each attempt, if it has such. */
+        Work follow(Work work) {
+            return this == DEFERRED_METHOD || this == LOCKED_METHOD
+                    ? TrackedRun.around(work, this == LOCKED_METHOD)
+                    : work;
         }
     }
 

@@ -3,6 +3,7 @@ package dev.punctual.spring.internal.registration;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
 import dev.punctual.spring.internal.registration.DeclaredTask.Source;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -41,6 +42,23 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
         }
     }
 
+    /** What Spring's code in this registrar takes for the scheduler. It passes each task to the one chosen for it. */
+    private final class Dispatcher extends TaskSchedulerRouter {
+
+        @Override
+        protected TaskScheduler determineTargetScheduler(Runnable task) {
+            return RegistrationContext.currentTarget();
+        }
+
+        @Override
+        public Clock getClock() {
+            return Objects.requireNonNull(chosen).getClock();
+        }
+    }
+
+    /** The router, or what a configurer has set. Null until the context is refreshed. */
+    private volatile @Nullable TaskScheduler chosen;
+
     /** The method whose task this thread is about to pass. Beans can be made on any thread, and within one another. */
     private final ThreadLocal<@Nullable MethodDeclaration> arriving = new ThreadLocal<>();
 
@@ -54,6 +72,25 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
 
     void setBeanFactory(BeanFactory beans) {
         this.beans = beans;
+    }
+
+    @Override
+    public void setTaskScheduler(TaskScheduler scheduler) {
+        setScheduler(scheduler);
+    }
+
+    @Override
+    public void setScheduler(@Nullable Object scheduler) {
+        super.setScheduler(scheduler);
+        chosen = super.getScheduler();
+        if (chosen != null) {
+            super.setTaskScheduler(new Dispatcher());
+        }
+    }
+
+    @Override
+    public @Nullable TaskScheduler getScheduler() {
+        return chosen == null ? super.getScheduler() : chosen;
     }
 
     /** Attributes the task that {@code processing} registers to a method. */
@@ -149,25 +186,34 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
             return schedule.apply(task);
         }
         TaskAdmission admission = bean(TaskAdmission.class);
-        if (isWithheld(task, declared, scheduler, admission)) {
+        RegistrationContext registration =
+                admission.isSwitchedOff(declared) ? null : register(task, declared, scheduler, admission);
+        if (registration == null) {
             return wasParked == null ? parkOn.apply(new ScheduledTaskRegistrar(), task) : null;
         }
-        RegistrationContext registration = new RegistrationContext(admission, declared);
         ScheduledTask scheduled = registration.<@Nullable ScheduledTask>during(() -> schedule.apply(task));
         if (declared.source() == Source.REGISTRAR) {
             admission.registered(declared, task);
-        } else if (!registration.wasTaken()) {
+        }
+        if (!registration.wasTaken() && !declared.isAnonymous()) {
             admission.bypassed(declared);
         }
         return scheduled;
     }
 
-    private boolean isWithheld(Task task, DeclaredTask declared, TaskScheduler scheduler, TaskAdmission admission) {
-        if (admission.isSwitchedOff(declared)) {
-            return true;
-        }
+    /** Returns null if the task's settings keep it from the scheduler that it is bound for. */
+    private @Nullable RegistrationContext register(
+            Task task, DeclaredTask declared, TaskScheduler scheduler, TaskAdmission admission) {
         TaskScheduler target = scheduler instanceof Router router ? router.schedulerFor(task) : scheduler;
-        return !bean(SchedulerBeans.class).isOurs(target) && !admission.mayBypass(declared);
+        RegistrationContext registration = new RegistrationContext(admission, declared, target);
+        if (declared.isAnonymous() || bean(SchedulerBeans.class).isOurs(target)) {
+            return registration;
+        }
+        if (!admission.mayBypass(declared)) {
+            return null;
+        }
+        admission.watch(registration);
+        return registration;
     }
 
     /** Initial delays are taken from here, because Spring turns them into instants on the system's clock. */

@@ -3,14 +3,9 @@ package dev.punctual.spring.internal.registration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Delayed;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Gives a context's schedulers new engines between tests, and schedules the start-up tasks on them again. It is a bean
@@ -46,7 +41,8 @@ public final class EngineRenewal {
         }
         schedulers.forEach(core -> core.engine().shutdownNow());
         inBetween.run();
-        schedulers.forEach(SchedulerCore::replaceEngine);
+        schedulers.forEach(SchedulerCore::dropEngine);
+        schedulers.forEach(SchedulerCore::engine);
         tasks.forEach(RenewableFuture::scheduleAgain);
     }
 
@@ -68,7 +64,7 @@ public final class EngineRenewal {
     }
 
     /** Stands for the task on whichever engine is the present one. */
-    private static final class RenewableFuture implements ScheduledFuture<@Nullable Object> {
+    private static final class RenewableFuture extends ForwardingFuture {
 
         private final Supplier<ScheduledFuture<?>> scheduling;
         private volatile ScheduledFuture<?> present;
@@ -83,39 +79,8 @@ public final class EngineRenewal {
         }
 
         @Override
-        public boolean cancel(boolean mayInterruptIfRunning) {
-            return present.cancel(mayInterruptIfRunning);
-        }
-
-        @Override
-        public boolean isCancelled() {
-            return present.isCancelled();
-        }
-
-        @Override
-        public boolean isDone() {
-            return present.isDone();
-        }
-
-        @Override
-        public @Nullable Object get() throws InterruptedException, ExecutionException {
-            return present.get();
-        }
-
-        @Override
-        public @Nullable Object get(long timeout, TimeUnit unit)
-                throws InterruptedException, ExecutionException, TimeoutException {
-            return present.get(timeout, unit);
-        }
-
-        @Override
-        public long getDelay(TimeUnit unit) {
-            return present.getDelay(unit);
-        }
-
-        @Override
-        public int compareTo(Delayed other) {
-            return equals(other) ? 0 : present.compareTo(other);
+        ScheduledFuture<?> delegate() {
+            return present;
         }
     }
 }

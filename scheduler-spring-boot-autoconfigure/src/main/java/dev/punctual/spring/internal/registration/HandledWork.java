@@ -14,11 +14,15 @@ record HandledWork(Runnable task, ErrorHandler handler) implements Work {
         try {
             task.run();
         } catch (Throwable thrown) {
-            Throwable failure = thrown instanceof UndeclaredThrowableException checked
-                    ? Objects.requireNonNullElse(checked.getUndeclaredThrowable(), thrown)
-                    : thrown;
-            handle(failure, attempt);
+            handle(failureIn(thrown), attempt);
         }
+    }
+
+    /** Spring wraps a checked exception that a method throws. */
+    static Throwable failureIn(Throwable thrown) {
+        return thrown instanceof UndeclaredThrowableException checked
+                ? Objects.requireNonNullElse(checked.getUndeclaredThrowable(), thrown)
+                : thrown;
     }
 
     void handle(Throwable failure, Attempt attempt) throws Throwable {

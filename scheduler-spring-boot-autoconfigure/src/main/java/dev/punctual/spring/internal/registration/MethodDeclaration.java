@@ -4,16 +4,10 @@ import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings.Dst;
 import dev.punctual.spring.internal.cron.Crons;
 import dev.punctual.spring.internal.registration.DeclaredTask.Source;
-import java.lang.reflect.Method;
 import java.time.Duration;
 import java.time.ZoneId;
-import org.springframework.core.KotlinDetector;
-import org.springframework.core.ReactiveAdapterRegistry;
-import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.config.DelayedTask;
-import org.springframework.scheduling.config.FixedDelayTask;
 import org.springframework.scheduling.config.Task;
 import org.springframework.util.StringUtils;
 
@@ -22,15 +16,14 @@ import org.springframework.util.StringUtils;
  *
  * @param cron with placeholders resolved, as is the zone; empty for none
  */
-record MethodDeclaration(
-        String name, Class<?> beanClass, Method method, String cron, String zone, boolean hasInitialDelay) {
+record MethodDeclaration(String name, Source source, String cron, String zone, boolean hasInitialDelay) {
 
     boolean isDormant() {
         return cron.equals(Scheduled.CRON_DISABLED);
     }
 
     DeclaredTask with(Task task) {
-        Source source = source(task);
+
         if (task instanceof DelayedTask delayed) {
             Duration initialDelay = hasInitialDelay ? delayed.getInitialDelayDuration() : null;
             return new DeclaredTask(name, source, Schedules.of(delayed), null, initialDelay);
@@ -42,20 +35,5 @@ record MethodDeclaration(
                 ? new Schedule.None()
                 : Crons.parse(cron, ownZone == null ? ZoneId.systemDefault() : ownZone, Dst.ONCE);
         return new DeclaredTask(name, source, schedule, ownZone, null);
-    }
-
-    private Source source(Task task) {
-        if (AnnotatedElementUtils.hasAnnotation(method, Async.class)
-                || AnnotatedElementUtils.hasAnnotation(beanClass, Async.class)) {
-            return Source.ASYNC_METHOD;
-        }
-        return isReactive() && !(task instanceof FixedDelayTask) ? Source.REACTIVE_METHOD : Source.METHOD;
-    }
-
-    private boolean isReactive() {
-        Class<?> result = method.getReturnType();
-        return result != void.class
-                && (KotlinDetector.isSuspendingFunction(method)
-                        || ReactiveAdapterRegistry.getSharedInstance().getAdapter(result) != null);
     }
 }

@@ -19,7 +19,7 @@ import org.springframework.util.Assert;
 /** Turns the calls of {@link TaskScheduler} into declarations under one name, which may be {@code anonymous}. */
 final class NamedScheduler implements TaskScheduler {
 
-    private static final Schedule ONCE = new Schedule.Once();
+    static final Schedule ONCE = new Schedule.Once();
 
     private final String name;
     private final SchedulerCore core;
@@ -36,7 +36,7 @@ final class NamedScheduler implements TaskScheduler {
 
     @Override
     public @Nullable ScheduledFuture<?> schedule(Runnable task, Trigger trigger) {
-        RegistrationContext registration = RegistrationContext.take();
+        RegistrationContext registration = RegistrationContext.takeFor(core);
         Schedule schedule = registration == null || registration.declaration().awaitsTrigger()
                 ? Schedules.of(trigger, getClock())
                 : registration.declaration().schedule();
@@ -45,27 +45,30 @@ final class NamedScheduler implements TaskScheduler {
 
     @Override
     public ScheduledFuture<?> schedule(Runnable task, Instant startTime) {
-        return submit(RegistrationContext.take(), task, ONCE, until(startTime));
+        RegistrationContext registration = RegistrationContext.takeFor(core);
+        boolean isTimer =
+                registration == null && name.equals(TaskSpec.ANONYMOUS) && task != null && !comesFromARegistrar(task);
+        return isTimer ? core.submitTimer(task, until(startTime)) : submit(registration, task, ONCE, until(startTime));
     }
 
     @Override
     public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Instant startTime, Duration period) {
-        return submit(RegistrationContext.take(), task, new Schedule.FixedRate(period), until(startTime));
+        return submit(RegistrationContext.takeFor(core), task, new Schedule.FixedRate(period), until(startTime));
     }
 
     @Override
     public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Duration period) {
-        return submit(RegistrationContext.take(), task, new Schedule.FixedRate(period), null);
+        return submit(RegistrationContext.takeFor(core), task, new Schedule.FixedRate(period), null);
     }
 
     @Override
     public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Instant startTime, Duration delay) {
-        return submit(RegistrationContext.take(), task, new Schedule.FixedDelay(delay), until(startTime));
+        return submit(RegistrationContext.takeFor(core), task, new Schedule.FixedDelay(delay), until(startTime));
     }
 
     @Override
     public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Duration delay) {
-        return submit(RegistrationContext.take(), task, new Schedule.FixedDelay(delay), null);
+        return submit(RegistrationContext.takeFor(core), task, new Schedule.FixedDelay(delay), null);
     }
 
     private Duration until(Instant startTime) {

@@ -1,10 +1,14 @@
 package dev.punctual.spring.internal.registration;
 
 import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.OtherScheduler;
 import dev.punctual.internal.engine.StateStore;
+import dev.punctual.internal.engine.Work;
 import dev.punctual.spring.PunctualTaskScheduler;
+import dev.punctual.spring.internal.config.PunctualProperties;
+import java.time.Duration;
 import java.time.ZoneId;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -12,56 +16,48 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.DisposableBean;
-import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.config.TaskSchedulerRouter;
 
 /**
- * The schedulers of ours that are beans of one context. Each announces itself as it is initialised, because a
- * post-processor may then hide it behind a proxy or a wrapper. Any thread may call this.
+ * The schedulers of ours that are beans of one context, and the one engine through which its views show them all. Each
+ * scheduler announces itself as it is initialised, because a post-processor may then hide it behind a proxy or a wrapper.
+ * Any thread may call this; its monitor guards the fields that change.
  */
 public final class SchedulerBeans implements DisposableBean {
 
-    private final ListableBeanFactory beans;
+    private final ConfigurableApplicationContext context;
     private final Map<String, SchedulerCore> byBeanName = new ConcurrentSkipListMap<>();
 
-    /** Holds the views' engine where no scheduler is ours. Guarded by this object's monitor. */
-    private @Nullable SchedulerCore withoutTasks;
+    /** The scheduler whose engine the views read, once they have asked for it. */
+    private volatile @Nullable SchedulerCore shown;
 
-    public SchedulerBeans(ListableBeanFactory beans) {
-        this.beans = beans;
+    /** Has the views' engine where no scheduler is ours. It is given no task to run. */
+    private @Nullable SchedulerCore watcher;
+
+    public SchedulerBeans(ConfigurableApplicationContext context) {
+        this.context = context;
     }
 
-    void announce(String beanName, SchedulerCore core) {
-        byBeanName.put(beanName, core);
-    }
-
-    /**
-     * Returns access to the one that the views show; the context must define one. It is not made until its engine is
-     * asked for, so that its customizers can depend on beans that hold this access.
-     */
+    /** Makes no scheduler until its engine is asked for, so that a customizer can depend on a bean that holds this access. */
     public EngineAccess engineAccess() {
-        List<String> defined = List.of(beans.getBeanNamesForType(PunctualTaskScheduler.class, false, false));
         return new EngineAccess() {
             @Override
             public Engine engine() {
-                return shown(defined).engine();
+                return shown().engine();
             }
 
             @Override
             public void onEngine(Consumer<Engine> action) {
-                shown(defined).onEngine(action);
+                shown().onEngine(action);
+            }
+
+            @Override
+            public Work work(Runnable task) {
+                return shown().work(task);
             }
         };
-    }
-
-    private SchedulerCore shown(List<String> defined) {
-        for (String name : defined) {
-            if (!byBeanName.containsKey(name)) {
-                beans.getBean(name);
-            }
-        }
-        return main().orElseGet(this::withoutTasks);
     }
 
     /** Returns the zone of a cron task that is given none. */
@@ -69,30 +65,107 @@ public final class SchedulerBeans implements DisposableBean {
         return main().map(core -> core.clock().getZone()).orElseGet(ZoneId::systemDefault);
     }
 
+    @Override
+    public synchronized void destroy() {
+        if (watcher != null) {
+            watcher.engine().shutdownNow();
+        }
+    }
+
+    synchronized void announce(String beanName, SchedulerCore core) {
+        core.claimForViews();
+
+        byBeanName.put(beanName, core);
+        if (shown != null) {
+            include(beanName, core);
+        }
+    }
+
+    void showIfNoBean(SchedulerCore core) {
+        if (core.claimForViews()) {
+            views().ifPresent(access -> access.engine().include(core.engine(), OtherSchedulers.NO_BEAN));
+        }
+    }
+
+    /** Returns null where there are no views, and in a test on virtual time, which another scheduler does not follow. */
+    @Nullable
+    Engine watchingEngine() {
+        boolean isInTest = context.getBeanProvider(EngineRenewal.class).getIfAvailable() != null;
+        return isInTest ? null : views().map(EngineAccess::engine).orElse(null);
+    }
+
+    Optional<NamedTask> findTask(String name) {
+        return views().flatMap(access -> access.engine().task(name));
+    }
+
+    OtherScheduler describe(TaskScheduler other) {
+        return OtherSchedulers.describe(other, context.getBeanFactory());
+    }
+
     @SuppressWarnings("ReferenceEquality")
     boolean isOurs(TaskScheduler scheduler) {
         return scheduler instanceof NamedScheduler
                 || PunctualTaskScheduler.class.isAssignableFrom(AopProxyUtils.ultimateTargetClass(scheduler))
-                || byBeanName.keySet().stream().anyMatch(name -> beans.getBean(name) == scheduler);
+                || byBeanName.keySet().stream().anyMatch(name -> context.getBean(name) == scheduler);
+    }
+
+    /** They may be a parent context's. */
+    private Optional<EngineAccess> views() {
+        return Optional.ofNullable(context.getBeanProvider(EngineAccess.class).getIfAvailable());
+    }
+
+    private SchedulerCore shown() {
+        SchedulerCore known = shown;
+        if (known != null) {
+            return known;
+        }
+        // Outside the monitor, since making a bean takes Spring's lock.
+        for (String name : context.getBeanNamesForType(PunctualTaskScheduler.class, false, false)) {
+            if (!byBeanName.containsKey(name)
+                    && (main().isEmpty() || name.equals(TaskSchedulerRouter.DEFAULT_TASK_SCHEDULER_BEAN_NAME))) {
+                context.getBean(name);
+            }
+        }
+        SchedulerCore chosen = main().orElseGet(this::newWatcher);
+        synchronized (this) {
+            if (shown != null) {
+                return shown;
+            }
+            shown = chosen;
+            watcher = byBeanName.containsValue(chosen) ? null : chosen;
+            byBeanName.forEach((name, core) -> {
+                if (!core.equals(chosen)) {
+                    include(name, core);
+                }
+            });
+        }
+        return chosen;
+    }
+
+    private SchedulerCore newWatcher() {
+        SchedulerCore core = new SchedulerCore();
+        core.adopt(context);
+        // The last state is written as this bean is destroyed, so the directory must close later.
+        for (String store : context.getBeanNamesForType(StateStore.class, false, false)) {
+            for (String self : context.getBeanNamesForType(SchedulerBeans.class, false, false)) {
+                context.getBeanFactory().registerDependentBean(store, self);
+            }
+        }
+        core.configure(options -> {
+            options.threads.setDaemon(true);
+            options.starvationWarning =
+                    context.getBean(PunctualProperties.class).starvationWarning();
+            options.clockCheckInterval = Duration.ZERO;
+        });
+        return core;
+    }
+
+    private void include(String beanName, SchedulerCore other) {
+        other.onEachEngine(engine -> shown().engine().include(engine, beanName));
     }
 
     private Optional<SchedulerCore> main() {
         return Optional.ofNullable(byBeanName.get(TaskSchedulerRouter.DEFAULT_TASK_SCHEDULER_BEAN_NAME))
                 .or(() -> byBeanName.values().stream().findFirst());
-    }
-
-    private synchronized SchedulerCore withoutTasks() {
-        if (withoutTasks == null) {
-            withoutTasks = new SchedulerCore();
-            withoutTasks.keepStateIn(beans.getBeanProvider(StateStore.class).getIfAvailable());
-        }
-        return withoutTasks;
-    }
-
-    @Override
-    public synchronized void destroy() {
-        if (withoutTasks != null) {
-            withoutTasks.engine().shutdownNow();
-        }
     }
 }

@@ -7,13 +7,15 @@ import dev.punctual.internal.engine.Work;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.time.Timebase;
+import dev.punctual.spring.internal.registration.DeclaredTask.Source;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
@@ -46,7 +48,10 @@ public final class SchedulerCore implements EngineAccess {
     private volatile @Nullable ErrorHandler errorHandler;
     private volatile @Nullable TaskAdmission admission;
 
-    private final List<Consumer<Engine>> engineUsers = new CopyOnWriteArrayList<>();
+    private final AtomicBoolean isInViews = new AtomicBoolean();
+
+    /** Guarded by this object's monitor, and called outside it. */
+    private final List<Consumer<Engine>> engineUsers = new ArrayList<>();
 
     /** Null but in a test on virtual time. */
     private volatile @Nullable EngineRenewal renewal;
@@ -74,24 +79,34 @@ public final class SchedulerCore implements EngineAccess {
 
     /** Takes on a context's class loader, virtual time and task settings, and shows this scheduler in its views. */
     public void join(ApplicationContext context, String beanName) {
-        Timebase virtualTime = context.getBeanProvider(Timebase.class).getIfAvailable();
-        synchronized (this) {
-            options.classLoader = context.getClassLoader();
-            options.timebase = virtualTime;
-        }
-        keepStateIn(context.getBeanProvider(StateStore.class).getIfAvailable());
+        adopt(context);
         admission = context.getBeanProvider(TaskAdmission.class).getIfAvailable();
-        context.getBeanProvider(EngineRenewal.class).ifAvailable(found -> {
-            found.add(this);
-            renewal = found;
-        });
         for (SchedulerBeans local :
                 context.getBeansOfType(SchedulerBeans.class, false, false).values()) {
             local.announce(beanName, this);
         }
     }
 
-    synchronized void keepStateIn(@Nullable StateStore store) {
+    /** Takes on a context's class loader, virtual time and state directory. */
+    void adopt(ApplicationContext context) {
+        Timebase virtualTime = context.getBeanProvider(Timebase.class).getIfAvailable();
+        synchronized (this) {
+            options.classLoader = context.getClassLoader();
+            options.timebase = virtualTime;
+        }
+        keepStateIn(context.getBeanProvider(StateStore.class).getIfAvailable());
+        context.getBeanProvider(EngineRenewal.class).ifAvailable(found -> {
+            found.add(this);
+            renewal = found;
+        });
+    }
+
+    /** Returns true once, to the context whose views are to show this scheduler. */
+    boolean claimForViews() {
+        return isInViews.compareAndSet(false, true);
+    }
+
+    private synchronized void keepStateIn(@Nullable StateStore store) {
         Engine made = engine;
         if (made == null) {
             stateStore = store;
@@ -113,14 +128,29 @@ public final class SchedulerCore implements EngineAccess {
 
     @Override
     public void onEngine(Consumer<Engine> action) {
-        engineUsers.add(action);
-        action.accept(engine());
+        engine();
+        onEachEngine(action);
     }
 
-    void replaceEngine() {
+    /** Is {@link #onEngine}, but leaves the options open if the engine has yet to be made. */
+    void onEachEngine(Consumer<Engine> action) {
+        Engine present;
+        synchronized (this) {
+            engineUsers.add(action);
+            present = engine;
+        }
+        if (present != null) {
+            action.accept(present);
+        }
+    }
+
+    synchronized void dropEngine() {
         engine = null;
-        Engine next = makeEngine();
-        engineUsers.forEach(user -> user.accept(next));
+    }
+
+    @Override
+    public Work work(Runnable task) {
+        return wrap(task, new Schedule.None(), Source.CALL);
     }
 
     public Clock clock() {
@@ -138,8 +168,25 @@ public final class SchedulerCore implements EngineAccess {
         return inTest == null ? admit(declared, task, through) : inTest.schedule(() -> admit(declared, task, through));
     }
 
+    /** Schedules one-time work that has no name. It takes no settings, so it needs no declaration. */
+    ScheduledFuture<?> submitTimer(Runnable task, Duration delay) {
+        if (renewal != null) {
+            return submit(
+                    new DeclaredTask(TaskSpec.ANONYMOUS, Source.CALL, NamedScheduler.ONCE, null, delay), task, null);
+        }
+        try {
+            return engine().scheduleOnce(wrap(task, NamedScheduler.ONCE, Source.CALL), delay);
+        } catch (RejectedExecutionException rejection) {
+            throw rejected(task, rejection);
+        }
+    }
+
+    private static TaskRejectedException rejected(Runnable task, RejectedExecutionException rejection) {
+        return new TaskRejectedException("The scheduler has shut down, and did not accept " + task, rejection);
+    }
+
     private ScheduledFuture<?> admit(DeclaredTask declared, Runnable task, @Nullable TaskAdmission through) {
-        Work work = wrap(task, declared.schedule());
+        Work work = wrap(task, declared.schedule(), declared.source());
         try {
             if (through != null) {
                 return through.admit(declared, work, engine());
@@ -148,11 +195,11 @@ public final class SchedulerCore implements EngineAccess {
             return engine().schedule(new TaskSpec(
                     declared.name(), declared.schedule(), initialDelay, TaskSettings.DEFAULTS, false, work));
         } catch (RejectedExecutionException rejection) {
-            throw new TaskRejectedException("The scheduler has shut down, and did not accept " + task, rejection);
+            throw rejected(task, rejection);
         }
     }
 
-    private Work wrap(Runnable task, Schedule schedule) {
+    private Work wrap(Runnable task, Schedule schedule, Source source) {
         boolean hasTrigger = schedule instanceof Schedule.Cron
                 || schedule instanceof Schedule.Custom
                 || schedule instanceof Schedule.None;
@@ -162,9 +209,10 @@ public final class SchedulerCore implements EngineAccess {
                 : Objects.requireNonNullElse(
                         errorHandler, TaskUtils.getDefaultErrorHandler(!(schedule instanceof Schedule.Once)));
         HandledWork handled = new HandledWork(task, handler);
-        Work work = TracedWork.AGENT_IS_ATTACHED && !(schedule instanceof Schedule.Once)
-                ? new TracedWork(handled)
-                : handled;
+        Work work = source.follow(
+                TracedWork.AGENT_IS_ATTACHED && !(schedule instanceof Schedule.Once)
+                        ? new TracedWork(handled)
+                        : handled);
         TaskDecorator current = decorator;
         return current == null ? work : new DecoratedWork(work, current, hasTrigger);
     }
@@ -173,16 +221,22 @@ public final class SchedulerCore implements EngineAccess {
         return options.clockInForce();
     }
 
-    private synchronized Engine makeEngine() {
-        Engine made = engine;
-        if (made == null) {
+    private Engine makeEngine() {
+        Engine made;
+        List<Consumer<Engine>> users;
+        synchronized (this) {
+            if (engine != null) {
+                return engine;
+            }
             made = new Engine(options.toEngineSettings(), options.timebaseInForce());
             if (stateStore != null) {
                 made.keepStateIn(stateStore);
                 stateStore = null;
             }
             engine = made;
+            users = List.copyOf(engineUsers);
         }
+        users.forEach(user -> user.accept(made));
         return made;
     }
 }

@@ -2,6 +2,7 @@ package dev.punctual.spring.internal.registration;
 
 import dev.punctual.internal.log.Log;
 import dev.punctual.spring.PunctualTaskScheduler;
+import dev.punctual.spring.internal.config.PunctualProperties;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
 import dev.punctual.spring.internal.registration.StartupNotes.Note;
 import java.util.concurrent.ScheduledExecutorService;
@@ -61,7 +62,11 @@ public final class StartupListener implements SmartApplicationListener {
         if (BeanFactoryUtils.beanNamesForTypeIncludingAncestors(context, PunctualTaskScheduler.class).length == 0) {
             notes.mute(Note.BYPASSED);
             Log.info("The application has a scheduler of its own (" + ownSchedulers() + "), so Punctual's is not"
-                    + " created. Remove it, or declare it as a PunctualTaskScheduler, to run tasks on Punctual.");
+                    + " created. "
+                    + (context.getBean(PunctualProperties.class).watchOtherSchedulers()
+                            ? "Punctual watches the @Scheduled methods and SchedulingConfigurer tasks on it, but cannot see calls that are made on it directly."
+                            : "Punctual does not see its tasks, since scheduling.watch-other-schedulers is false.")
+                    + " Remove it, or declare it as a PunctualTaskScheduler, to run tasks on Punctual.");
         }
         if (!context.getBean(TaskAdmission.class).isEnabled()) {
             Log.info("scheduling.enabled is false, so no @Scheduled method or SchedulingConfigurer task runs.");

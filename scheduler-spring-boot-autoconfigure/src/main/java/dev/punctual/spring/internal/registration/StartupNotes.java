@@ -33,10 +33,14 @@ public final class StartupNotes {
                 true,
                 "Settings under 'scheduling.' have no effect on these tasks, 'enabled' aside, because they are bound"
                         + " for a scheduler of the application's own: %s."),
+        NEEDS_OUR_QUEUE(
+                true,
+                "These tasks run on a scheduler of the application's own, which keeps their timeline, so settings of"
+                        + " the schedule, start-on, initial-delay, misfire, jitter, retry, pool and dedicated-thread have no effect on them: %s."),
         RETURNS_EARLY(
                 true,
-                "These methods are @Async or reactive, and return before their work ends, so timeout, retry,"
-                        + " max-silence and dedicated-thread cover only the call that starts it: %s."),
+                "These methods are @Async by weaving or behind a frozen proxy, so Punctual sees only the call that starts"
+                        + " their work, and counts it as a success whatever the work does: %s."),
         UNNAMED_IN_CLUSTER(
                 true,
                 "scheduling.defaults.scope is cluster, but these SchedulingConfigurer tasks take no defaults, and run on"

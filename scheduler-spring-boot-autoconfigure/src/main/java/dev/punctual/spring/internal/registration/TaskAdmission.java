@@ -1,7 +1,9 @@
 package dev.punctual.spring.internal.registration;
 
 import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.OtherScheduler;
 import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.engine.Watch;
 import dev.punctual.internal.engine.Work;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
@@ -19,6 +21,8 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.scheduling.support.ScheduledMethodRunnable;
 
@@ -33,6 +37,8 @@ public final class TaskAdmission {
     private final ObjectProvider<ClusterScope> cluster;
     private final StartupNotes notes;
     private final TaskNamer namer;
+    private final SchedulerBeans schedulers;
+    private final LiveDeclarations live = new LiveDeclarations();
 
     /** The engines with tasks that wait for the application. An engine need not be a bean's, so none is looked up. */
     private final Set<Engine> awaitingReady = ConcurrentHashMap.newKeySet();
@@ -45,7 +51,9 @@ public final class TaskAdmission {
             TaskSettingsSource settings,
             ObjectProvider<ClusterScope> cluster,
             StartupNotes notes,
-            TaskNamer namer) {
+            TaskNamer namer,
+            SchedulerBeans schedulers) {
+        this.schedulers = schedulers;
         this.namer = namer;
         this.properties = properties;
         this.settings = settings;
@@ -61,11 +69,11 @@ public final class TaskAdmission {
         boolean awaitsReady = wouldAwaitReady(declared);
         TaskSpec spec =
                 new TaskSpec(declared.name(), task.schedule(), task.initialDelay(), task.settings(), awaitsReady, work);
-        if (declared.source().returnsEarly()) {
-            checkEarlyReturn(declared, task.settings());
-        }
-        ScheduledFuture<?> future =
-                task.settings().scope() == Scope.CLUSTER ? clusterFor(declared).schedule(spec) : engine.schedule(spec);
+        checkEarlyReturn(declared, task.settings());
+        ScheduledFuture<?> future = task.settings().scope() == Scope.CLUSTER
+                ? clusterFor(declared).schedule(spec, engine, declared.source().isMethod())
+                : engine.schedule(spec);
+        live.add(declared, task, engine);
         if (awaitsReady) {
             holdUntilReady(engine);
         }
@@ -122,12 +130,56 @@ public final class TaskAdmission {
         return true;
     }
 
-    /** A method has gone to another scheduler. */
+    /** Arranges for a task that is bound for another scheduler to be accounted for, unless that is switched off. */
+    void watch(RegistrationContext registration) {
+        Engine engine = watchingEngine();
+        if (engine == null) {
+            return;
+        }
+        DeclaredTask declared = registration.declaration();
+        OtherScheduler other = schedulers.describe(registration.target());
+        ResolvedTask task = resolve(declared);
+        checkEarlyReturn(declared, task.settings());
+        boolean hasNoPast = properties.state().directory() == null
+                && engine.task(declared.name()).isEmpty();
+        Consumer<Engine> dropLedger = instead -> {
+            if (hasNoPast || !instead.equals(engine)) {
+                engine.forget(declared.name());
+            }
+        };
+        registration.watchThrough(dropLedger, (schedule, initialDelay, work, overlaps) -> {
+            Watch watch = engine.watch(
+                    new TaskSpec(declared.name(), schedule, initialDelay, task.settings(), false, work),
+                    other,
+                    overlaps);
+            live.add(declared, task, engine);
+            return watch;
+        });
+    }
+
+    /** A task has gone to another scheduler. */
     void bypassed(DeclaredTask declared) {
         ResolvedTask task = resolve(declared);
-        notes.add(Note.BYPASSED, declared.name());
+        if (watchingEngine() == null) {
+            notes.add(Note.BYPASSED, declared.name());
+        }
         noteIgnoredSettings(declared, task);
         noteIfWoken(declared, task);
+    }
+
+    /** Shows a scheduler in this context's views if it is in nobody's, as one that a configurer has built. */
+    void show(SchedulerCore core) {
+        schedulers.showIfNoBean(core);
+    }
+
+    /** Reads the environment again, and puts what has changed in force. */
+    synchronized void reloadSettings() {
+        settings.reload(live.names());
+        live.redeclare(this::resolve, schedulers::findTask);
+    }
+
+    private @Nullable Engine watchingEngine() {
+        return properties.watchOtherSchedulers() ? schedulers.watchingEngine() : null;
     }
 
     /** A configurer's task has been scheduled, here or elsewhere. */
@@ -164,23 +216,16 @@ public final class TaskAdmission {
     }
 
     private void checkEarlyReturn(DeclaredTask declared, TaskSettings inForce) {
-        if (!inForce.enabled()) {
+        if (!inForce.enabled() || declared.source() != Source.UNFOLLOWED_METHOD) {
             return;
         }
         if (inForce.scope() == Scope.CLUSTER) {
-            boolean isAsync = declared.source() == Source.ASYNC_METHOD;
             throw clusterRefusal(
                     declared,
-                    "its method is " + (isAsync ? "@Async" : "reactive") + " and returns before its work ends",
-                    isAsync ? "Remove @Async" : "Declare it with fixedDelay, or block on its result");
+                    "its method is @Async by weaving or behind a frozen proxy, and returns before its work ends",
+                    "Remove @Async");
         }
-        boolean expectsToSeeTheEnd = inForce.timeout() != null
-                || inForce.maxAttempts() > 1
-                || inForce.maxSilence() != null
-                || inForce.dedicatedThread();
-        if (expectsToSeeTheEnd) {
-            notes.add(Note.RETURNS_EARLY, declared.name());
-        }
+        notes.add(Note.RETURNS_EARLY, declared.name());
     }
 
     private ClusterScope clusterFor(DeclaredTask declared) {
@@ -193,10 +238,16 @@ public final class TaskAdmission {
     }
 
     private void noteIgnoredSettings(DeclaredTask declared, ResolvedTask task) {
-        boolean isAsDeclared = task.settings().sources().isEmpty()
-                && task.schedule().toString().equals(declared.schedule().toString())
-                && task.initialDelay().equals(Objects.requireNonNullElse(declared.initialDelay(), Duration.ZERO));
-        if (!isAsDeclared || wouldAwaitReady(declared)) {
+        TaskSettings set = task.settings();
+        boolean needsOurQueue = !set.equals(set.onOtherScheduler())
+                || !task.schedule().toString().equals(declared.schedule().toString())
+                || !task.initialDelay().equals(Objects.requireNonNullElse(declared.initialDelay(), Duration.ZERO))
+                || wouldAwaitReady(declared);
+        if (watchingEngine() != null) {
+            if (needsOurQueue) {
+                notes.add(Note.NEEDS_OUR_QUEUE, declared.name());
+            }
+        } else if (needsOurQueue || !set.sources().isEmpty()) {
             notes.add(Note.SETTINGS_IGNORED, declared.name());
         }
     }
