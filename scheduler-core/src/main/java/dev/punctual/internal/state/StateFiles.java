@@ -104,21 +104,22 @@ final class StateFiles implements Closeable {
         long size = file.size();
         if (size == 0) {
             file.replace(bytes, false); // There is no earlier state for a power cut to lose.
-        } else if (size > LARGE_FILE + new SplittableRandom(record.name().hashCode()).nextInt(LARGE_FILE)
-                || mayReplace()) {
+        } else if (choosesToReplace(
+                size > LARGE_FILE + new SplittableRandom(record.name().hashCode()).nextInt(LARGE_FILE))) {
             file.replace(bytes, true);
         } else {
             file.append(bytes);
         }
     }
 
-    private synchronized boolean mayReplace() {
+    /** A large file is replaced in any case, but uses up the allowance, so that small ones do not add to the cost. */
+    private synchronized boolean choosesToReplace(boolean isLarge) {
         long now = realNanos.getAsLong();
         long unused = Math.min(now - allowanceUsedUntil, REPLACEMENTS_AT_ONCE * NANOS_A_REPLACEMENT);
-        if (unused < NANOS_A_REPLACEMENT) {
+        if (!isLarge && unused < NANOS_A_REPLACEMENT) {
             return false;
         }
-        allowanceUsedUntil = now - unused + NANOS_A_REPLACEMENT;
+        allowanceUsedUntil = now + Math.min(NANOS_A_REPLACEMENT - unused, REPLACEMENTS_AT_ONCE * NANOS_A_REPLACEMENT);
         return true;
     }
 

@@ -42,13 +42,17 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.context.LifecycleAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.convert.ApplicationConversionService;
 import org.springframework.boot.test.context.assertj.AssertableApplicationContext;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.util.FileSystemUtils;
@@ -277,6 +281,74 @@ class RestartTest {
 
         run("31T23:00", () -> assertThat(billing().fires().due()).isEqualTo(31));
         assertThat(directory().resolve("poll.state")).doesNotExist();
+    }
+
+    @Test
+    void anInitialDelayAppliesOnceAndAOneTimeTaskRunsAtEachStart() {
+        List<Instant> weekly = new ArrayList<>();
+        List<Instant> warmUps = new ArrayList<>();
+        for (String start : List.of("01T12:00", "02T12:00", "08T12:00")) {
+            run(start, () -> {
+                PunctualTaskScheduler scheduler = context.getBean(PunctualTaskScheduler.class);
+                scheduler
+                        .named("weekly")
+                        .scheduleWithFixedDelay(
+                                () -> weekly.add(time.now()), time.now().plusSeconds(60), Duration.ofDays(7));
+                scheduler.named("warm-up").schedule(() -> warmUps.add(time.now()), time.now());
+                time.advance(Duration.ofHours(1));
+            });
+        }
+
+        assertThat(weekly).containsExactly(at("01T12:01"), at("08T12:01"));
+        assertThat(warmUps).containsExactly(at("01T12:00"), at("02T12:00"), at("08T12:00"));
+    }
+
+    @Test
+    void aTaskThatBeginsWhenTheApplicationIsReadyKeepsItsFires() {
+        run("01T12:00", () -> {});
+        run("02T09:00", () -> assertThat(dues).isEmpty(), "scheduling.start-on=ready");
+        time = VirtualTime.startingAt(at("02T10:00"), ZoneOffset.UTC);
+        SpringApplicationBuilder application = new SpringApplicationBuilder(PunctualAutoConfiguration.class)
+                .web(WebApplicationType.NONE)
+                .lazyInitialization(true)
+                .registerShutdownHook(false)
+                .initializers((GenericApplicationContext made) -> {
+                    made.registerBean(Timebase.class, () -> VirtualTimebase.behind(time.clock()));
+                    made.registerBean(Jobs.class, Jobs::new);
+                });
+        try (ConfigurableApplicationContext started =
+                application.run("--scheduling.start-on=ready", "--scheduling.state.directory=" + directory())) {
+            time.advance(Duration.ZERO);
+            assertThat(started.isRunning()).isTrue();
+            assertThat(dues).containsExactly(at("02T02:00"));
+        }
+    }
+
+    @Test
+    void aChildContextSharesItsParentsDirectory() {
+        run("01T12:00", () -> {
+            new ApplicationContextRunner()
+                    .withParent(context.getSourceApplicationContext())
+                    .withConfiguration(AutoConfigurations.of(PunctualAutoConfiguration.class))
+                    .run(child -> assertThat(child).hasNotFailed());
+            task(BILLING).steer(TaskAction.pause("ann", null, null));
+            kill();
+        });
+        run("01T13:00", () -> assertThat(billing().paused()).isNotNull());
+    }
+
+    @Test
+    void aRunThatOutlastsTheShutdownIsRepeated() {
+        duringRun = () -> {
+            try {
+                VirtualTime.sleep(Duration.ofHours(1));
+            } catch (InterruptedException interrupt) {
+                throw new IllegalStateException(interrupt);
+            }
+        };
+        run("01T01:00", () -> time.advanceTo(at("01T02:30")), "spring.lifecycle.timeout-per-shutdown-phase=1ms");
+        duringRun = () -> {};
+        run("01T02:35", () -> assertThat(dues).containsExactly(at("01T02:00"), at("01T02:00")));
     }
 
     /** The first release with a state directory wrote these files, and was killed during a run. Never change them. */
