@@ -19,6 +19,7 @@ public record ForecastInput(Moment now, List<ForecastTask> tasks) {
      * One task. Times are monotonic, and {@link Nanos#NEVER} where they do not apply.
      *
      * @param state to be forked, not stepped
+     * @param deadline of its place in the queue, which it keeps when its oldest fire is lost
      * @param order decides between equal deadlines
      * @param onThreadSince when the attempt in progress started
      * @param endsElsewhere whether its work goes on after its call returns, and so holds no thread
@@ -27,6 +28,7 @@ public record ForecastInput(Moment now, List<ForecastTask> tasks) {
             String name,
             TaskState state,
             Placement placement,
+            long deadline,
             long order,
             long onThreadSince,
             boolean endsElsewhere,
@@ -53,6 +55,7 @@ public record ForecastInput(Moment now, List<ForecastTask> tasks) {
                     name,
                     task.state.fork(new TaskRecord(name, event -> {}, task.state.now())),
                     placement,
+                    queued == null ? task.state.wakeAt() : queued.deadline,
                     queued == null ? 0 : queued.order,
                     task.attempt == null ? Nanos.NEVER : task.attempt.startNanos(),
                     task.owner.endsElsewhere,
@@ -69,6 +72,7 @@ public record ForecastInput(Moment now, List<ForecastTask> tasks) {
             boolean namesItsOwn = task.schedule() instanceof Schedule.Cron;
             state.begin(namesItsOwn ? Duration.ZERO : Duration.between(Nanos.toInstant(now.wall()), next));
         }
-        return new ForecastTask(task.name(), state, placement, Long.MAX_VALUE, Nanos.NEVER, false, task.recentRuns());
+        return new ForecastTask(
+                task.name(), state, placement, state.wakeAt(), Long.MAX_VALUE, Nanos.NEVER, false, task.recentRuns());
     }
 }

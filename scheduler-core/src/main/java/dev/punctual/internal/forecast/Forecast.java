@@ -1,15 +1,21 @@
 package dev.punctual.internal.forecast;
 
+import dev.punctual.internal.engine.Placement;
 import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * What will happen if every run takes its estimated time.
  *
- * @param recommendedPoolSize the smallest pool with which no fire is missed as starved
+ * @param poolSize that of the main pool
+ * @param recommendedPoolSize the smallest main pool with which none of its fires is missed as starved
+ * @param pools the named pools and other schedulers that have a task, sorted by name
  * @param assumptions sentences, each on something that the forecast had to take for granted
  * @param tasks sorted by name
  */
@@ -18,8 +24,32 @@ public record Forecast(
         Duration horizon,
         int poolSize,
         int recommendedPoolSize,
+        List<PoolResult> pools,
         List<String> assumptions,
         List<Task> tasks) {
+
+    /**
+     * A pool beside the main one.
+     *
+     * @param recommendedSize the smallest with which none of its fires is missed as starved
+     */
+    public record PoolResult(Placement placement, int recommendedSize) {
+
+        /** Returns the name of the pool, or of the scheduler's bean, or both with a slash between. */
+        public String name() {
+            return Stream.of(placement.scheduler(), placement.pool())
+                    .filter(Objects::nonNull)
+                    .collect(Collectors.joining("/"));
+        }
+
+        public int size() {
+            return placement.threads();
+        }
+
+        public boolean watched() {
+            return placement.watched();
+        }
+    }
 
     /**
      * What will happen under one name.
@@ -30,9 +60,19 @@ public record Forecast(
      */
     public record Task(
             String name,
+            Placement placement,
             Fires fires,
             Duration worstLateness,
             List<String> blockedBy,
             Estimate estimate,
             List<Miss> misses) {}
+
+    /** Says how to keep the fires on these threads from being starved, as the end of "To cure it, ...". */
+    public String adviceFor(Placement placement) {
+        return placement.advice(pools.stream()
+                .filter(pool -> pool.placement().equals(placement))
+                .mapToInt(PoolResult::recommendedSize)
+                .findFirst()
+                .orElse(recommendedPoolSize));
+    }
 }

@@ -2,24 +2,28 @@ package dev.punctual.internal.forecast;
 
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.EngineListener;
+import dev.punctual.internal.engine.ForecastInput;
 import dev.punctual.internal.engine.NamedTask;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
-/** Bounds what forecasting can cost: one runs at a time, and an answer is reused for three seconds. */
+/** Bounds what forecasting can cost: one is made at a time, three may wait, and an answer is reused for three seconds. */
 public final class ForecastCache {
 
     private static final long FRESH_FOR = 3 * Nanos.SECOND;
     private static final int MOST_KEPT = 16;
+    private static final int MOST_IN_PROGRESS = 4;
 
     private record Question(Duration horizon, @Nullable Integer poolSize) {}
 
     private record Answer(Forecast forecast, long madeAt) {}
 
     private final Engine engine;
+    private final Semaphore inProgress = new Semaphore(MOST_IN_PROGRESS);
 
     /** Filled under this object's lock; read and emptied without it, so that neither waits for a forecast. */
     private final Map<Question, Answer> answers = new ConcurrentHashMap<>();
@@ -38,16 +42,27 @@ public final class ForecastCache {
      * Returns a recent forecast for the given pool size, or else for the engine's.
      *
      * @throws IllegalArgumentException past a limit
+     * @throws ForecastBusyException if too many requests are waiting already
      */
     public Forecast get(Duration horizon, @Nullable Integer poolSize) {
         Question question = new Question(horizon, poolSize);
         Answer known = answers.get(question);
-        return known != null && isFresh(known) ? known.forecast() : make(question);
+        if (known != null && isFresh(known)) {
+            return known.forecast();
+        }
+        if (!inProgress.tryAcquire()) {
+            throw new ForecastBusyException(MOST_IN_PROGRESS);
+        }
+        try {
+            return make(question);
+        } finally {
+            inProgress.release();
+        }
     }
 
-    /** Returns a forecast that knows of the latest runs. */
-    synchronized Forecast anew(Duration horizon) {
-        return Forecaster.forecast(engine, horizon, null);
+    /** Returns a forecast of just these tasks. It waits for any other, and is never refused as busy. */
+    synchronized Forecast of(ForecastInput input, Duration horizon) {
+        return Forecaster.forecast(input, engine.settings(), horizon, null);
     }
 
     private synchronized Forecast make(Question question) {

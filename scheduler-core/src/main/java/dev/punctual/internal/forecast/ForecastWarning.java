@@ -2,6 +2,8 @@ package dev.punctual.internal.forecast;
 
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.EngineListener;
+import dev.punctual.internal.engine.ForecastInput;
+import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.engine.NamedTask;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
@@ -15,6 +17,7 @@ import dev.punctual.internal.time.Timebase;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -22,51 +25,56 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Warns of fires that will be starved: at start-up, and when measured runs bring a loss that it has not warned of.
  *
- * <p>It looks on a thread of its own, which exists only for the look, so it delays neither start-up nor a task nor the
- * watchdog. The wait before a look doubles up to an hour, so that erratic runs cannot keep it busy.
+ * <p>It checks on a thread of its own, which exists only for the check, so it delays neither start-up nor a task nor the
+ * watchdog. The wait before a check doubles up to an hour, so that erratic runs cannot keep it busy.
  */
 public final class ForecastWarning implements EngineListener {
 
     private static final long FIRST_WAIT = Nanos.SECOND;
     private static final long LONGEST_WAIT = Nanos.of(Duration.ofHours(1));
 
-    /** A shorter run is not worth a look. */
+    /** A shorter run is not worth a check. */
     private static final long SHORTEST_RUN = Nanos.SECOND / 10;
 
     private final Engine engine;
     private final ForecastCache forecasts;
-    private final Pool lookout;
-    private final AtomicBoolean lookIsPlanned = new AtomicBoolean();
+    private final Pool thread;
+    private final AtomicBoolean checkIsPlanned = new AtomicBoolean();
 
-    /** For each name, how long a run must take to be news. */
-    private final Map<String, Long> newsAbove = new ConcurrentHashMap<>();
+    /** For each name, how long a run must take to cause another check. */
+    private final Map<String, Long> recheckAbove = new ConcurrentHashMap<>();
 
     /** For each victim, the blockers that it has been warned of. */
     private final Map<String, Set<String>> warned = new ConcurrentHashMap<>();
 
-    /** Touched only by whoever has just set {@link #lookIsPlanned}. */
+    /** Whether it has been said that the forecast is incomplete. */
+    private final AtomicBoolean toldOfLimit = new AtomicBoolean();
+
+    /** Touched only by whoever has just set {@link #checkIsPlanned}. */
     private volatile long wait = FIRST_WAIT;
 
     /** Makes a warning that has yet to be added to the engine as a listener. Its threads should be daemons. */
     public ForecastWarning(Engine engine, ForecastCache forecasts, ThreadFactory threads) {
         this.engine = engine;
         this.forecasts = forecasts;
-        PoolSettings threadPerLook = new PoolSettings(1, 1, Duration.ZERO, Duration.ZERO, Duration.ZERO, true, threads);
-        this.lookout = new Pool(threadPerLook, engine.timebase(), Timebase.Role.WATCHDOG, null);
+        PoolSettings threadPerCheck =
+                new PoolSettings(1, 1, Duration.ZERO, Duration.ZERO, Duration.ZERO, true, threads);
+        this.thread = new Pool(threadPerCheck, engine.timebase(), Timebase.Role.WATCHDOG, null);
     }
 
-    /** Plans a look, unless one is planned. */
+    /** Plans a check, unless one is planned. */
     public void lookSoon() {
-        if (lookIsPlanned.compareAndSet(false, true)) {
+        if (checkIsPlanned.compareAndSet(false, true)) {
             long deadline = engine.timebase().nanoTime() + wait;
             wait = Math.min(wait * 2, LONGEST_WAIT);
             try {
-                lookout.at(deadline, this::look);
+                thread.at(deadline, this::check);
             } catch (RejectedExecutionException closed) {
                 // Nobody is left to warn.
             }
@@ -74,46 +82,78 @@ public final class ForecastWarning implements EngineListener {
     }
 
     public void close() throws InterruptedException {
-        lookout.shutdownNow();
-        lookout.awaitTermination(Nanos.SECOND);
+        thread.shutdownNow();
+        thread.awaitTermination(Nanos.SECOND);
     }
 
     @Override
     public void ended(String name, Outcome outcome, long durationNanos, @Nullable Throwable failure) {
-        if (durationNanos >= SHORTEST_RUN && durationNanos > newsAbove.getOrDefault(name, 0L)) {
+        if (durationNanos >= SHORTEST_RUN && durationNanos > recheckAbove.getOrDefault(name, 0L)) {
             lookSoon();
         }
     }
 
     @Override
     public void forgotten(NamedTask task) {
-        newsAbove.remove(task.name());
+        recheckAbove.remove(task.name());
         warned.remove(task.name());
     }
 
-    private void look() {
-        lookIsPlanned.set(false);
-        if (engine.forecastInput().tasks().stream().map(Estimate::of).noneMatch(ForecastWarning::isWorthALook)) {
-            return;
+    private void check() {
+        checkIsPlanned.set(false);
+        ForecastInput input = engine.forecastInput();
+        if (input.tasks().stream().map(Estimate::of).anyMatch(ForecastWarning::isWorthACheck)) {
+            try {
+                warnOf(forecastWithinLimit(input));
+            } catch (ForecastTooLargeException tooLarge) {
+                tellOfLimit("there is none, so no warning of fires that will be starved. " + tooLarge.getMessage());
+            }
         }
-        Forecast forecast;
+    }
+
+    /** If the tasks have too many fires between them, this leaves out the busiest. */
+    private Forecast forecastWithinLimit(ForecastInput input) {
         try {
-            forecast = forecasts.anew(Forecaster.DEFAULT_HORIZON);
-        } catch (IllegalArgumentException tooManyFires) {
-            return; // The endpoint says so to whoever asks.
+            return forecasts.of(input, Forecaster.DEFAULT_HORIZON);
+        } catch (ForecastTooLargeException tooLarge) {
+            Set<String> busiest = FireCounts.busiest(input, Forecaster.DEFAULT_HORIZON);
+            if (busiest.isEmpty()) {
+                throw tooLarge;
+            }
+            busiest.forEach(name -> recheckAbove.put(name, Nanos.NEVER));
+            List<ForecastTask> rest = input.tasks().stream()
+                    .filter(task -> !busiest.contains(task.name()))
+                    .toList();
+            Forecast forecast = forecasts.of(new ForecastInput(input.now(), rest), Forecaster.DEFAULT_HORIZON);
+            tellOfLimit(
+                    "these tasks fire too often to simulate, so there is no warning of fires that they will lose or starve: "
+                            + Assumptions.list(List.copyOf(busiest)));
+            return forecast;
         }
+    }
+
+    private void tellOfLimit(String consequence) {
+        if (toldOfLimit.compareAndSet(false, true)) {
+            Log.warn("Forecast: " + consequence + ".");
+        }
+    }
+
+    /** Logs one line for each pool that has a new loss. */
+    private void warnOf(Forecast forecast) {
         List<Forecast.Task> victims = new ArrayList<>();
         for (Forecast.Task task : forecast.tasks()) {
             long duration = Nanos.of(task.estimate().duration());
             boolean followsRuns = task.estimate().source() != Estimate.Source.EXPECTED && !isAnonymous(task.name());
-            newsAbove.put(task.name(), followsRuns ? Nanos.plus(duration, duration / 10) : Nanos.NEVER);
+            recheckAbove.put(task.name(), followsRuns ? Nanos.plus(duration, duration / 10) : Nanos.NEVER);
             if (starved(task) > 0 && isNewLoss(task)) {
                 victims.add(task);
             }
         }
+        victims.sort(Comparator.comparingLong(ForecastWarning::starved).reversed());
         victims.stream()
-                .max(Comparator.comparingLong(ForecastWarning::starved))
-                .ifPresent(worst -> Log.warn(describe(forecast, worst, victims.size() - 1)));
+                .collect(Collectors.groupingBy(Forecast.Task::placement, LinkedHashMap::new, Collectors.toList()))
+                .values()
+                .forEach(ofPool -> Log.warn(describe(forecast, ofPool.get(0), ofPool.size() - 1)));
     }
 
     private boolean isNewLoss(Forecast.Task victim) {
@@ -129,7 +169,7 @@ public final class ForecastWarning implements EngineListener {
                 .map(Miss::first)
                 .map(first -> ", the first at " + first + ",")
                 .orElse("");
-        return "Forecast: task '%s' will miss %d %s in the next %s%s because '%s' holds its thread%s. To cure it, set %s."
+        return "Forecast: task '%s' will miss %d %s in the next %s%s because '%s' holds its thread%s. To cure it, %s."
                 .formatted(
                         victim.name(),
                         starved(victim),
@@ -138,10 +178,10 @@ public final class ForecastWarning implements EngineListener {
                         when,
                         blocker,
                         others == 0 ? "" : "; " + others + " more will be starved too",
-                        "scheduling.pool.size=" + forecast.recommendedPoolSize());
+                        forecast.adviceFor(victim.placement()));
     }
 
-    private static boolean isWorthALook(Estimate estimate) {
+    private static boolean isWorthACheck(Estimate estimate) {
         return estimate.source() == Estimate.Source.EXPECTED || Nanos.of(estimate.duration()) >= SHORTEST_RUN;
     }
 

@@ -1,48 +1,50 @@
 package dev.punctual.internal.forecast;
 
 import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.EngineSettings;
 import dev.punctual.internal.engine.ForecastInput;
 import dev.punctual.internal.engine.ForecastInput.ForecastTask;
+import dev.punctual.internal.engine.Placement;
+import dev.punctual.internal.forecast.Simulation.Mode;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.Moment;
-import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a {@link Forecast} of an engine. It runs no task and asks no custom trigger. */
+/** Makes a {@link Forecast} of an engine, a pool at a time. It runs no task and asks no custom trigger. */
 public final class Forecaster {
 
     public static final Duration DEFAULT_HORIZON = Duration.ofHours(24);
-
-    private static final Duration LONGEST_HORIZON = Duration.ofDays(366);
-    private static final long MOST_FIRES = 5_000_000;
     public static final int LARGEST_POOL = 10_000;
 
+    private static final Duration LONGEST_HORIZON = Duration.ofDays(366);
+
     /** A thread more can, rarely, starve a fire that fewer did not; so the sizes that people use are all tried. */
-    private static final int SIZES_TRIED_IN_TURN = 8;
+    private static final int SIZES_TRIED_ONE_BY_ONE = 8;
 
     private final Moment now;
-    private final long end;
-    private final List<ForecastTask> onPool = new ArrayList<>();
-    private final List<ForecastTask> onOwnThread = new ArrayList<>();
+    private final Duration horizon;
+    private final WorkLimit limit = new WorkLimit();
+    private final WorkLimit searchLimit = new WorkLimit();
+    private final List<Forecast.Task> results = new ArrayList<>();
+    private boolean searchWasCutShort;
 
-    private Forecaster(ForecastInput outlook, Duration horizon) {
-        this.now = outlook.now();
-        this.end = now.nanos() + Nanos.of(horizon);
-        for (ForecastTask task : outlook.tasks()) {
-            (task.state().settings().dedicatedThread() ? onOwnThread : onPool).add(task);
-        }
+    private Forecaster(Moment now, Duration horizon) {
+        this.now = now;
+        this.horizon = horizon;
     }
 
     /**
-     * Plays the horizon forward, on the given pool size or else on the engine's.
+     * Simulates the horizon, with the main pool at the given size or else at the engine's.
      *
-     * @throws IllegalArgumentException past a limit, before any playing
+     * @throws IllegalArgumentException past a limit
      */
     public static Forecast forecast(Engine engine, Duration horizon, @Nullable Integer poolSize) {
         if (horizon.isNegative() || horizon.isZero() || horizon.compareTo(LONGEST_HORIZON) > 0) {
@@ -52,82 +54,72 @@ public final class Forecaster {
         if (poolSize != null && (poolSize < 1 || poolSize > LARGEST_POOL)) {
             throw new IllegalArgumentException("poolSize must be from 1 to " + LARGEST_POOL + ", but is " + poolSize);
         }
-        ForecastInput outlook = engine.forecastInput();
-        Forecaster forecaster = new Forecaster(outlook, horizon);
-        forecaster.requireFewEnoughFires(outlook.tasks(), horizon);
-        PoolSettings pool = engine.settings().pool();
-        int size = poolSize != null ? poolSize : Math.min(Math.max(pool.size(), pool.maxSize()), LARGEST_POOL);
-        Simulation played = forecaster.playOnPool(size).toTheEnd();
+        return forecast(engine.forecastInput(), engine.settings(), horizon, poolSize);
+    }
+
+    static Forecast forecast(
+            ForecastInput input, EngineSettings settings, Duration horizon, @Nullable Integer poolSize) {
+        FireCounts.requireFewEnoughIrregular(input, horizon);
+        Forecaster forecaster = new Forecaster(input.now(), horizon);
+        PoolSettings main = settings.pool();
+        int size = poolSize != null ? poolSize : withinLimits(Math.max(main.size(), main.maxSize()));
+        Placement mainPool = new Placement(null, null, size, false);
+        Map<Placement, List<ForecastTask>> byPool = new LinkedHashMap<>();
+        for (ForecastTask task : input.tasks()) {
+            Placement own = task.placement();
+            Placement pool = own.scheduler() == null && own.pool() == null
+                    ? mainPool
+                    : new Placement(own.scheduler(), own.pool(), withinLimits(own.threads()), own.watched());
+            if (task.state().settings().dedicatedThread() && !pool.watched()) {
+                forecaster.results.addAll(forecaster.simulate(List.of(task), 1).results(pool));
+            } else {
+                byPool.computeIfAbsent(pool, unused -> new ArrayList<>()).add(task);
+            }
+        }
+        int recommended = forecaster.addPool(mainPool, Objects.requireNonNullElse(byPool.remove(mainPool), List.of()));
+        List<Forecast.PoolResult> others = new ArrayList<>();
+        byPool.forEach((pool, tasks) -> others.add(new Forecast.PoolResult(pool, forecaster.addPool(pool, tasks))));
+        others.sort(Comparator.comparing(Forecast.PoolResult::name));
+        forecaster.results.sort(Comparator.comparing(Forecast.Task::name));
         return new Forecast(
-                Nanos.toInstant(outlook.now().wall()),
+                Nanos.toInstant(input.now().wall()),
                 horizon,
                 size,
-                forecaster.smallestPool(size, played.hasStarved()),
-                Assumptions.of(outlook, poolSize == null && pool.maxSize() > pool.size()),
-                forecaster.withDedicated(played.results()));
+                recommended,
+                List.copyOf(others),
+                Assumptions.of(input, settings, poolSize != null, forecaster.searchWasCutShort),
+                List.copyOf(forecaster.results));
     }
 
-    private Simulation playOnPool(int size) {
-        return new Simulation(onPool, size, now, end);
+    private static int withinLimits(int threads) {
+        return Math.max(1, Math.min(threads, LARGEST_POOL));
     }
 
-    private List<Forecast.Task> withDedicated(List<Forecast.Task> results) {
-        List<Forecast.Task> all = new ArrayList<>(results);
-        for (ForecastTask task : onOwnThread) {
-            all.addAll(new Simulation(List.of(task), 1, now, end).toTheEnd().results());
-        }
-        all.sort(Comparator.comparing(Forecast.Task::name));
-        return List.copyOf(all);
+    private Simulation simulate(List<ForecastTask> tasks, int threads) {
+        return Simulation.run(new ForecastInput(now, tasks), threads, horizon, Mode.FULL, limit);
     }
 
-    private int smallestPool(int played, boolean playedStarves) {
-        int enough = playedStarves ? onPool.size() : Math.min(played, onPool.size());
+    /** Adds the results of a pool's tasks, and returns its recommended size. */
+    private int addPool(Placement pool, List<ForecastTask> tasks) {
+        Simulation asItIs = simulate(tasks, pool.threads());
+        results.addAll(asItIs.results(pool));
+        int enough = asItIs.hasStarved() ? tasks.size() : Math.min(asItIs.mostThreadsUsed(), pool.threads());
         int tooFew = 0;
-        while (tooFew + 1 < enough) {
-            int size = tooFew < SIZES_TRIED_IN_TURN ? tooFew + 1 : Math.min(tooFew * 2, (tooFew + enough) / 2);
-            if (size == played ? playedStarves : playOnPool(size).starves()) {
-                tooFew = size;
-            } else {
-                enough = size;
+        try {
+            while (tooFew + 1 < enough) {
+                int size = tooFew < SIZES_TRIED_ONE_BY_ONE ? tooFew + 1 : Math.min(tooFew * 2, (tooFew + enough) / 2);
+                Simulation tried = size == pool.threads()
+                        ? asItIs
+                        : Simulation.run(new ForecastInput(now, tasks), size, horizon, Mode.UNTIL_STARVED, searchLimit);
+                if (tried.hasStarved()) {
+                    tooFew = size;
+                } else {
+                    enough = size;
+                }
             }
+        } catch (ForecastTooLargeException tooLarge) {
+            searchWasCutShort = true;
         }
         return Math.max(1, enough);
-    }
-
-    private void requireFewEnoughFires(List<ForecastTask> tasks, Duration horizon) {
-        long fires = 0;
-        for (ForecastTask task : tasks) {
-            fires = Nanos.plus(fires, firesOf(task, MOST_FIRES - fires + 1));
-            if (fires > MOST_FIRES) {
-                throw new IllegalArgumentException(String.format(
-                        Locale.ROOT,
-                        "A horizon of %s holds more than %,d fires (passed at task '%s'); ask for a shorter one",
-                        horizon,
-                        MOST_FIRES,
-                        task.name()));
-            }
-        }
-    }
-
-    private long firesOf(ForecastTask task, long enoughToRefuse) {
-        if (!task.state().isActive()) {
-            return 0;
-        }
-        long horizon = end - now.nanos();
-        Schedule schedule = task.state().schedule();
-        if (schedule instanceof Schedule.Cron cron) {
-            long first = task.state().nextFire();
-            long until = now.wallAt(end);
-            return first > until
-                    ? 0
-                    : cron.fires().span(first, until, enoughToRefuse).count();
-        }
-        if (schedule instanceof Schedule.FixedRate rate) {
-            return horizon / Nanos.of(rate.period());
-        }
-        if (schedule instanceof Schedule.FixedDelay delay) {
-            return horizon / Nanos.plus(Nanos.of(delay.delay()), SimulatedTask.timeOnThread(task));
-        }
-        return 1;
     }
 }

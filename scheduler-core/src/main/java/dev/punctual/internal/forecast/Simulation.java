@@ -1,14 +1,20 @@
 package dev.punctual.internal.forecast;
 
+import dev.punctual.internal.engine.ForecastInput;
 import dev.punctual.internal.engine.ForecastInput.ForecastTask;
+import dev.punctual.internal.engine.Placement;
 import dev.punctual.internal.queue.DeadlineQueue;
 import dev.punctual.internal.rules.AttemptStart;
 import dev.punctual.internal.rules.Blame;
 import dev.punctual.internal.rules.Moment;
+import dev.punctual.internal.rules.TaskSettings.SkipWhen;
 import dev.punctual.internal.time.Nanos;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -16,108 +22,156 @@ import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tasks on a number of threads, played from event to event with the real queue and task rules. It keeps the order of
+ * Tasks on a number of threads, taken from event to event with the real queue and task rules. It keeps the order of
  * virtual time: at one instant a run that ends comes first, and its thread takes the next task that is due.
  */
 final class Simulation {
 
+    /** What a simulation is for. */
+    enum Mode {
+        /** Every count, with blame. */
+        FULL,
+        /** The same with no stretch skipped, which tests compare it with. */
+        UNSKIPPED,
+        /** Only whether a fire is starved. */
+        UNTIL_STARVED
+    }
+
+    /** The lookups of blame are shared among the tasks, so that their number does not grow with a crowd. */
+    private static final int BLAME_LOOKUPS = 20_000;
+
+    private static final int MOST_BLAME_LOOKUPS_FOR_A_TASK = 1_000;
+
     private final DeadlineQueue<SimulatedTask> queue;
     private final PriorityQueue<SimulatedTask> onThreads =
-            new PriorityQueue<>(Comparator.<SimulatedTask>comparingLong(player -> player.attemptEnd)
-                    .thenComparingLong(player -> player.attemptOrder));
+            new PriorityQueue<>(Comparator.<SimulatedTask>comparingLong(task -> task.attemptEnd)
+                    .thenComparingLong(task -> task.attemptOrder));
     private final Blame<SimulatedTask> blame = new Blame<>();
-    private final List<SimulatedTask> players = new ArrayList<>();
-    private final Map<String, SimulatedCounts> tallies = new HashMap<>();
+    private final List<SimulatedTask> tasks = new ArrayList<>();
+    private final Map<String, SimulatedCounts> countsByName = new LinkedHashMap<>();
+    private final RepeatSkipper skipper;
+    private final WorkLimit limit;
+    private final Mode mode;
+    private final int blameLimit;
     private final int threads;
     private final long end;
     private Moment now;
     private long attemptsStarted;
+    private int mostThreadsUsed;
     private boolean starved;
 
-    /** Since when the player that is being settled or started has waited. */
+    /** Since when the task that is being settled or started has waited. */
     private long waitingSince;
 
-    Simulation(List<ForecastTask> tasks, int threads, Moment start, long end) {
-        this.queue = new DeadlineQueue<>(start.nanos());
+    private Simulation(ForecastInput input, int threads, long horizon, Mode mode, WorkLimit limit) {
+        this.now = input.now();
+        this.queue = new DeadlineQueue<>(now.nanos());
         this.threads = threads;
-        this.end = end;
-        this.now = start;
-        tasks.stream()
+        this.end = now.nanos() + horizon;
+        this.mode = mode;
+        this.limit = limit;
+        this.blameLimit = Math.min(
+                MOST_BLAME_LOOKUPS_FOR_A_TASK,
+                1 + BLAME_LOOKUPS / (1 + input.tasks().size()));
+        input.tasks().stream()
                 .sorted(Comparator.comparingLong(ForecastTask::onThreadSince).thenComparingLong(ForecastTask::order))
-                .forEach(this::enter);
+                .forEach(this::add);
+        this.skipper =
+                new RepeatSkipper(mode == Mode.UNSKIPPED ? List.of() : WindowLengths.of(tasks, horizon), queue, limit);
     }
 
-    Simulation toTheEnd() {
-        play(false);
-        return this;
-    }
-
-    /** Plays only as far as is needed to say whether a fire is starved. */
-    boolean starves() {
-        play(true);
-        return starved;
+    /**
+     * Simulates tasks that share the threads.
+     *
+     * @throws ForecastTooLargeException past the limit
+     */
+    static Simulation run(ForecastInput input, int threads, Duration horizon, Mode mode, WorkLimit limit) {
+        Simulation simulation = new Simulation(input, threads, Nanos.of(horizon), mode, limit);
+        simulation.run();
+        return simulation;
     }
 
     boolean hasStarved() {
         return starved;
     }
 
-    List<Forecast.Task> results() {
-        return tallies.values().stream().map(SimulatedCounts::result).toList();
+    /** Returns the most threads that were in use at once. Any pool of at least that size would have done the same. */
+    int mostThreadsUsed() {
+        return mostThreadsUsed;
     }
 
-    private void enter(ForecastTask task) {
-        SimulatedCounts tally = tallies.computeIfAbsent(
-                task.name(),
-                name -> new SimulatedCounts(
-                        name, Estimate.of(task), () -> blame.culprits(name, waitingSince, now.nanos()), now));
-        SimulatedTask player = new SimulatedTask(task, tally);
-        players.add(player);
-        if (task.onThreadSince() != Nanos.NEVER) {
-            takeThread(player, task.onThreadSince());
-        } else {
-            enqueue(player, player.state.wakeAt());
+    /** Returns how many attempts were simulated, not skipped. */
+    long simulated() {
+        return countsByName.values().stream()
+                .mapToLong(counts -> counts.simulated)
+                .sum();
+    }
+
+    List<Forecast.Task> results(Placement placement) {
+        return countsByName.values().stream()
+                .map(counts -> counts.result(placement))
+                .toList();
+    }
+
+    private void add(ForecastTask input) {
+        limit.countTask();
+        SimulatedCounts counts = countsByName.computeIfAbsent(
+                input.name(),
+                name -> new SimulatedCounts(name, Estimate.of(input), () -> culprits(name), blameLimit, now));
+        SimulatedTask task = new SimulatedTask(input, counts);
+        tasks.add(task);
+        if (input.onThreadSince() != Nanos.NEVER) {
+            takeThread(task, input.onThreadSince());
+        } else if (input.deadline() != Nanos.NEVER) {
+            queue.add(task, input.deadline());
         }
     }
 
-    private void play(boolean stopsAtStarvation) {
+    private void run() {
         for (long next = nextEvent(); next <= end; next = nextEvent()) {
-            if (stopsAtStarvation && starved) {
+            if (starved && mode == Mode.UNTIL_STARVED) {
                 return;
             }
+            long reached = skipper.skip(next, Math.min(end, firstAttemptEnd()));
+            if (reached != RepeatSkipper.NONE) {
+                moveTo(reached);
+                continue;
+            }
             moveTo(next);
-            SimulatedTask first = onThreads.peek();
-            if (first != null && first.attemptEnd == next) {
-                onThreads.remove();
-                blame.release(Objects.requireNonNull(first.hold), next);
-                endAttempt(first);
+            if (firstAttemptEnd() == next) {
+                SimulatedTask ending = onThreads.remove();
+                blame.release(Objects.requireNonNull(ending.hold), next);
+                skipper.beforeStep(ending);
+                endAttempt(ending);
             }
             fillOneThread();
         }
         moveTo(end);
-        for (SimulatedTask player : players) {
-            settle(player);
-            waitingSince = player.state.fireDeadline();
-            player.counts.late(end - waitingSince);
+        for (SimulatedTask task : tasks) {
+            settle(task);
+            waitingSince = task.state.fireDeadline();
+            task.counts.late(end - waitingSince);
         }
     }
 
-    private long nextEvent() {
+    private long firstAttemptEnd() {
         SimulatedTask ending = onThreads.peek();
+        return ending == null ? Nanos.NEVER : ending.attemptEnd;
+    }
+
+    private long nextEvent() {
         SimulatedTask due = onThreads.size() < threads ? queue.peek() : null;
-        long next =
-                Math.min(ending == null ? Nanos.NEVER : ending.attemptEnd, due == null ? Nanos.NEVER : due.deadline());
-        return Math.max(next, now.nanos());
+        return Math.max(now.nanos(), Math.min(firstAttemptEnd(), due == null ? Nanos.NEVER : due.deadline()));
     }
 
     private void fillOneThread() {
-        for (SimulatedTask player = nextDue(); player != null; player = nextDue()) {
-            if (!startAttempt(player)) {
-                enqueue(player, player.state.wakeAt());
-            } else if (player.timeOnThread == 0) {
-                endAttempt(player);
+        for (SimulatedTask task = nextDue(); task != null; task = nextDue()) {
+            if (!startAttempt(task)) {
+                enqueue(task);
+            } else if (task.timeOnThread == 0) {
+                endAttempt(task);
             } else {
-                takeThread(player, now.nanos());
+                takeThread(task, now.nanos());
                 return;
             }
         }
@@ -127,39 +181,57 @@ final class Simulation {
         return onThreads.size() < threads ? queue.pollDue(now.nanos()) : null;
     }
 
-    private boolean startAttempt(SimulatedTask player) {
-        settle(player);
-        AttemptStart start = player.state.start(null);
-        if (start == null) {
+    private boolean startAttempt(SimulatedTask task) {
+        if (!limit.countFire()) {
+            throw WorkLimit.tooManyFires(
+                    Collections.max(countsByName.values(), Comparator.comparingLong(counts -> counts.simulated)).name);
+        }
+        task.counts.simulated++;
+        mostThreadsUsed = Math.max(mostThreadsUsed, onThreads.size() + 1);
+        skipper.beforeStep(task);
+        settle(task);
+        SkipWhen calendar = task.state.settings().skipWhen();
+        Instant fire = calendar == null ? null : task.state.dueFire();
+        if (calendar != null && fire != null && calendar.accepts().test(fire)) {
+            task.state.skipFire();
             return false;
         }
-        player.counts.late(start.lateness());
-        return true;
+        AttemptStart start = task.state.start(null);
+        if (start != null) {
+            task.counts.late(start.lateness());
+        }
+        return start != null;
     }
 
-    private void takeThread(SimulatedTask player, long since) {
-        player.hold = blame.take(player.name, player, since);
-        player.attemptEnd = Math.max(now.nanos(), Nanos.plus(since, player.timeOnThread));
-        player.attemptOrder = attemptsStarted++;
-        onThreads.add(player);
+    private void takeThread(SimulatedTask task, long since) {
+        task.hold = blame.take(task.counts.name, task, since);
+        task.attemptEnd = Math.max(now.nanos(), Nanos.plus(since, task.timeOnThread));
+        task.attemptOrder = attemptsStarted++;
+        onThreads.add(task);
+        mostThreadsUsed = Math.max(mostThreadsUsed, onThreads.size());
     }
 
-    private void endAttempt(SimulatedTask player) {
-        settle(player);
-        player.state.endAttempt(player.result);
-        enqueue(player, player.state.wakeAt());
+    private void endAttempt(SimulatedTask task) {
+        settle(task);
+        task.state.endAttempt(task.result);
+        enqueue(task);
     }
 
-    private void enqueue(SimulatedTask player, long deadline) {
-        if (deadline <= end) {
-            queue.add(player, deadline);
+    private void enqueue(SimulatedTask task) {
+        long deadline = task.state.wakeAt();
+        if (deadline != Nanos.NEVER) {
+            queue.add(task, deadline);
         }
     }
 
-    private void settle(SimulatedTask player) {
-        waitingSince = player.state.fireDeadline();
-        player.state.settle(now, player.counts);
-        starved |= player.counts.isStarved();
+    private void settle(SimulatedTask task) {
+        waitingSince = task.state.fireDeadline();
+        task.state.settle(now, task.counts);
+        starved |= task.counts.isStarved();
+    }
+
+    private List<String> culprits(String victim) {
+        return mode == Mode.UNTIL_STARVED ? List.of() : blame.culprits(victim, waitingSince, now.nanos());
     }
 
     private void moveTo(long nanos) {

@@ -235,13 +235,6 @@ final class Dispatcher {
         }
     }
 
-    void retireAddedThreads() {
-        lock.run(() -> {
-            workers.forgetGrowth();
-            reconcile();
-        });
-    }
-
     boolean isShutdown() {
         return shutdown;
     }

@@ -201,11 +201,6 @@ public final class Pool {
         return dispatcher.reader.overdue(max);
     }
 
-    /** Lets the threads that growth added go as soon as they are idle. */
-    public void retireAddedThreads() {
-        dispatcher.retireAddedThreads();
-    }
-
     /** Rejects new work and cancels periodic work. The rest runs at its deadline. */
     public void shutdown() {
         dispatcher.shutdown();

@@ -177,11 +177,6 @@ final class WorkerSet {
         wanted++;
     }
 
-    void forgetGrowth() {
-        wanted = Math.min(wanted, settings.size());
-        wakeLeaderBy(Worker.AT_ONCE);
-    }
-
     /** Returns when the pool will have done without its last added thread for long enough. */
     long retirementTime() {
         return wanted > settings.size() ? Nanos.plus(lastNeeded[wanted - settings.size() - 1], keepAlive) : Nanos.NEVER;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.internal.engine.OnRig;
 import dev.punctual.internal.engine.Tuning;
+import dev.punctual.internal.rules.Schedule;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -52,6 +53,23 @@ class ForecastWarningTest extends OnRig {
 
         rig.advance(20_000);
         assertThat(warnings()).singleElement().asString().contains("'heartbeat' will miss 288 fires", "'hourly'");
+    }
+
+    @Test
+    void aTaskThatFiresTooOftenIsLeftOutAndNamedOnce() {
+        rig.add("nightly", cron(86_400, 7_200), new Tuning().expected(300), taking(300));
+        rig.add("fast", new Schedule.FixedRate(Duration.ofMillis(10)), new Tuning().jitter(1), taking(0));
+        warning.lookSoon();
+        rig.advance(1);
+        warning.lookSoon();
+        rig.advance(2);
+
+        assertThat(warnings())
+                .satisfiesExactly(
+                        line -> assertThat(line)
+                                .contains("too often to simulate")
+                                .endsWith(": fast."),
+                        line -> assertThat(line).contains("'heartbeat' will miss 60 fires", "'nightly'"));
     }
 
     @Test

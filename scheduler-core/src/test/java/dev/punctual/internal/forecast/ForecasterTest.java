@@ -15,8 +15,10 @@ import dev.punctual.internal.engine.Tuning;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -73,6 +75,25 @@ class ForecasterTest extends OnRig {
     }
 
     @Test
+    void firesThatACalendarSkipsHoldNoThreadJustAsThenHappens() {
+        Predicate<Instant> firstDay = fire -> fire.isBefore(START.plus(DAY));
+        rig.engine.schedule(ForecastTasks.spec(
+                "nightly", cron(86_400, 7_200), ForecastTasks.settings(new Tuning(), seconds(300), null, firstDay)));
+        rig.add("heartbeat", cron(60), new Tuning().expected(1), taking(1));
+        assertThat(Forecaster.forecast(rig.engine, DAY, null).recommendedPoolSize())
+                .isOne();
+
+        Forecast forecast = Forecaster.forecast(rig.engine, DAY.multipliedBy(2), null);
+        rig.time.advance(DAY.multipliedBy(2));
+
+        assertThat(forecast.tasks().get(0).fires().missed(STARVED)).isEqualTo(5);
+        assertThat(forecast.tasks().get(1).fires().skipped()).isOne();
+        assertThat(forecast.tasks())
+                .allSatisfy(task -> assertThat(task.fires())
+                        .isEqualTo(rig.snapshot(task.name()).fires()));
+    }
+
+    @Test
     void findsALargePoolWithoutTryingEverySize() {
         IntStream.range(0, 40)
                 .forEach(index -> rig.add("slow" + index, cron(3_600), new Tuning().expected(60), taking(0)));
@@ -84,7 +105,7 @@ class ForecasterTest extends OnRig {
 
     @Test
     void refusesWhatIsPastItsLimitsAndSaysWhy() {
-        rig.add("busy", rate(1), taking(0));
+        rig.add("busy", rate(1), new Tuning().jitter(1), taking(0));
 
         assertThatThrownBy(() -> Forecaster.forecast(rig.engine, Duration.ofDays(60), null))
                 .hasMessageContainingAll("5,000,000 fires", "'busy'");

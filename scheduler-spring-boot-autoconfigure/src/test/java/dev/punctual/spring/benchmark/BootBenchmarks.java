@@ -37,6 +37,8 @@ public final class BootBenchmarks {
         rows.put("one-time", new Row(OneTimeTasks.class, List.of("stock", "punctual"), 3));
         rows.put("fixed-rate", new Row(FixedRateTasks.class, List.of("stock", "punctual"), 3));
         rows.put("meters", new Row(MeterReading.class, List.of("stock", "punctual"), 3));
+        rows.put("forecast", new Row(LargeForecasts.class, LargeForecasts.MONTHS, 3));
+        rows.put("forecast-crowds", new Row(LargeForecasts.class, LargeForecasts.CROWDS, 1));
         rows.put("jumps", new Row(ClockJumps.class, List.of("punctual"), 3));
         for (String name : args.length == 0 ? rows.keySet() : List.of(args)) {
             Row row = rows.get(name);
