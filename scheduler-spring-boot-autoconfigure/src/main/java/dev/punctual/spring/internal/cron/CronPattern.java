@@ -15,6 +15,7 @@ record CronPattern(String expression, TimesOfDay times, Days days) {
 
     static final long NONE = Long.MAX_VALUE;
 
+    private static final Pattern EVERY_DAY = Pattern.compile("(\\S+ ){3}[*?] \\* [*?]");
     private static final Pattern SPACES = Pattern.compile("[\\s\\h]+");
     private static final ConcurrentLruCache<String, CronPattern> SHARED =
             new ConcurrentLruCache<>(Crons.CACHE_SIZE, CronPattern::parse);
@@ -26,6 +27,13 @@ record CronPattern(String expression, TimesOfDay times, Days days) {
 
     boolean everMatches() {
         return days.everMatches();
+    }
+
+    /** Says whether every minute of every day has the same matches, so that neither zone nor daylight saving matters. */
+    boolean matchesEveryMinute() {
+        return times.matchesEveryHour()
+                && Long.bitCount(times.minutes()) == TimesOfDay.HOUR / TimesOfDay.MINUTE
+                && EVERY_DAY.matcher(expression).matches();
     }
 
     /** Returns the first match at or after the time, or {@link #NONE}. */

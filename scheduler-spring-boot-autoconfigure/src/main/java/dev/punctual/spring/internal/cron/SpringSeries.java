@@ -15,6 +15,9 @@ final class SpringSeries extends CronSeries {
     private final CronTrigger trigger;
     private final ZoneId clockZone;
 
+    /** Such fires are the same in every zone, and finding them here is many times quicker than asking Spring. */
+    private final boolean everyMinute;
+
     /** Any thread may replace it. */
     private volatile Answer latest = new Answer(Long.MIN_VALUE, 0);
 
@@ -24,10 +27,14 @@ final class SpringSeries extends CronSeries {
         super(pattern);
         this.trigger = trigger;
         this.clockZone = clockZone;
+        this.everyMinute = pattern.matchesEveryMinute();
     }
 
     @Override
     long afterSecond(long second) {
+        if (everyMinute) {
+            return pattern.from(second + 1);
+        }
         Answer answer = latest;
         if (answer.second() != second) {
             answer = new Answer(second, askSpring(second));
