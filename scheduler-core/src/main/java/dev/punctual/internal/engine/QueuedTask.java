@@ -55,7 +55,8 @@ final class QueuedTask extends LiveTask {
     void plan() {
         long now = state.now().nanos();
         boolean needsTrigger = state.awaitsTrigger() && !workerAsksTrigger && !isStopped();
-        long deadline = inDowntime ? Nanos.NEVER : Math.max(0, needsTrigger ? now : state.wakeAt());
+        long deadline = needsTrigger ? now : state.wakeAt();
+deadline = inDowntime ? Nanos.NEVER : deadline;
         if (queued != null && queued.deadline == deadline) {
             return;
         }
