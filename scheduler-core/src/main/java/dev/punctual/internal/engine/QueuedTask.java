@@ -56,7 +56,7 @@ final class QueuedTask extends LiveTask {
         long now = state.now().nanos();
         boolean needsTrigger = state.awaitsTrigger() && !workerAsksTrigger && !isStopped();
         long deadline = needsTrigger ? now : state.wakeAt();
-deadline = inDowntime ? Nanos.NEVER : deadline;
+        deadline = inDowntime ? Nanos.NEVER : deadline;
         if (queued != null && queued.deadline == deadline) {
             return;
         }

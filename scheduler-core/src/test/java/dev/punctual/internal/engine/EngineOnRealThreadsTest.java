@@ -12,6 +12,7 @@ import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.State;
 import dev.punctual.internal.time.SystemTimebase;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CountDownLatch;
@@ -33,14 +34,20 @@ class EngineOnRealThreadsTest {
         AtomicInteger calls = new AtomicInteger();
         for (int index = 0; index < TASKS; index++) {
             AtomicBoolean running = new AtomicBoolean();
-            Tuning tuning = new Tuning().misfire(Misfire.values()[index % 3]).catchUpLimit(3);
-            Schedule schedule = new Schedule.FixedRate(Duration.ofNanos(200_000));
+            Tuning tuning = new Tuning()
+                    .retry(1 + index % 2, 0)
+                    .misfire(Misfire.values()[index % 3])
+                    .catchUpLimit(3);
+            Schedule schedule = index < 4 ? new Schedule.FixedRate(Duration.ofNanos(200_000)) : trigger(overlaps);
             engine.schedule(new TaskSpec("task" + index, schedule, Duration.ZERO, tuning.build(), false, attempt -> {
                 overlaps.addAndGet(running.getAndSet(true) ? 1 : 0);
                 calls.incrementAndGet();
                 Thread.yield();
                 running.set(false);
                 enoughRuns.countDown();
+                if (enoughRuns.getCount() % 3 == 1) {
+                    attempt.failed(new IllegalStateException());
+                }
             }));
         }
 
@@ -50,6 +57,7 @@ class EngineOnRealThreadsTest {
             steer(engine, task, random);
             Fires fires = task.snapshot().fires();
             assertThat(fires.due()).isEqualTo(fires.started() + fires.missed() + fires.skipped() + fires.waiting());
+            assertThat(task.snapshot().state()).isNotEqualTo(State.FINISHED);
             return enoughRuns.getCount() == 0;
         });
         engine.shutdown(false, false);
@@ -61,9 +69,20 @@ class EngineOnRealThreadsTest {
         assertThat(ends)
                 .allMatch(end -> end.state() == State.FINISHED && end.fires().waiting() == 0);
         assertThat(ends.stream()
-                        .mapToLong(end -> end.fires().started() + end.manualRuns())
+                        .mapToLong(end -> end.fires().started() + end.manualRuns() + end.retries())
                         .sum())
                 .isEqualTo(calls.get());
+    }
+
+    /** Returns a trigger that counts it as an overlap when two threads are inside it. */
+    private static Schedule trigger(AtomicInteger overlaps) {
+        AtomicBoolean inside = new AtomicBoolean();
+        return new Schedule.Custom("soon", Instant.now(), (due, start, end) -> {
+            overlaps.addAndGet(inside.getAndSet(true) ? 1 : 0);
+            Thread.yield();
+            inside.set(false);
+            return end.plusNanos(200_000);
+        });
     }
 
     private static void steer(Engine engine, NamedTask task, Random random) {

@@ -5,6 +5,7 @@ import dev.punctual.VirtualTime;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.FireSeries;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.virtual.VirtualTimebase;
@@ -32,7 +33,11 @@ public final class Rig implements AutoCloseable {
     }
 
     public Rig(PoolSettings pool, Duration clockCheckInterval) {
-        engine = new Engine(settingsOf(pool, clockCheckInterval), VirtualTimebase.behind(time.clock()));
+        this(settingsOf(pool, clockCheckInterval));
+    }
+
+    public Rig(EngineSettings settings) {
+        engine = new Engine(settings, VirtualTimebase.behind(time.clock()));
     }
 
     public static EngineSettings settingsOf(PoolSettings pool, Duration clockCheckInterval) {
@@ -119,6 +124,14 @@ public final class Rig implements AutoCloseable {
 
     public NamedTask task(String name) {
         return engine.task(name).orElseThrow();
+    }
+
+    public void steer(String name, TaskAction.Kind kind) {
+        task(name).steer(TaskAction.of(kind, "a test"));
+    }
+
+    public void reschedule(String name, Schedule schedule) {
+        task(name).steer(TaskAction.reschedule("a test", schedule));
     }
 
     public TaskSnapshot snapshot(String name) {

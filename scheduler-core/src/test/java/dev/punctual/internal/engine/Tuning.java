@@ -2,8 +2,12 @@ package dev.punctual.internal.engine;
 
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
+import dev.punctual.internal.rules.TaskSettings.OnCrash;
+import dev.punctual.internal.rules.TaskSettings.SkipWhen;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /** Builds task settings, with times in whole seconds. */
 public final class Tuning {
@@ -18,6 +22,10 @@ public final class Tuning {
     private long backoff = 1;
     private boolean dedicated;
     private Duration expected;
+    private Duration maxSilence;
+    private String pool;
+    private SkipWhen skipWhen;
+    private OnCrash onCrash = OnCrash.RERUN;
 
     public Tuning disabled() {
         enabled = false;
@@ -65,6 +73,26 @@ public final class Tuning {
         return this;
     }
 
+    public Tuning maxSilence(long seconds) {
+        maxSilence = Rig.seconds(seconds);
+        return this;
+    }
+
+    public Tuning pool(String name) {
+        pool = name;
+        return this;
+    }
+
+    public Tuning skipWhen(Predicate<Instant> calendar) {
+        skipWhen = new SkipWhen("calendar", calendar);
+        return this;
+    }
+
+    public Tuning onCrash(OnCrash policy) {
+        onCrash = policy;
+        return this;
+    }
+
     public TaskSettings build() {
         TaskSettings defaults = TaskSettings.DEFAULTS;
         return new TaskSettings(
@@ -79,11 +107,11 @@ public final class Tuning {
                 Rig.seconds(backoff),
                 dedicated,
                 expected,
-                null,
+                maxSilence,
                 defaults.scope(),
-                defaults.onCrash(),
-                null,
-                null,
+                onCrash,
+                pool,
+                skipWhen,
                 Map.of());
     }
 }
