@@ -6,6 +6,8 @@ import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPac
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaAccess;
@@ -16,11 +18,12 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.domain.JavaType;
 import com.tngtech.archunit.core.domain.properties.HasModifiers;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.lang.ArchCondition;
 import com.tngtech.archunit.lang.ConditionEvents;
 import com.tngtech.archunit.lang.SimpleConditionEvent;
 import java.time.InstantSource;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.Timer;
 import java.util.concurrent.DelayQueue;
@@ -43,12 +46,17 @@ class ArchitectureTest {
     private static final String FORECAST = "dev.punctual.internal.forecast..";
     private static final String SPRING = "dev.punctual.spring..";
     private static final String INTERNAL = "dev.punctual..internal..";
+    private static final String[] ADAPTER = {
+        "dev.punctual.spring.internal.registration..",
+        "dev.punctual.spring.internal.config..",
+        "dev.punctual.spring.internal.cron.."
+    };
     private static final String[] VIEWS = {
         "dev.punctual.spring.internal.metrics..", "dev.punctual.spring.internal.actuator.."
     };
 
     private static final JavaClasses MAIN = new ClassFileImporter()
-            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .withImportOption(location -> !location.contains("/test-classes/"))
             .importPackages("dev.punctual");
 
     @ParameterizedTest
@@ -101,11 +109,41 @@ class ArchitectureTest {
     }
 
     @Test
-    void theEngineAndItsAdapterKnowNoView() {
+    void eachLayerKnowsOnlyThoseBelowIt() {
         forbid(ENGINE, FORECAST, SPRING);
-        forbid("dev.punctual.spring.internal.registration..", VIEWS);
-        forbid("dev.punctual.spring.internal.config..", VIEWS);
-        forbid("dev.punctual.spring.internal.cron..", VIEWS);
+        for (String adapter : ADAPTER) {
+            forbid(adapter, VIEWS);
+        }
+        forbid("dev.punctual.spring.internal.cluster..", VIEWS);
+        forbid("dev.punctual.spring.internal.cluster.store..", "dev.punctual.spring.internal.cluster.claim..");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"dev.punctual.internal.(**)", "dev.punctual.spring.internal.(**)"})
+    void noPackagesFormACycle(String packages) {
+        slices().matching(packages).should().beFreeOfCycles().check(MAIN);
+    }
+
+    @Test
+    void onlyTheClustersStoreAndClaimsKnowDbScheduler() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("..cluster.store", "..cluster.claim")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("com.github.kagkarlsson..")
+                .check(MAIN);
+    }
+
+    @Test
+    void noTwoTypesShareASimpleName() {
+        Set<String> seen = new HashSet<>();
+        List<String> twice = MAIN.stream()
+                .filter(JavaClass::isTopLevelClass)
+                .map(JavaClass::getSimpleName)
+                .filter(name -> !seen.add(name) && !name.equals("package-info"))
+                .toList();
+        assertEquals(List.of(), twice);
     }
 
     @Test

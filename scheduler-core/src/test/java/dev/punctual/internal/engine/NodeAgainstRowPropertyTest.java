@@ -1,7 +1,5 @@
 package dev.punctual.internal.engine;
 
-import dev.punctual.internal.rules.TaskSnapshot;
-import java.util.Arrays;
 import static dev.punctual.internal.engine.Rig.START;
 import static dev.punctual.internal.engine.Rig.cron;
 import static dev.punctual.internal.engine.Rig.delay;
@@ -16,8 +14,10 @@ import dev.punctual.internal.rules.StoredTask;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskAction.Kind;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
@@ -44,7 +44,9 @@ class NodeAgainstRowPropertyTest extends OnRig {
                 if (random.nextInt(5) == 0) {
                     steerBoth(randomAction(random, second), second, seed);
                 }
-                assertThat(comparable(rig.snapshot("task"))).as("seed %d at %d s", seed, second).isEqualTo(comparable(row.snapshot(second)));
+                assertThat(comparable(rig.snapshot("task")))
+                        .as("seed %d at %d s", seed, second)
+                        .isEqualTo(comparable(row.snapshot(second)));
             }
             runs += attemptsOnRow;
         }
@@ -99,13 +101,35 @@ class NodeAgainstRowPropertyTest extends OnRig {
     }
 
     /** All but the replica's name and the text of a failure. */
-private static List<Object> comparable(TaskSnapshot task) {
-return Arrays.asList(task.schedule().toString(), task.rescheduled(), task.state(), task.fires(), task.manualRuns(), task.retries(), task.lastSuccess(), task.paused(), task.replaysWaiting(),
-task.running() == null ? null : List.of(task.running().due(), task.running().start(), task.running().attempt()),
-task.recentRuns().stream().map(run -> List.of(run.due(), run.start(), run.duration(), run.outcome(), run.attempts(), run.manual())).toList(),
-task.recentMisses(), task.actions(), task.waitingSince(), task.nextFire(), task.silence()); }
+    private static List<Object> comparable(TaskSnapshot task) {
+        return Arrays.asList(
+                task.schedule().toString(),
+                task.rescheduled(),
+                task.state(),
+                task.fires(),
+                task.manualRuns(),
+                task.retries(),
+                task.lastSuccess(),
+                task.paused(),
+                task.replaysWaiting(),
+                task.running() == null
+                        ? null
+                        : List.of(
+                                task.running().due(),
+                                task.running().start(),
+                                task.running().attempt()),
+                task.recentRuns().stream()
+                        .map(run -> List.of(
+                                run.due(), run.start(), run.duration(), run.outcome(), run.attempts(), run.manual()))
+                        .toList(),
+                task.recentMisses(),
+                task.actions(),
+                task.waitingSince(),
+                task.nextFire(),
+                task.silence());
+    }
 
-private static String outcomeOf(Runnable step) {
+    private static String outcomeOf(Runnable step) {
         try {
             step.run();
             return "accepted";
