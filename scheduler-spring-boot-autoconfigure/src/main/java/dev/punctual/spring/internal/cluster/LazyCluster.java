@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.cluster;
 
+import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.spring.internal.cluster.claim.Cluster;
@@ -28,12 +29,21 @@ public final class LazyCluster implements ClusterScope, HealthDetails, SmartLife
 
     @Override
     public ScheduledFuture<?> schedule(TaskSpec spec) {
+        return join().schedule(spec, null, true);
+    }
+
+    @Override
+    public ScheduledFuture<?> schedule(TaskSpec spec, Engine runsOn, boolean fromMethod) {
+        return join().schedule(spec, runsOn, fromMethod);
+    }
+
+    private Cluster join() {
         Cluster cluster = joined;
         if (cluster == null) {
             cluster = singleton.get();
             joined = cluster;
         }
-        return cluster.schedule(spec);
+        return cluster;
     }
 
     @Override

@@ -37,7 +37,7 @@ final class AttemptHandoff implements NamedRunnable {
 
     private final ClusterTask task;
     private final ReplicaContext replica;
-    private final PoolAccess berth;
+    private final PoolAccess threads;
     private final long queuedAt;
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition changed = lock.newCondition();
@@ -48,11 +48,12 @@ final class AttemptHandoff implements NamedRunnable {
     private @Nullable Attempt attempt;
     private @Nullable WorkResult result;
     private boolean interrupted;
+    private boolean cutOff;
 
-    AttemptHandoff(ClusterTask task, ReplicaContext replica, PoolAccess berth, long queuedAt) {
+    AttemptHandoff(ClusterTask task, ReplicaContext replica, PoolAccess threads, long queuedAt) {
         this.task = task;
         this.replica = replica;
-        this.berth = berth;
+        this.threads = threads;
         this.queuedAt = queuedAt;
     }
 
@@ -68,8 +69,8 @@ final class AttemptHandoff implements NamedRunnable {
             return move(Stage.CLAIMING, Stage.UNATTENDED);
         });
         if (slow) {
-            replica.contact().doubt();
-            replica.lookout().scanSoon();
+            replica.health().holdClaimsBack();
+            replica.poller().scanSoon();
         } else {
             makeAttempt();
         }
@@ -78,7 +79,7 @@ final class AttemptHandoff implements NamedRunnable {
     /** For the worker that comes after a slow claim. */
     @Override
     public void run() {
-        berth.whileOpen(this::makeAttempt);
+        threads.whileOpen(this::makeAttempt);
     }
 
     /** For the helper: has a worker begin the attempt, and says whether one did. */
@@ -88,7 +89,7 @@ final class AttemptHandoff implements NamedRunnable {
             return move(Stage.CLAIMING, Stage.OFFERED) || !move(Stage.UNATTENDED, Stage.OFFERED);
         });
         if (!attended) {
-            berth.queue(queuedAt, this);
+            threads.queue(queuedAt, this);
         }
         return locked(() -> {
             awaitPast(Stage.OFFERED, replica.timings().longestScanGap());
@@ -131,6 +132,17 @@ final class AttemptHandoff implements NamedRunnable {
         return first;
     }
 
+    /** Interrupts the attempt because this replica is shutting down. */
+    void cutOff() {
+        markCutOff();
+        interrupt();
+    }
+
+    /** Says whether a shutdown interrupted the attempt, which then counts as crashed however it ended. */
+    boolean wasCutOff() {
+        return locked(() -> cutOff);
+    }
+
     Optional<RunLocation> locate() {
         return Optional.ofNullable(attempt()).flatMap(Attempt::locate);
     }
@@ -146,7 +158,7 @@ final class AttemptHandoff implements NamedRunnable {
                 move(Stage.OFFERED, Stage.OVER);
                 return;
             }
-            made = berth.prepare(task.name(), started, work);
+            made = threads.prepare(task.name(), started, work);
             if (!move(Stage.OFFERED, Stage.RUNNING)) {
                 return;
             }
@@ -162,15 +174,22 @@ final class AttemptHandoff implements NamedRunnable {
             if (made.start().startsFire()) {
                 replica.listeners().started(task.name(), made.start().lateness());
             }
-            made.make();
+            // Only a forced shutdown closes the pools while this worker is in use, and it interrupts them all.
+            if (made.make() != null && task.local().engine().pool().isShutdown()) {
+                markCutOff();
+            }
             Thread.interrupted();
-            task.row().tally().blocked(made.blockingNanos());
+            task.row().counts().blocked(made.blockingNanos());
         } catch (RuntimeException | Error fault) {
             end(null);
             throw fault;
         }
         // Work that goes on elsewhere keeps the claim, but not this worker.
         made.whenEnded(this::end);
+    }
+
+    private void markCutOff() {
+        locked(() -> cutOff |= stage != Stage.OVER);
     }
 
     private void end(@Nullable WorkResult outcome) {

@@ -4,7 +4,6 @@ import dev.punctual.internal.engine.WorkResult;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.AttemptResult;
 import dev.punctual.internal.rules.AttemptStart;
-import dev.punctual.internal.rules.Crash;
 import dev.punctual.internal.rules.TaskSettings.SkipWhen;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskState;
@@ -12,7 +11,6 @@ import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.claim.TaskRow.Opened;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
 import java.time.Instant;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
@@ -28,7 +26,10 @@ final class Claim {
 
     private final ClusterTask task;
     private final ReplicaContext replica;
-    private final AttemptHandoff handover;
+    private final AttemptHandoff handoff;
+
+    private final String holder;
+    private final long began = System.nanoTime();
 
     /** The row as this claim last knew it. Written by the helper; the heartbeat thread reads its version. */
     private volatile @Nullable Row row;
@@ -37,19 +38,26 @@ final class Claim {
     private volatile long renewedAt;
 
     /** Whether the run was interrupted for want of a claim. Set by the helper or the heartbeat thread. */
-    private volatile boolean forfeited;
+    private volatile boolean lost;
+
+    /** Whether the row is known to be no longer ours. Set by the heartbeat thread. */
+    private volatile boolean gone;
+
+    /** Whether the start has been stored. Set by the helper. */
+    private volatile boolean started;
 
     /** Whether the attempt has ended, after which the claim is meant to vanish. Set by the helper. */
     private volatile boolean ending;
 
-    Claim(ClusterTask task, ReplicaContext replica, AttemptHandoff handover) {
+    Claim(ClusterTask task, ReplicaContext replica, AttemptHandoff handoff) {
         this.task = task;
         this.replica = replica;
-        this.handover = handover;
+        this.handoff = handoff;
+        this.holder = replica.name();
     }
 
-    AttemptHandoff handover() {
-        return handover;
+    AttemptHandoff handoff() {
+        return handoff;
     }
 
     void hold(Row picked) {
@@ -59,48 +67,65 @@ final class Claim {
         if (start == null) {
             return;
         }
-        task.turn().started();
-        if (hasLapsed() || !handover.begin(start)) {
+        started = true;
+        task.queuedClaim().started();
+        if (hasLapsed() || !handoff.begin(start)) {
             release(state -> {
                 state.postpone();
                 return () -> {};
             });
             return;
         }
-        while (!handover.awaitEnd(forfeited ? Nanos.SECOND : Math.min(timeLeft(), Nanos.SECOND))) {
+        while (!handoff.awaitEnd(lost ? Nanos.SECOND : Math.min(timeLeft(), Nanos.SECOND))) {
             if (hasLapsed()) {
-                forfeit("has not been renewed for the heartbeat limit");
+                loseClaim("has not been renewed for the heartbeat limit");
+            }
+            if (Thread.interrupted()) {
+                // The application has closed, and the run ignores its interrupt. The claim lapses.
+                return;
             }
         }
-        storeEnd(handover.result(), start.due());
+        storeEnd(handoff.result(), start.due());
     }
 
-    /** Takes in the answer to a heartbeat for the given version of the row. */
-    void heartbeat(long version, long time, boolean stillOurs) {
+    /** Renews the claim, if it is on the given version of the row. */
+    void renew(long version, Instant time) {
         Row held = row;
         if (held == null || held.version() != version) {
             return;
         }
-        if (stillOurs) {
-            renewedAt = time;
+        if (replica.reserved().renew(held.task(), version, holder, time)) {
+            renewedAt = Nanos.sinceEpoch(time);
         } else {
-            forfeit("is gone");
+            gone = true;
+            loseClaim("is gone");
         }
+    }
+
+    boolean holds(Row present) {
+        Row held = row;
+        return held != null && held.version() == present.version() && !gone;
+    }
+
+    boolean isRunning() {
+        return started && !ending;
+    }
+
+    boolean isOlderThan(long nanos) {
+        return System.nanoTime() - began >= nanos;
     }
 
     private @Nullable AttemptStart storeStart(Row picked) {
         for (Row ours = picked; ours != null; ours = reread(picked)) {
             Opened opened = task.row().open(ours);
             // A row that was freed by hand still names its run.
-            Crash crash = ClusterTask.crash(opened.task());
+            Runnable reportCrash = task.crash(opened.task(), false);
             skipIfCalendarSays(opened.task());
-            AttemptStart start = opened.task().start(replica.name());
+            AttemptStart start = opened.task().start(holder);
             Optional<Row> stored = task.row().store(opened, start == null);
             if (stored.isPresent()) {
                 row = stored.get();
-                if (crash != null) {
-                    task.reportCrash(crash);
-                }
+                reportCrash.run();
                 return start;
             }
         }
@@ -109,18 +134,16 @@ final class Claim {
 
     private static void skipIfCalendarSays(TaskState state) {
         SkipWhen calendar = state.settings().skipWhen();
-        Instant due = state.dueFire();
-        if (calendar != null && due != null && calendar.accepts().test(due)) {
+        for (Instant due = state.dueFire();
+                calendar != null && due != null && calendar.accepts().test(due);
+                due = state.dueFire()) {
             state.skipFire();
         }
     }
 
     private void storeEnd(@Nullable WorkResult result, Instant due) {
-        if (result == null || (forfeited && result.outcome() != Outcome.SUCCESS)) {
-            release(state -> {
-                Crash crash = Objects.requireNonNull(ClusterTask.crash(state));
-                return () -> task.reportCrash(crash);
-            });
+        if (result == null || handoff.wasCutOff() || (lost && result.outcome() != Outcome.SUCCESS)) {
+            release(state -> task.crash(state, handoff.wasCutOff()));
             return;
         }
         AttemptResult described = result.describe(replica.clock()::instant);
@@ -147,9 +170,9 @@ final class Claim {
         ending = true;
         long end = replica.clock().now();
         Row ours = row;
-        while (ours != null) {
+        while (ours != null && !gone) {
             try {
-                Opened opened = task.row().openAfterRun(ours, end);
+                Opened opened = task.row().openOwn(ours, end);
                 Runnable afterwards = step.apply(opened.task());
                 if (task.row().store(opened, true).isPresent()) {
                     afterwards.run();
@@ -160,7 +183,7 @@ final class Claim {
                 if (Thread.currentThread().isInterrupted()) {
                     throw failure;
                 }
-                replica.contact().stumbled("store the end of a run of task '" + task.name() + "'", failure);
+                replica.health().statementFailed("store the end of a run of task '" + task.name() + "'", failure);
                 LockSupport.parkNanos(replica.timings().longestScanGap());
             }
         }
@@ -182,10 +205,10 @@ final class Claim {
         return renewedAt + replica.timings().heartbeatLimit() - replica.clock().now();
     }
 
-    private void forfeit(String reason) {
+    private void loseClaim(String reason) {
         if (!ending) {
-            forfeited = true;
-            if (handover.interrupt()) {
+            lost = true;
+            if (handoff.interrupt()) {
                 Log.warn("Task '%s' is being interrupted: this replica's claim %s, so another may be running it."
                         .formatted(task.name(), reason));
             }

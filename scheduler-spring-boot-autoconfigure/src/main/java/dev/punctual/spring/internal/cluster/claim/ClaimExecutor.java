@@ -27,9 +27,9 @@ final class ClaimExecutor extends AbstractExecutorService {
     }
 
     /** Says whose steps come next. Tasks that were due before, and are not now, leave the queue. */
-    void expect(List<QueuedClaim> turns) {
-        Set<QueuedClaim> due = new LinkedHashSet<>(turns);
-        offered.stream().filter(turn -> !due.contains(turn)).forEach(QueuedClaim::withdraw);
+    void expect(List<QueuedClaim> claims) {
+        Set<QueuedClaim> due = new LinkedHashSet<>(claims);
+        offered.stream().filter(queuedClaim -> !due.contains(queuedClaim)).forEach(QueuedClaim::withdraw);
         offered = due;
         coming = due.iterator();
     }

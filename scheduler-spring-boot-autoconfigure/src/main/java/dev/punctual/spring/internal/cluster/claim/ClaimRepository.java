@@ -16,6 +16,7 @@ import dev.punctual.spring.internal.cluster.store.TaskTable.Candidate;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -33,7 +34,7 @@ final class ClaimRepository extends JdbcTaskRepository {
     private final String cluster;
     private final ReplicaContext replica;
     private final Map<String, ClusterTask> tasks;
-    private final ClaimExecutor dispatcher;
+    private final ClaimExecutor executor;
     private final BooleanSupplier running;
 
     ClaimRepository(
@@ -42,7 +43,7 @@ final class ClaimRepository extends JdbcTaskRepository {
             Sql sql,
             TaskResolver resolver,
             Map<String, ClusterTask> tasks,
-            ClaimExecutor dispatcher,
+            ClaimExecutor executor,
             BooleanSupplier running) {
         super(
                 sql.dataSource(),
@@ -56,18 +57,25 @@ final class ClaimRepository extends JdbcTaskRepository {
         this.cluster = cluster;
         this.replica = replica;
         this.tasks = tasks;
-        this.dispatcher = dispatcher;
+        this.executor = executor;
         this.running = running;
     }
 
     @Override
     public List<Execution> getDue(Instant now, int limit) {
         List<Candidate> due =
-                running.getAsBoolean() ? replica.lookout().look(Nanos.sinceEpoch(now), this::isClaimable) : List.of();
-        dispatcher.expect(due.stream().map(row -> task(row.task()).turn()).toList());
-        return due.stream()
-                .map(row -> execution(row.task(), null, row.version()))
-                .toList();
+                running.getAsBoolean() ? replica.poller().poll(Nanos.sinceEpoch(now), this::isClaimable) : List.of();
+        List<QueuedClaim> claims = new ArrayList<>();
+        List<Execution> executions = new ArrayList<>();
+        for (Candidate row : due) {
+            ClusterTask task = tasks.get(row.task());
+            if (task != null) {
+                claims.add(task.queuedClaim());
+                executions.add(execution(row.task(), null, row.version()));
+            }
+        }
+        executor.expect(claims);
+        return executions;
     }
 
     @Override
@@ -79,10 +87,10 @@ final class ClaimRepository extends JdbcTaskRepository {
                     .map(row -> execution(row.task(), row, row.version()));
         } catch (RuntimeException failure) {
             if (!isLostRace(failure)) {
-                replica.contact().stumbled("claim task '" + due.getId() + "'", failure);
+                replica.health().statementFailed("claim task '" + due.getId() + "'", failure);
             }
         }
-        replica.lookout().tried(due.getId(), picked.isPresent());
+        replica.poller().tried(due.getId(), picked.isPresent());
         return picked;
     }
 
@@ -95,21 +103,20 @@ final class ClaimRepository extends JdbcTaskRepository {
 
     @Override
     public boolean updateHeartbeatWithRetry(Execution held, Instant time, int tries) {
-        Claim claim = task(held.getId()).turn().claim();
+        Claim claim = task(held.getId()).queuedClaim().claim();
         try {
-            boolean stillOurs = replica.reserved().renew(held.getId(), held.version, time);
             if (claim != null) {
-                claim.heartbeat(held.version, Nanos.sinceEpoch(time), stillOurs);
+                claim.renew(held.version, time);
             }
         } catch (RuntimeException failure) {
-            replica.contact().stumbled("renew the claim on task '" + held.getId() + "'", failure);
+            replica.health().statementFailed("renew the claim on task '" + held.getId() + "'", failure);
         }
         return true;
     }
 
     @Override
     public List<Execution> getDeadExecutions(Instant lastHeartbeat) {
-        if (!running.getAsBoolean() || !replica.contact().mayJudgeOthers()) {
+        if (!running.getAsBoolean() || !replica.health().mayJudgeOthers()) {
             return List.of();
         }
         try {
@@ -118,7 +125,7 @@ final class ClaimRepository extends JdbcTaskRepository {
                     .map(row -> execution(row.task(), row, row.version()))
                     .toList();
         } catch (RuntimeException failure) {
-            replica.contact().stumbled("look for crashed runs", failure);
+            replica.health().statementFailed("look for crashed runs", failure);
             return List.of();
         }
     }

@@ -10,6 +10,7 @@ import com.github.kagkarlsson.scheduler.task.CompletionHandler;
 import com.github.kagkarlsson.scheduler.task.Execution;
 import com.github.kagkarlsson.scheduler.task.Task;
 import com.github.kagkarlsson.scheduler.task.helper.Tasks;
+import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterThreads;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import dev.punctual.spring.internal.cluster.store.Sql;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Executors;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.springframework.dao.DataAccessException;
 
@@ -39,17 +41,17 @@ final class ClaimScheduler extends Scheduler {
             ReplicaContext replica,
             TaskRepository repository,
             TaskResolver resolver,
-            ClaimExecutor dispatcher,
-            PollWaiter alarm) {
+            ClaimExecutor executor,
+            PollWaiter waiter) {
         super(
                 replica.clock()::instant,
                 repository,
                 repository,
                 resolver,
                 NOMINAL_THREADS,
-                dispatcher,
+                executor,
                 replica.identity(),
-                alarm,
+                waiter,
                 Duration.ofNanos(replica.timings().heartbeat()),
                 ClusterTimings.MISSED_HEARTBEATS,
                 new ArrayList<>(),
@@ -69,46 +71,56 @@ final class ClaimScheduler extends Scheduler {
             String cluster,
             ReplicaContext replica,
             Sql sql,
-            PollWaiter alarm,
+            PollWaiter waiter,
             Map<String, ClusterTask> tasks,
             BooleanSupplier running) {
         DbSchedulerVersion.requireOverridden(ClaimRepository.class, PollWaiter.class);
         Task<Row> all = Tasks.custom(cluster, Row.class)
-                .onDeadExecution((dead, operations) -> reap(dead.getExecution(), replica, tasks))
+                .onDeadExecution((dead, operations) -> takeOver(dead.getExecution(), replica, tasks))
                 .execute((instance, context) -> hold(instance.getData(), replica, tasks));
         TaskResolver resolver = new TaskResolver(SchedulerListeners.NOOP, replica.clock()::instant, List.of(all));
-        ClaimExecutor dispatcher = new ClaimExecutor(replica.helpers());
-        TaskRepository repository = new ClaimRepository(cluster, replica, sql, resolver, tasks, dispatcher, running);
-        return new ClaimScheduler(replica, repository, resolver, dispatcher, alarm);
+        ClaimExecutor executor = new ClaimExecutor(replica.helpers());
+        TaskRepository repository = new ClaimRepository(cluster, replica, sql, resolver, tasks, executor, running);
+        return new ClaimScheduler(replica, repository, resolver, executor, waiter);
+    }
+
+    /** Waits a few seconds at most for the claims to end, renewing them meanwhile. */
+    void awaitRuns() {
+        long deadline = System.nanoTime() + LONGEST_WAIT_FOR_RELEASE.toNanos();
+        while (!getCurrentlyExecuting().isEmpty()
+                && System.nanoTime() - deadline < 0
+                && !Thread.currentThread().isInterrupted()) {
+            LockSupport.parkNanos(Nanos.SECOND / 100);
+        }
     }
 
     private static CompletionHandler<Row> hold(Row picked, ReplicaContext replica, Map<String, ClusterTask> tasks) {
         ClusterTask task = Objects.requireNonNull(tasks.get(picked.task()));
-        Claim claim = task.turn().claim();
+        Claim claim = task.queuedClaim().claim();
         try {
             if (claim != null) {
                 claim.hold(picked);
                 return (complete, operations) -> {};
             }
         } catch (UnreadableRowException unreadable) {
-            task.shun(unreadable);
+            task.markUnreadable(unreadable);
         } catch (DataAccessException failure) {
             // The claim lapses, and the row is freed as a dead replica's would be.
-            replica.contact().stumbled("store a run of task '" + task.name() + "'", failure);
+            replica.health().statementFailed("store a run of task '" + task.name() + "'", failure);
             return (complete, operations) -> {};
         }
         return (complete, operations) ->
                 operations.reschedule(complete, complete.getExecution().getExecutionTime());
     }
 
-    private static void reap(Execution dead, ReplicaContext replica, Map<String, ClusterTask> tasks) {
+    private static void takeOver(Execution dead, ReplicaContext replica, Map<String, ClusterTask> tasks) {
         ClusterTask task = Objects.requireNonNull(tasks.get(dead.getId()));
         try {
-            task.reap((Row) dead.taskInstance.getData());
+            task.takeOver((Row) dead.taskInstance.getData());
         } catch (UnreadableRowException unreadable) {
-            task.shun(unreadable);
+            task.markUnreadable(unreadable);
         } catch (DataAccessException failure) {
-            replica.contact().stumbled("take over task '" + task.name() + "'", failure);
+            replica.health().statementFailed("take over task '" + task.name() + "'", failure);
         }
     }
 }

@@ -1,13 +1,21 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.TaskSpec;
 import java.util.Map;
 import java.util.concurrent.ScheduledFuture;
+import org.jspecify.annotations.Nullable;
 
 /** This process's part in its cluster. An interface, so that naming it loads nothing of JDBC or db-scheduler. */
 public interface Cluster extends AutoCloseable {
 
-    ScheduledFuture<?> schedule(TaskSpec spec);
+    /**
+     * Schedules a task.
+     *
+     * @param runsOn whose threads run it; null for the main scheduler's
+     * @param fromMethod whether it is a {@code @Scheduled} method, rather than a call from code
+     */
+    ScheduledFuture<?> schedule(TaskSpec spec, @Nullable Engine runsOn, boolean fromMethod);
 
     /** Returns what the health indicator shows, without blocking. */
     Map<String, Object> health();

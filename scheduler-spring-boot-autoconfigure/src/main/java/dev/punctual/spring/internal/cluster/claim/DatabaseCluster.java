@@ -3,11 +3,13 @@ package dev.punctual.spring.internal.cluster.claim;
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
+import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterSetupErrors;
 import dev.punctual.spring.internal.cluster.store.ClusterThreads;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import dev.punctual.spring.internal.cluster.store.DatabaseClock;
 import dev.punctual.spring.internal.cluster.store.DatabaseHealth;
+import dev.punctual.spring.internal.cluster.store.HistoryTable;
 import dev.punctual.spring.internal.cluster.store.ReplicaTable;
 import dev.punctual.spring.internal.cluster.store.Schema;
 import dev.punctual.spring.internal.cluster.store.Sql;
@@ -15,8 +17,11 @@ import dev.punctual.spring.internal.cluster.store.TaskTable;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
 import dev.punctual.spring.internal.config.PunctualProperties.InitializeSchema;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -24,7 +29,9 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 
 /** Puts the parts of one replica together, starts them with its first task, and stops them. */
@@ -36,10 +43,17 @@ public final class DatabaseCluster implements Cluster {
     private final Engine engine;
     private final Sql reserved;
     private final ReplicaContext replica;
-    private final DeclarationPublisher upkeep;
+    private final DeclarationPublisher publisher;
     private final ClaimScheduler claims;
     private final Map<String, ClusterTask> tasks = new ConcurrentHashMap<>();
-    private final ScheduledExecutorService sweeper = ClusterThreads.timer("upkeep", 1);
+    private final ScheduledExecutorService sweeper = ClusterThreads.timer("upkeep", 2);
+    private final EndedTasks ended;
+
+    /** When a restored backup may next be warned of, on the monotonic clock. */
+    private final AtomicLong nextRestoreWarning = new AtomicLong(System.nanoTime());
+
+    /** When the views last read all rows. Written by whichever thread did. */
+    private volatile Instant readAt;
 
     /** Guarded by this. */
     private boolean started;
@@ -47,44 +61,50 @@ public final class DatabaseCluster implements Cluster {
     /** Guarded by this. */
     private boolean stopped;
 
-    DatabaseCluster(String name, Engine engine, Sql sql, Sql reserved, ClusterTimings timings) {
+    DatabaseCluster(String name, Engine engine, Sql sql, Sql reserved, HistoryTable history, ClusterTimings timings) {
         this.name = name;
         this.engine = engine;
         this.reserved = reserved;
         DatabaseClock clock = new DatabaseClock(reserved::now, System::nanoTime);
         TaskTable table = new TaskTable(sql, name);
-        DatabaseHealth contact = new DatabaseHealth(clock::now, timings);
-        PollWaiter alarm = new PollWaiter(clock, timings.longestScanGap());
+        DatabaseHealth health = new DatabaseHealth(clock::now, timings);
+        PollWaiter waiter = new PollWaiter(clock, timings.longestScanGap());
         ExecutorService helpers = Executors.newCachedThreadPool(ClusterThreads.named("claim", true));
-        DueRowPoller lookout = new DueRowPoller(table, contact, alarm, timings);
-        RowRefresher readings = new RowRefresher(this::readAll, contact, helpers);
+        DueRowPoller poller = new DueRowPoller(table, health, waiter, timings);
+        RowRefresher refresher = new RowRefresher(this::readAll, health, helpers);
         this.replica = new ReplicaContext(
                 new ReplicaName(),
                 timings,
                 clock,
                 table,
                 new TaskTable(reserved, name),
-                contact,
-                lookout,
-                readings,
+                health,
+                poller,
+                refresher,
+                new TaskHistories(history, health),
+                this::warnOfRestore,
                 engine.listeners(),
                 engine::publish,
                 helpers);
-        this.upkeep = new DeclarationPublisher(
-                replica, new ReplicaTable(reserved, name, replica::name, timings), tasks.values());
-        this.claims = ClaimScheduler.of(name, replica, sql, alarm, tasks, engine::isRunning);
+        ReplicaTable replicas = new ReplicaTable(reserved, name, replica::name, timings);
+        this.publisher = new DeclarationPublisher(replica, replicas, tasks.values());
+        this.ended = new EndedTasks(replica, replicas, this::forget);
+        this.readAt = clock.instant();
+        this.claims = ClaimScheduler.of(name, replica, sql, waiter, tasks, engine::isRunning);
     }
 
     /** Connects, and sees to the tables. */
     public static Cluster open(
             String name, InitializeSchema initialize, Engine engine, DataSource dataSource, ClusterTimings timings) {
         Sql sql = new Sql(dataSource);
-        new Schema(sql)
-                .prepare(initialize == InitializeSchema.ALWAYS
-                        || (initialize == InitializeSchema.EMBEDDED && sql.isEmbedded()));
+        boolean creates =
+                initialize == InitializeSchema.ALWAYS || (initialize == InitializeSchema.EMBEDDED && sql.isEmbedded());
+        Schema schema = new Schema(sql);
+        schema.prepare(creates);
+        HistoryTable history = new HistoryTable(schema.prepareHistory(creates) ? sql : null, name);
         Sql reserved = sql.reserveConnection();
         try {
-            return new DatabaseCluster(name, engine, sql, reserved, timings);
+            return new DatabaseCluster(name, engine, sql, reserved, history, timings);
         } catch (RuntimeException | LinkageError failure) {
             reserved.close();
             throw failure;
@@ -92,7 +112,7 @@ public final class DatabaseCluster implements Cluster {
     }
 
     @Override
-    public synchronized ScheduledFuture<?> schedule(TaskSpec spec) {
+    public synchronized ScheduledFuture<?> schedule(TaskSpec spec, @Nullable Engine runsOn, boolean fromMethod) {
         if (engine.isShutdown() || sweeper.isShutdown()) {
             throw new RejectedExecutionException("Task '" + spec.name() + "' is refused: the scheduler is shut down");
         }
@@ -101,11 +121,13 @@ public final class DatabaseCluster implements Cluster {
                     "the name '" + spec.name() + "' is longer than " + LONGEST_TASK_NAME + " characters",
                     "Give it a shorter one with @TaskName.");
         }
-        ClusterTask task = taskFor(spec);
+        ClusterTask task = taskFor(spec, Objects.requireNonNullElse(runsOn, engine), fromMethod);
+        ended.remove(task);
+        ended.trim();
         ScheduledFuture<?> future = task.registrations().add(spec.work());
         task.noticeFinish();
         start();
-        replica.lookout().scanSoon();
+        replica.poller().scanSoon();
         return future;
     }
 
@@ -115,21 +137,26 @@ public final class DatabaseCluster implements Cluster {
         details.put("name", name);
         details.put("replica", replica.name());
         details.put("database", "up");
-        replica.contact().problem().ifPresent(problem -> {
+        details.put("readAt", readAt.toString());
+        replica.health().problem().ifPresent(problem -> {
             details.put("database", "down");
             details.put("error", problem);
         });
         return Map.of("cluster", details);
     }
 
-    /** For after the scheduler has ended its runs: waits for their ends to be stored, renewing claims meanwhile. */
+    /** For after the scheduler has waited for its runs: gives those that are left a moment, then cuts them off. */
     @Override
     public synchronized void close() {
         tasks.values().forEach(task -> task.registrations().cancelAll());
+        claims.awaitRuns();
+        tasks.values()
+                .forEach(task -> Optional.ofNullable(task.queuedClaim().claim())
+                        .ifPresent(claim -> claim.handoff().cutOff()));
         sweeper.shutdown();
         claims.stop();
-        if (!replica.contact().hasFailed()) {
-            upkeep.leave();
+        if (!replica.health().hasFailed()) {
+            publisher.leave();
         }
         reserved.close();
     }
@@ -138,8 +165,8 @@ public final class DatabaseCluster implements Cluster {
     public synchronized void stop() {
         stopped = true;
         if (claims.getCurrentlyExecuting().isEmpty()) {
-            if (!replica.contact().hasFailed()) {
-                upkeep.leave();
+            if (!replica.health().hasFailed()) {
+                publisher.leave();
             }
             reserved.disconnect();
         }
@@ -153,7 +180,7 @@ public final class DatabaseCluster implements Cluster {
             try {
                 replica.clock().synchronize();
             } catch (DataAccessException failure) {
-                replica.contact().failed(DatabaseHealth.Probe.WRITE, failure);
+                replica.health().failed(DatabaseHealth.Probe.WRITE, failure);
             }
             logJoined();
         }
@@ -163,23 +190,30 @@ public final class DatabaseCluster implements Cluster {
         Log.info("Replica " + replica.name() + " has joined cluster '" + name + "'.");
     }
 
-    private ClusterTask taskFor(TaskSpec spec) {
-
+    private ClusterTask taskFor(TaskSpec spec, Engine runsOn, boolean fromMethod) {
         ClusterTask known = tasks.get(spec.name());
-        long digest = LocalTask.digestOf(spec);
         if (known != null && known.registrations().isLive()) {
-            if (known.digest() == digest) {
-                return known;
+            if (!fromMethod || !known.local().fromMethod() || known.digest() != LocalTask.digestOf(spec)) {
+                throw ClusterSetupErrors.because(
+                        "'" + spec.name() + "' is scheduled twice on this replica, and a fire runs only one of them",
+                        "Give each its own name, or cancel the first.");
             }
-            throw ClusterSetupErrors.because(
-                    "'" + spec.name() + "' is scheduled twice, in different ways",
-                    "Give each its own name, or cancel the first.");
+            if (known.registrations().count() == 1) {
+                Log.warn("Cluster task '" + spec.name()
+                        + "' belongs to several instances of a bean. Each fire runs on the oldest alone.");
+            }
+            return known;
         }
-        LocalTask local = new LocalTask(spec, digest, engine.poolAccess(spec));
-        ClusterTask task = known != null ? known : new ClusterTask(local, replica);
+        LocalTask local = LocalTask.of(spec, runsOn, fromMethod);
+        ClusterTask task = known != null ? known : new ClusterTask(local, replica, this::republish, ended::add);
         task.declare(local);
         try {
-            upkeep.join(task);
+            boolean isNew = publisher.join(task);
+            // Also gives the views a reading to fall back on, should the row become unreadable.
+            boolean finished = task.row().isFinished();
+            if (!isNew && (local.isAtInstant() ? !task.moveFire() : finished)) {
+                reportHadItsRun(local, known != null);
+            }
         } catch (UnreadableRowException unreadable) {
             throw ClusterSetupErrors.because("for '" + spec.name() + "' " + unreadable.getMessage(), unreadable.fix());
         } catch (DataAccessException failure) {
@@ -193,23 +227,81 @@ public final class DatabaseCluster implements Cluster {
         return task;
     }
 
+    /** Each replica, and each start-up, may schedule a one-time task again. A second call in one process means a second run. */
+    private static void reportHadItsRun(LocalTask local, boolean scheduledHereBefore) {
+        String fact = "'" + local.spec().name() + "' runs once in its cluster, and has had its run";
+        if (local.fromMethod()) {
+            Log.info("Task " + fact + ".");
+        } else if (scheduledHereBefore) {
+            throw ClusterSetupErrors.because(fact, "Give each run its own name.");
+        } else {
+            Log.warn("Task " + fact + ", so this call does nothing. Give each run its own name.");
+        }
+    }
+
+    private void republish(ClusterTask task) {
+        try {
+            publisher.join(task);
+        } catch (UnreadableRowException unreadable) {
+            task.markUnreadable(unreadable);
+        } catch (DataAccessException failure) {
+            replica.health().statementFailed("store the new settings of task '" + task.name() + "'", failure);
+        }
+    }
+
+    /** Drops a task that has ended, and says whether it is gone. A run in progress keeps it. */
+    private synchronized boolean forget(ClusterTask task) {
+        if (!task.registrations().isLive() && task.queuedClaim().claim() == null && tasks.remove(task.name(), task)) {
+            if (engine.task(task.name()).filter(task::equals).isPresent()) {
+                engine.forget(task.name());
+            }
+            replica.poller().forget(task.name());
+            replica.histories().table().forget(task.name());
+        }
+        return !task.equals(tasks.get(task.name()));
+    }
+
+    /** One restore moves many rows back, and they are noticed one by one. */
+    private void warnOfRestore() {
+        long now = System.nanoTime();
+        long next = nextRestoreWarning.get();
+        if (now - next >= 0 && nextRestoreWarning.compareAndSet(next, now + 60 * Nanos.SECOND)) {
+            Log.warn("Rows of " + TaskTable.NAME + " have gone back to an earlier state, as when a backup is restored."
+                    + " Counts follow the database, and fires since that state may run again.");
+        }
+    }
+
     private void start() {
         if (!started) {
             started = true;
             logJoined();
             claims.start();
-            sweeper.scheduleWithFixedDelay(this::sweep, 0, replica.timings().longestScanGap(), TimeUnit.NANOSECONDS);
+            repeat(this::sweep);
+            repeat(new RowReview(replica, tasks.values())::run);
         }
     }
 
-    private void sweep() {
-        try {
-            if (engine.isRunning()) {
-                upkeep.sweepIfDue();
+    private void repeat(Runnable upkeep) {
+        Runnable guarded = () -> {
+            try {
+                upkeep.run();
+            } catch (RuntimeException | Error failure) {
+                // An executor ends a repetition that throws.
+                Log.error("The upkeep of cluster '" + name + "' failed, and will be tried again.", failure);
             }
-        } catch (Error failure) {
-            // An executor ends a repetition that throws.
-            Log.error("The upkeep of cluster '" + name + "' failed, and will be tried again.", failure);
+        };
+        sweeper.scheduleWithFixedDelay(guarded, 0, replica.timings().longestScanGap(), TimeUnit.NANOSECONDS);
+    }
+
+    private void sweep() {
+        if (engine.isRunning()) {
+            publisher.sweepIfDue();
+            ended.trim();
+            try {
+                ended.deleteRows();
+            } catch (DataAccessException failure) {
+                replica.health().statementFailed("delete the rows of cancelled tasks", failure);
+            }
         }
     }
 
@@ -221,5 +313,6 @@ public final class DatabaseCluster implements Cluster {
                 task.row().see(row, now);
             }
         }
+        readAt = Nanos.toInstant(now);
     }
 }

@@ -4,17 +4,19 @@ import dev.punctual.internal.log.Log;
 import dev.punctual.spring.internal.cluster.store.DatabaseHealth.Probe;
 import dev.punctual.spring.internal.cluster.store.ReplicaTable;
 import dev.punctual.spring.internal.cluster.store.TaskTable;
+import dev.punctual.spring.internal.cluster.store.TaskTable.Summary;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
  * Keeps the table in line with what live replicas declare. A replica publishes when it starts; later it only replaces a
- * declaration that no live replica shares. Nothing is ever deleted, since a row that means nothing here may be a newer
+ * declaration that no live replica shares. A row that means nothing here is left alone, since it may be a newer
  * replica's. One thread at a time, by this object's lock.
  */
 final class DeclarationPublisher {
@@ -31,9 +33,9 @@ final class DeclarationPublisher {
         this.tasks = tasks;
     }
 
-    /** Makes or opens a task's row, and puts this replica's declaration in force. */
-    synchronized void join(ClusterTask task) {
-        task.createRow();
+    /** Makes or opens a task's row, and puts this replica's declaration in force. Says whether the row is new. */
+    synchronized boolean join(ClusterTask task) {
+        boolean created = task.createRow();
         if (task.row().read().filter(row -> row.declaration() != task.digest()).isPresent()) {
             // First, or an older replica would find that nobody alive declares it, and put its own back.
             announce(Stream.concat(live().stream(), Stream.of(task)));
@@ -41,9 +43,7 @@ final class DeclarationPublisher {
                 Log.info("Task '" + task.name() + "' is declared differently here, which now holds for all replicas.");
             }
         }
-        if (task.row().isFinished()) {
-            Log.info("Task '" + task.name() + "' runs once in its cluster, and has had its run.");
-        }
+        return created;
     }
 
     /** Sweeps once a heartbeat, and at each call while that fails, so that the end of an outage is soon noticed. */
@@ -56,11 +56,17 @@ final class DeclarationPublisher {
             replica.clock().synchronize();
             List<ClusterTask> live = live();
             announce(live.stream());
-            mend(live, replica.table().declarations());
-            replica.contact().succeeded(Probe.WRITE);
+            long askedAt = replica.clock().now();
+            Map<String, Summary> stored = replica.reserved().summaries();
+            for (ClusterTask task : live) {
+                Optional.ofNullable(stored.get(task.name()))
+                        .ifPresent(row -> task.row().seeRevision(row.revision(), askedAt));
+            }
+            repair(live, stored);
+            replica.health().succeeded(Probe.WRITE);
             nextSweep = now + replica.timings().heartbeat();
         } catch (RuntimeException failure) {
-            replica.contact().failed(Probe.WRITE, failure);
+            replica.health().failed(Probe.WRITE, failure);
         }
     }
 
@@ -72,7 +78,7 @@ final class DeclarationPublisher {
         }
     }
 
-    private void mend(List<ClusterTask> live, Map<String, Long> stored) {
+    private void repair(List<ClusterTask> live, Map<String, Summary> stored) {
         List<String> restored = live.stream()
                 .filter(task -> !stored.containsKey(task.name()) && task.createRow())
                 .map(ClusterTask::name)
@@ -85,13 +91,18 @@ final class DeclarationPublisher {
                             TaskTable.NAME));
         }
         List<ClusterTask> overruled = live.stream()
-                .filter(task -> stored.getOrDefault(task.name(), task.digest()) != task.digest())
+                .filter(task -> storedDigest(task, stored) != task.digest())
                 .toList();
-        if (!overruled.isEmpty() && replica.contact().mayJudgeOthers()) {
-            Set<Long> living = replicas.declaredByTheLiving(replica.clock().now());
-            overruled.forEach(task -> republish(task, stored.getOrDefault(task.name(), task.digest()), living));
+        if (!overruled.isEmpty() && replica.health().mayJudgeOthers()) {
+            Set<Long> living = replicas.declaredByLiveReplicas(replica.clock().now());
+            overruled.forEach(task -> republish(task, storedDigest(task, stored), living));
         }
         live.forEach(ClusterTask::noticeFinish);
+    }
+
+    private static long storedDigest(ClusterTask task, Map<String, Summary> stored) {
+        Summary row = stored.get(task.name());
+        return row == null ? task.digest() : row.declaration();
     }
 
     private static void republish(ClusterTask task, long stored, Set<Long> living) {
@@ -101,7 +112,7 @@ final class DeclarationPublisher {
                 Log.info("No live replica declares task '" + task.name() + "' as it was stored, so this one's holds.");
             }
         } catch (UnreadableRowException unreadable) {
-            task.shun(unreadable);
+            task.markUnreadable(unreadable);
         }
     }
 

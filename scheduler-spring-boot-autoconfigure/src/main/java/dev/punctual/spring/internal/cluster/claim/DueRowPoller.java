@@ -29,12 +29,12 @@ import java.util.function.Predicate;
  */
 final class DueRowPoller {
 
-    /** Each ring offers every due row anew, so the more there are, the longer it waits. */
+    /** Each wake-up offers every due row anew, so the more there are, the longer it waits. */
     private static final long REST_FOR_EACH_DUE_ROW = 200_000;
 
     private final TaskTable table;
-    private final DatabaseHealth contact;
-    private final PollWaiter alarm;
+    private final DatabaseHealth health;
+    private final PollWaiter waiter;
     private final ClusterTimings timings;
 
     /** Rows that this replica wrote, by task and by time. */
@@ -50,22 +50,22 @@ final class DueRowPoller {
     private long nextScan;
     private long restUntil;
 
-    DueRowPoller(TaskTable table, DatabaseHealth contact, PollWaiter alarm, ClusterTimings timings) {
+    DueRowPoller(TaskTable table, DatabaseHealth health, PollWaiter waiter, ClusterTimings timings) {
         this.table = table;
-        this.contact = contact;
-        this.alarm = alarm;
+        this.health = health;
+        this.waiter = waiter;
         this.timings = timings;
     }
 
-    /** Returns the rows to try for now, and sets the alarm. Only the polling thread calls it. */
-    List<Candidate> look(long now, Predicate<String> claimable) {
+    /** Returns the rows to try for now, and sets the waiter. Only the polling thread calls it. */
+    List<Candidate> poll(long now, Predicate<String> claimable) {
         if (isTimeToScan(now)) {
             try {
                 List<Candidate> found = table.scan(now);
-                contact.succeeded(Probe.READ);
-                takeIn(found, now, claimable);
+                health.succeeded(Probe.READ);
+                applyScan(found, now, claimable);
             } catch (RuntimeException failure) {
-                contact.failed(Probe.READ, failure);
+                health.failed(Probe.READ, failure);
             }
         }
         return collect(now, claimable);
@@ -78,7 +78,14 @@ final class DueRowPoller {
             expectedInOrder.remove(replaced);
         }
         expectedInOrder.add(row);
-        ringBy(row.wakeAt());
+        wakeBy(row.wakeAt());
+    }
+
+    synchronized void forget(String task) {
+        Candidate row = expected.remove(task);
+        if (row != null) {
+            expectedInOrder.remove(row);
+        }
     }
 
     synchronized void tried(String task, boolean won) {
@@ -92,17 +99,17 @@ final class DueRowPoller {
     /** Has a task offered again if it fell due while its last claim was winding up. */
     synchronized void offerAgain(String task) {
         if (due.containsKey(task)) {
-            ringBy(0);
+            wakeBy(0);
         }
     }
 
     synchronized void scanSoon() {
         nextScan = Math.min(nextScan, lastScan + timings.shortestScanGap() / 4);
-        ringBy(nextScan);
+        wakeBy(nextScan);
     }
 
-    private void ringBy(long time) {
-        alarm.ringBy(Math.max(time, restUntil));
+    private void wakeBy(long time) {
+        waiter.wakeBy(Math.max(time, restUntil));
     }
 
     private synchronized boolean isTimeToScan(long now) {
@@ -115,7 +122,7 @@ final class DueRowPoller {
         return true;
     }
 
-    private synchronized void takeIn(List<Candidate> found, long now, Predicate<String> claimable) {
+    private synchronized void applyScan(List<Candidate> found, long now, Predicate<String> claimable) {
         List<Candidate> others = new ArrayList<>();
         due.clear();
         for (Candidate row : found) {
@@ -146,7 +153,7 @@ final class DueRowPoller {
                 ? Nanos.NEVER
                 : expectedInOrder.first().wakeAt();
         restUntil = now + Math.min(due.size() * REST_FOR_EACH_DUE_ROW, timings.shortestScanGap());
-        ringBy(Math.min(nextScan, nextOwn));
-        return contact.isFitForClaims() ? List.copyOf(due.values()) : List.of();
+        wakeBy(Math.min(nextScan, nextOwn));
+        return health.isFitForClaims() ? List.copyOf(due.values()) : List.of();
     }
 }

@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.PoolAccess;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.rules.Declaration;
@@ -12,8 +13,23 @@ import dev.punctual.spring.internal.cluster.store.ClusterSetupErrors;
  *
  * @param digest of its declaration
  * @param threads those that it runs on here
+ * @param engine whose they are
+ * @param fromMethod whether it is a {@code @Scheduled} method, rather than a call from code
  */
-record LocalTask(TaskSpec spec, long digest, PoolAccess threads) {
+record LocalTask(TaskSpec spec, long digest, PoolAccess threads, Engine engine, boolean fromMethod) {
+
+    static LocalTask of(TaskSpec spec, Engine engine, boolean fromMethod) {
+        return new LocalTask(spec, digestOf(spec), engine.poolAccess(spec), engine, fromMethod);
+    }
+
+    LocalTask with(TaskSpec changed) {
+        return new LocalTask(changed, digestOf(changed), threads, engine, fromMethod);
+    }
+
+    /** Says whether a caller has asked for one run at an instant. A method's initial delay names no instant. */
+    boolean isAtInstant() {
+        return !fromMethod && spec.schedule() instanceof Schedule.Once;
+    }
 
     static long digestOf(TaskSpec spec) {
         Schedule schedule = spec.schedule();

@@ -29,7 +29,7 @@ final class PollWaiter extends Waiter {
     }
 
     /** Ends the present or next wait no later than this time on the database's clock. */
-    void ringBy(long latest) {
+    void wakeBy(long latest) {
         lock.lock();
         try {
             if (latest < time) {
@@ -64,7 +64,7 @@ final class PollWaiter extends Waiter {
 
     @Override
     public void wakeOrSkipNextWait() {
-        ringBy(Long.MIN_VALUE);
+        wakeBy(Long.MIN_VALUE);
     }
 
     @Override

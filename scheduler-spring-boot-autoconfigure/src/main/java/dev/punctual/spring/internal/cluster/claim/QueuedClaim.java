@@ -40,8 +40,8 @@ final class QueuedClaim implements NamedRunnable {
         if (claim == null) {
             pickAndExecute = step;
             if (place == null) {
-                queuedAt = berth().now();
-                place = berth().queue(queuedAt, this);
+                queuedAt = threads().now();
+                place = threads().queue(queuedAt, this);
             }
         }
     }
@@ -58,10 +58,10 @@ final class QueuedClaim implements NamedRunnable {
 
     @Override
     public void run() {
-        boolean open = berth().whileOpen(() -> {
+        boolean open = threads().whileOpen(() -> {
             Claim begun = beginClaim();
             if (begun != null) {
-                begun.handover().serve();
+                begun.handoff().serve();
             }
         });
         if (!open) {
@@ -74,15 +74,25 @@ final class QueuedClaim implements NamedRunnable {
         return claim;
     }
 
+    /** Interrupts the run, for a cancel. At shutdown that leaves its fire to another replica. */
     void interrupt() {
         Claim held = claim();
         if (held != null) {
-            held.handover().interrupt();
+            if (task.local().engine().isShutdown()) {
+                held.handoff().cutOff();
+            } else {
+                held.handoff().interrupt();
+            }
         }
     }
 
+    /** Says whether the task has been waiting for a thread for this many nanoseconds. */
+    synchronized boolean hasWaitedFor(long nanos) {
+        return place != null && threads().now() - queuedAt >= nanos;
+    }
+
     List<String> blockers() {
-        return berth().culprits(queuedAt);
+        return threads().culprits(queuedAt);
     }
 
     /** The wait is over, and accounted for. */
@@ -90,7 +100,7 @@ final class QueuedClaim implements NamedRunnable {
         queuedAt = Nanos.NEVER;
     }
 
-    private PoolAccess berth() {
+    private PoolAccess threads() {
         return task.local().threads();
     }
 
@@ -98,10 +108,10 @@ final class QueuedClaim implements NamedRunnable {
         Runnable step = pickAndExecute;
         pickAndExecute = null;
         place = null;
-        if (step == null || !replica.contact().isFitForClaims()) {
+        if (step == null || !replica.health().isFitForClaims()) {
             return null;
         }
-        Claim begun = new Claim(task, replica, new AttemptHandoff(task, replica, berth(), queuedAt));
+        Claim begun = new Claim(task, replica, new AttemptHandoff(task, replica, threads(), queuedAt));
         try {
             replica.helpers().execute(() -> make(begun, step));
         } catch (RejectedExecutionException closed) {
@@ -119,8 +129,8 @@ final class QueuedClaim implements NamedRunnable {
                 claim = null;
                 started();
             }
-            begun.handover().dismiss();
-            replica.lookout().offerAgain(task.name());
+            begun.handoff().dismiss();
+            replica.poller().offerAgain(task.name());
         }
     }
 }

@@ -13,6 +13,7 @@ import java.util.function.BiConsumer;
  * What all the cluster tasks of one process have in common.
  *
  * @param reserved the same table, on the connection that the application cannot take
+ * @param warnOfRestore is told of each row that has gone back to an earlier revision
  * @param helpers the threads that wait on the database, so that the scheduler's workers do not
  */
 record ReplicaContext(
@@ -21,9 +22,11 @@ record ReplicaContext(
         DatabaseClock clock,
         TaskTable table,
         TaskTable reserved,
-        DatabaseHealth contact,
-        DueRowPoller lookout,
-        RowRefresher readings,
+        DatabaseHealth health,
+        DueRowPoller poller,
+        RowRefresher refresher,
+        TaskHistories histories,
+        Runnable warnOfRestore,
         EngineListener listeners,
         BiConsumer<String, TaskEvent> events,
         ExecutorService helpers) {

@@ -21,7 +21,7 @@ final class RowRefresher {
     private static final long SHORTEST_FRESHNESS = Nanos.SECOND / 50;
 
     private final Runnable readAll;
-    private final DatabaseHealth contact;
+    private final DatabaseHealth health;
     private final Executor helpers;
 
     // Guarded by this. Times are System.nanoTime's.
@@ -29,9 +29,9 @@ final class RowRefresher {
     private long waitUntil;
     private long freshUntil = System.nanoTime();
 
-    RowRefresher(Runnable readAll, DatabaseHealth contact, Executor helpers) {
+    RowRefresher(Runnable readAll, DatabaseHealth health, Executor helpers) {
         this.readAll = readAll;
-        this.contact = contact;
+        this.health = health;
         this.helpers = helpers;
     }
 
@@ -40,7 +40,7 @@ final class RowRefresher {
         long patience;
         synchronized (this) {
             long now = System.nanoTime();
-            if (done.getCount() == 0 && now - freshUntil >= 0 && !contact.hasFailed()) {
+            if (done.getCount() == 0 && now - freshUntil >= 0 && !health.hasFailed()) {
                 begin(now);
             }
             reading = done;
@@ -68,7 +68,7 @@ final class RowRefresher {
         try {
             readAll.run();
         } catch (RuntimeException failure) {
-            contact.stumbled("read the cluster's tasks", failure);
+            health.statementFailed("read the cluster's tasks", failure);
         } finally {
             synchronized (this) {
                 long end = System.nanoTime();

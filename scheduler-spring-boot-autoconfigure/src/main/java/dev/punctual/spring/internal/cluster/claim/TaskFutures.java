@@ -33,6 +33,10 @@ final class TaskFutures {
         return registration;
     }
 
+    int count() {
+        return live.size();
+    }
+
     boolean isLive() {
         return !live.isEmpty();
     }

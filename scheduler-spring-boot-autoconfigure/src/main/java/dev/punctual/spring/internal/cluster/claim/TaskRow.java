@@ -11,6 +11,8 @@ import dev.punctual.internal.rules.TaskRecord;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.internal.cluster.store.HistoryTable.Batch;
+import dev.punctual.spring.internal.cluster.store.TaskTable;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Candidate;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Content;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
@@ -24,8 +26,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens one task's row, settles it, and stores it again unless another replica was quicker. What a stored step added to
- * the ledger goes into this replica's tally, so each fire is counted on exactly one.
+ * Opens one task's row, settles it, and stores it again unless another replica was quicker. A step's events are made
+ * known only once it is stored, so exactly one replica counts each fire and tells its listeners.
  */
 final class TaskRow {
 
@@ -45,18 +47,23 @@ final class TaskRow {
     private final ReplicaContext replica;
     private final Supplier<LocalTask> local;
     private final Contention contention;
-    private final ReplicaCounts tally = new ReplicaCounts();
+    private final ReplicaCounts counts = new ReplicaCounts();
 
     /** What this replica stored last, which is what it mostly reads next. Any thread may replace it. */
     private volatile @Nullable Row lastStored;
 
+    /** Whether this replica has left a run waiting for its retry. Any thread may write it. */
+    private volatile boolean awaitsRetry;
+
     // Guarded by this.
     private @Nullable Seen seen;
+    private long latestRevision;
+    private long latestRevisionKnownAt;
 
     /** The row that was last seen, settled by the latest view so that the next need not count the same fires again. */
     private @Nullable Opened viewed;
 
-    private long viewedRevision;
+    private String viewedText = "";
 
     TaskRow(ReplicaContext replica, Supplier<LocalTask> local, Contention contention) {
         this.replica = replica;
@@ -64,13 +71,25 @@ final class TaskRow {
         this.contention = contention;
     }
 
-    ReplicaCounts tally() {
-        return tally;
+    ReplicaCounts counts() {
+        return counts;
+    }
+
+    boolean awaitsRetry() {
+        return awaitsRetry;
+    }
+
+    void seeWhetherRetryWaits(TaskState task) {
+        awaitsRetry = task.hasOpenRun() && !task.isInAttempt();
     }
 
     Optional<Row> read() {
+        return read(replica.table());
+    }
+
+    Optional<Row> read(TaskTable table) {
         long now = replica.clock().now();
-        Optional<Row> row = replica.table().read(spec().name());
+        Optional<Row> row = table.read(spec().name());
         row.ifPresent(found -> see(found, now));
         return row;
     }
@@ -110,10 +129,10 @@ final class TaskRow {
         return opened;
     }
 
-    /** Opens a row whose run this replica has made, settled up to the end of that run. */
-    Opened openAfterRun(Row row, long end) {
+    /** Opens a row that this replica has claimed, settled up to a time at which its run was still going. */
+    Opened openOwn(Row row, long time) {
         Opened opened = unsettled(row);
-        opened.task().settle(Moment.at(end), contention);
+        opened.task().settle(Moment.at(time), contention);
         return opened;
     }
 
@@ -123,23 +142,59 @@ final class TaskRow {
      * @param release whether a claim on the row ends
      */
     Optional<Row> store(Opened opened, boolean release) {
+        return store(opened, release, replica.table());
+    }
+
+    Optional<Row> store(Opened opened, boolean release, TaskTable table) {
         TaskState task = opened.task();
+        long now = task.now().wall();
+        RowExtras extras = RowExtras.of(task);
+        Batch history = extras.history();
+        if (!task.isInAttempt() && table.equals(replica.table())) {
+            // Not as a run starts, which would make it late, nor while it may be holding every pooled connection.
+            history = replica.histories().saveIfDue(opened.row(), history, now);
+        }
+        new RowExtras(task.isInAttempt() ? 0 : extras.starvedAt(), history.plus(opened.events(), now)).attachTo(task);
         Content content = new Content(
                 StateCodec.write(task), task.wakeAt(), StateCodec.digest(spec().name(), task.declaration()));
-        Optional<Row> row = replica.table().write(opened.row(), content, release);
+        Optional<Row> row = table.write(opened.row(), content, release);
         row.ifPresent(stored -> {
-            tally.add(
+            counts.add(
                     task.record().fires().since(opened.before()), task.record().cronMissed());
             lastStored = stored;
-            written(stored, task, task.now().wall());
+            seeWhetherRetryWaits(task);
+            written(stored, task, now);
             opened.events().forEach(this::publish);
         });
         return row;
     }
 
-    synchronized void see(Row row, long time) {
-        if (seen == null || row.revision() >= seen.row().revision()) {
-            seen = new Seen(row, time);
+    /** Takes note of a row that was read, or written, no earlier than the given time. */
+    void see(Row row, long time) {
+        seeRevision(row.revision(), time);
+        synchronized (this) {
+            if (seen == null || row.revision() >= Math.min(seen.row().revision(), latestRevision)) {
+                seen = new Seen(row, time);
+            }
+        }
+    }
+
+    /**
+     * Takes note of the row's revision. Answers can overtake one another, so an earlier revision means a restored backup
+     * only if it was asked for after the later one was known.
+     */
+    void seeRevision(long revision, long askedAt) {
+        boolean restored;
+        synchronized (this) {
+            restored = revision < latestRevision && askedAt > latestRevisionKnownAt;
+            if (restored || revision > latestRevision) {
+                latestRevision = revision;
+                latestRevisionKnownAt = replica.clock().now();
+            }
+        }
+        if (restored) {
+            lastStored = null;
+            replica.warnOfRestore().run();
         }
     }
 
@@ -159,19 +214,27 @@ final class TaskRow {
         return view().task().isFinished();
     }
 
+    /** Returns when the row was last stored, by whichever replica. */
+    long storedAt(Row row) {
+        return unsettled(row).task().now().wall();
+    }
+
     /** Returns what the row held when it was last seen, or last could be read. */
     private Opened view() {
         Row row = latest().row();
         if (viewed == null) {
             viewed = unsettled(row);
-        } else if (viewedRevision != row.revision()) {
+        } else if (!viewedText.equals(row.text())) {
             try {
                 viewed = unsettled(row);
             } catch (UnreadableRowException unreadable) {
                 // The claim that meets it reports it. A view must answer all the same.
             }
+        } else {
+            // A claim and its renewals change the row, and not its text.
+            viewed = new Opened(row, viewed.before(), viewed.task(), viewed.events());
         }
-        viewedRevision = row.revision();
+        viewedText = row.text();
         return viewed;
     }
 
@@ -231,10 +294,10 @@ final class TaskRow {
             // The claim of a replica that has gone silent keeps all others out.
             task.settleAsDowntime(Moment.at(now));
         }
-        PoolAccess berth = local.get().threads();
-        long opening = Nanos.plus(berth.openedAt(), replica.clock().now() - berth.now());
-        long here = Math.max(replica.contact().unbrokenSince(), opening);
-        if (task.now().wall() < here && task.wakeAt() < here) {
+        PoolAccess threads = local.get().threads();
+        long opening = Nanos.plus(threads.openedAt(), replica.clock().now() - threads.now());
+        long here = Math.max(replica.health().unbrokenSince(), opening);
+        if (task.now().wall() < here && task.wakeAt() < here && !isStarvingElsewhere(task, now)) {
             // Downtime lasts until the first scans have had their turn.
             task.settleAsDowntime(Moment.at(
                     Math.min(now, Nanos.plus(here, 2 * replica.timings().longestScanGap()))));
@@ -242,10 +305,14 @@ final class TaskRow {
         task.settle(Moment.at(now), contention);
     }
 
+    private boolean isStarvingElsewhere(TaskState task, long now) {
+        return now - RowExtras.of(task).starvedAt() <= 2 * replica.timings().heartbeat();
+    }
+
     private void written(Row row, TaskState task, long time) {
         see(row, time);
         if (!row.claimed()) {
-            replica.lookout().expect(new Candidate(row.task(), task.wakeAt(), row.version()));
+            replica.poller().expect(new Candidate(row.task(), task.wakeAt(), row.version()));
         }
     }
 }

@@ -27,11 +27,11 @@ public final class DatabaseHealth {
 
     private final Map<Probe, String> failures = new EnumMap<>(Probe.class);
     private final OnceAMinute outageWarnings = new OnceAMinute();
-    private final OnceAMinute stumbleWarnings = new OnceAMinute();
+    private final OnceAMinute statementWarnings = new OnceAMinute();
     private long since;
     private long lastRead;
     private boolean warnedOfOutage;
-    private boolean doubted;
+    private boolean claimsHeldBack;
 
     public DatabaseHealth(LongSupplier clock, ClusterTimings timings) {
         this.clock = clock;
@@ -56,7 +56,7 @@ public final class DatabaseHealth {
         failures.remove(probe);
         if (probe == Probe.READ) {
             lastRead = now;
-            doubted = false;
+            claimsHeldBack = false;
         }
         boolean over = warnedOfOutage && isUp();
         warnedOfOutage &= !over;
@@ -79,24 +79,24 @@ public final class DatabaseHealth {
     }
 
     /** Takes note of another statement's failure. It is left to the next probe to say whether this is an outage. */
-    public void stumbled(String action, RuntimeException failure) {
-        if (recordStumble()) {
+    public void statementFailed(String action, RuntimeException failure) {
+        if (recordStatementFailure()) {
             Log.warn("Could not " + action + ", and will try again: " + Sql.reason(failure));
         }
     }
 
-    private synchronized boolean recordStumble() {
-        doubted = true;
-        return isUp() && stumbleWarnings.allows(clock.getAsLong());
+    private synchronized boolean recordStatementFailure() {
+        claimsHeldBack = true;
+        return isUp() && statementWarnings.allows(clock.getAsLong());
     }
 
     /** Holds claims back until the next read succeeds. */
-    public synchronized void doubt() {
-        doubted = true;
+    public synchronized void holdClaimsBack() {
+        claimsHeldBack = true;
     }
 
     public synchronized boolean isFitForClaims() {
-        return !doubted && isUp();
+        return !claimsHeldBack && isUp();
     }
 
     public synchronized boolean isUp() {

@@ -46,13 +46,13 @@ public final class ReplicaTable {
                     "insert into punctual_replicas (last_seen, declarations, cluster_name, replica)"
                             + " values (?, ?, ?, ?)",
                     row);
-            forgetTheDead(now);
+            deleteDeadReplicas(now);
         }
         announced = Set.copyOf(declarations);
     }
 
     /** Returns the digests of all that live replicas declare. */
-    public Set<Long> declaredByTheLiving(long now) {
+    public Set<Long> declaredByLiveReplicas(long now) {
         return sql
                 .query(
                         "select distinct declarations from punctual_replicas where cluster_name = ? and last_seen > ?",
@@ -71,7 +71,7 @@ public final class ReplicaTable {
     }
 
     /** A killed replica leaves its row behind. One that was only frozen adds it again. */
-    private void forgetTheDead(long now) {
+    private void deleteDeadReplicas(long now) {
         sql.update(
                 "delete from punctual_replicas where cluster_name = ? and last_seen < ?",
                 cluster,

@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.cluster.store;
 
+import dev.punctual.internal.log.Log;
 import java.util.Comparator;
 import java.util.List;
 import org.springframework.dao.DataAccessException;
@@ -36,6 +37,27 @@ public final class Schema {
                                 + " from the scheduler-spring-boot-autoconfigure jar to your migrations.");
             }
             create();
+        }
+    }
+
+    /** Says whether the history's table is there, which it makes if it may. Tasks run without it. */
+    public boolean prepareHistory(boolean initialize) {
+        for (int tries = 1; ; tries++) {
+            try {
+                if (tries > 1) {
+                    sql.runScript(dialect.script("history"));
+                }
+                sql.query("select task_revision from punctual_history where 1 = 0", (result, index) -> index);
+                return true;
+            } catch (DataAccessException missing) {
+                if (!initialize || tries == TRIES) {
+                    Log.warn(
+                            "The table punctual_history cannot be read, so each replica keeps only its own part of a cluster task's history, in memory. Add "
+                                    + dialect.script("history")
+                                    + " from the scheduler-spring-boot-autoconfigure jar to your migrations.");
+                    return false;
+                }
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.punctual.spring.internal.cluster.store;
 
 import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.internal.cluster.store.TaskTable.Summary;
 import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -63,6 +64,9 @@ public final class TaskTable {
      */
     public record Content(String text, long wakeAt, long declaration) {}
 
+    /** The digest of a row's declaration, and its revision. */
+    public record Summary(long declaration, long revision) {}
+
     /** An unclaimed row, with what it takes to claim it. */
     public record Candidate(String task, long wakeAt, long version) {}
 
@@ -105,15 +109,26 @@ public final class TaskTable {
                 time);
     }
 
-    /** Returns the digest of each task's stored declaration. */
-    public Map<String, Long> declarations() {
+    /** Returns the summary of each row, by task. */
+    public Map<String, Summary> summaries() {
         return sql
                 .query(
-                        "select task_instance, declaration from punctual_tasks where task_name = ?",
-                        (result, index) -> Map.entry(result.getString(1), result.getLong(2)),
+                        "select task_instance, declaration, revision from punctual_tasks where task_name = ?",
+                        (result, index) ->
+                                Map.entry(result.getString(1), new Summary(result.getLong(2), result.getLong(3))),
                         cluster)
                 .stream()
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
+    /** Deletes a row unless it has changed since it was read, and says whether it did. */
+    public boolean delete(Row seen) {
+        return sql.update(
+                        "delete from punctual_tasks where task_name = ? and task_instance = ? and version = ?",
+                        cluster,
+                        seen.task(),
+                        seen.version())
+                > 0;
     }
 
     /**
@@ -169,14 +184,15 @@ public final class TaskTable {
                 content.declaration()));
     }
 
-    /** Renews a claim, and says whether it still holds. */
-    public boolean renew(String task, long version, Instant time) {
+    /** Renews a claim, and says whether it still holds. After a restore, another's claim can have the same version. */
+    public boolean renew(String task, long version, String replica, Instant time) {
         return sql.update(
-                        "update punctual_tasks set last_heartbeat = ? where task_name = ? and task_instance = ? and version = ?",
+                        "update punctual_tasks set last_heartbeat = ? where task_name = ? and task_instance = ? and version = ? and picked_by = ?",
                         time,
                         cluster,
                         task,
-                        version)
+                        version,
+                        replica)
                 > 0;
     }
 

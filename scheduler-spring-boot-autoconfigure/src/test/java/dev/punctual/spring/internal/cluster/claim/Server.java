@@ -45,7 +45,7 @@ enum Server {
     }
 
     void dropTables() {
-        jdbc().execute("drop table if exists punctual_tasks, punctual_replicas, punctual_format");
+        jdbc().execute("drop table if exists punctual_tasks, punctual_replicas, punctual_format, punctual_history");
     }
 
     void stop() {

@@ -8,11 +8,14 @@ import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.spring.internal.cluster.claim.Journal.Entry;
 import java.time.Instant;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.context.support.DefaultLifecycleProcessor;
 
@@ -53,12 +56,49 @@ class ShutdownTest {
         hold.awaitEntry();
         node.close();
 
-        assertThat(cluster.stored().recentRuns()).extracting(Run::outcome).containsExactly(Outcome.FAILURE);
+        assertThat(cluster.stored().recentRuns()).extracting(Run::outcome).containsExactly(Outcome.CRASHED);
         assertThat(lastHeartbeat()).isNull();
         assertThat(cluster.jdbc().queryForList("select * from punctual_replicas"))
                 .isEmpty();
         eventually(() -> assertThat(Thread.getAllStackTraces().keySet())
                 .noneMatch(thread -> thread.getName().startsWith("punctual-cluster")));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"rerun, false", "rerun, true", "abandon, false"})
+    void aRunThatShutdownInterruptsFollowsOnCrash(String onCrash, boolean swallowsInterrupt) {
+        Hold hold = new Hold();
+        Runnable body = swallowsInterrupt ? new FutureTask<>(hold, null) : hold;
+        Node leaving = cluster.start("leaving", body, "fixed-rate=1h", "on-crash=" + onCrash);
+        leaving.context().getBean(DefaultLifecycleProcessor.class).setTimeoutPerShutdownPhase(50);
+        hold.awaitEntry();
+        Node staying = cluster.start("staying", "fixed-rate=1h", "on-crash=" + onCrash);
+        leaving.close();
+
+        List<Outcome> expected =
+                onCrash.equals("rerun") ? List.of(Outcome.CRASHED, Outcome.SUCCESS) : List.of(Outcome.CRASHED);
+        eventually(() -> assertThat(staying.status().recentRuns())
+                .extracting(Run::outcome)
+                .isEqualTo(expected));
+        assertThat(staying.status().recentRuns().stream().map(Run::due).distinct())
+                .hasSize(1);
+        assertThat(staying.status().running()).isNull();
+        assertThat(staying.status().lastError().message()).endsWith("shut down");
+    }
+
+    @Test
+    void deployAfterDeployNeverUsesUpTheTriesOfAFire() {
+        for (int deploy = 0; deploy < 4; deploy++) {
+            Hold hold = new Hold();
+            Node leaving = cluster.start("leaving", hold, "fixed-rate=1h");
+            leaving.context().getBean(DefaultLifecycleProcessor.class).setTimeoutPerShutdownPhase(10);
+            hold.awaitEntry();
+            leaving.close();
+        }
+        Node staying = cluster.start("staying", "fixed-rate=1h");
+
+        until(() -> staying.status().lastSuccess() != null);
+        assertThat(staying.status().fires().started()).isOne();
     }
 
     @Test

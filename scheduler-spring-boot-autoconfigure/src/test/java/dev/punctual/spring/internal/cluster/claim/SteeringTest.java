@@ -4,7 +4,6 @@ import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static dev.punctual.spring.internal.cluster.claim.TestCluster.YEARLY;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.punctual.internal.rules.Schedule;
@@ -93,11 +92,12 @@ class SteeringTest {
     }
 
     @Test
-    void aTaskWithNoScheduleRefusesToRun() {
+    void aTaskWithNoScheduleRunsByHand() {
         Node node = cluster.start("a");
 
         assertThat(node.status().state()).isEqualTo(State.DISABLED);
-        assertThatIllegalStateException().isThrownBy(node.job()::run).withMessage("Task 'job' is disabled");
+        Replicas.control(node).run("job");
+        until(() -> cluster.journal.size() == 1);
     }
 
     @Test

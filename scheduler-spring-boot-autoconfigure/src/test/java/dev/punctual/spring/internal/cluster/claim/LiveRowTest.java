@@ -1,0 +1,134 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
+import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.rules.TaskAction;
+import dev.punctual.internal.rules.TaskAction.Kind;
+import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import dev.punctual.spring.internal.config.Logged;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** What reaches the row, and the other replicas, while the trouble lasts. */
+class LiveRowTest {
+
+    private static final String[] PER_SECOND = {"cron=* * * * * *", "zone=UTC", "grace=100ms", "max-silence=1s"};
+
+    @AutoClose
+    private final TestCluster cluster = new TestCluster();
+
+    @AutoClose
+    private final Logged log = Logged.fromNow();
+
+    private final Hold hold = new Hold();
+
+    @AfterEach
+    void letTheRunEnd() {
+        hold.release();
+    }
+
+    @Test
+    void missesBehindAHungRunRiseOnOneReplicaAndAnInterruptFromAnotherEndsIt() {
+        List<TaskEvent> heard = new CopyOnWriteArrayList<>();
+        Node hung = cluster.start("hung", hold, PER_SECOND);
+        hung.engine().onEvent((name, event) -> heard.add(event));
+        hold.awaitEntry();
+        Node idle = cluster.start("idle", PER_SECOND);
+        idle.engine().onEvent((name, event) -> heard.add(event));
+
+        until(() -> hung.job().counts().fires().missed(MissReason.OVERRUN) >= 2);
+        assertThat(idle.job().counts().fires().missed()).isZero();
+        assertThat(heard).filteredOn(TaskEvent.Silent.class::isInstance).hasSize(1);
+
+        idle.job().steer(TaskAction.pause("test", null, null));
+        idle.job().steer(TaskAction.of(Kind.INTERRUPT, "test"));
+        eventually(() -> assertThat(idle.status().recentRuns())
+                .extracting(TaskSnapshot.Run::outcome)
+                .containsExactly(Outcome.FAILURE));
+        assertThat(hold.wasInterrupted()).isTrue();
+        eventually(() -> assertThat(hung.job().counts().fires().missed()
+                        + idle.job().counts().fires().missed())
+                .isEqualTo(cluster.stored().fires().missed()));
+    }
+
+    @Test
+    void aTaskThatStarvesIsCountedLiveAndAReplicaThatJoinsCallsItNoDowntime() {
+        Node busy = cluster.start("busy", "fixed-rate=100ms", "misfire=drop", "grace=500ms");
+        cluster.journal.awaitMore(1);
+        long downtime = busy.status().fires().missed(MissReason.DOWNTIME);
+        busy.named("report").schedule(hold, Instant.now());
+        until(() -> busy.job().counts().fires().missed(MissReason.STARVED) > 0);
+
+        Node joining = cluster.start("joining", "fixed-rate=100ms", "misfire=drop", "grace=500ms");
+        cluster.journal.awaitMore(2);
+
+        assertThat(joining.status().fires().missed(MissReason.DOWNTIME)).isEqualTo(downtime);
+        assertThat(joining.status().recentMisses())
+                .anySatisfy(miss -> assertThat(miss.blockedBy()).contains("report"));
+    }
+
+    @Test
+    void aTaskThatFallsSilentBetweenItsFiresIsHeardOfOnce() {
+        List<TaskEvent> heard = new CopyOnWriteArrayList<>();
+        Stream.of("a", "b")
+                .forEach(name -> cluster.start(name, TestCluster.YEARLY, "max-silence=2s")
+                        .engine()
+                        .onEvent((task, event) -> heard.add(event)));
+
+        eventually(() -> assertThat(heard).singleElement().isInstanceOf(TaskEvent.Silent.class));
+    }
+
+    @Test
+    void aRestoredBackupIsFollowedWithOneWarning() {
+        Node node = cluster.start("a", TestCluster.YEARLY);
+        cluster.jdbc().execute("create table backup as select * from punctual_tasks");
+        node.job().steer(TaskAction.of(Kind.RUN, "test"));
+        until(() -> node.status().recentRuns().size() == 1);
+        node.job().steer(TaskAction.pause("test", null, null));
+
+        cluster.jdbc().update("merge into punctual_tasks key (task_name, task_instance) select * from backup");
+
+        eventually(() -> assertThat(log.text()).containsOnlyOnce("as when a backup is restored"));
+        until(() -> node.status().recentRuns().isEmpty());
+        assertThat(node.status().state()).isEqualTo(TaskSnapshot.State.SCHEDULED);
+        node.job().steer(TaskAction.of(Kind.RUN, "test"));
+        until(() -> node.status().recentRuns().size() == 1);
+        assertThat(log.text()).containsOnlyOnce("as when a backup is restored");
+    }
+
+    @Test
+    void replicasThatRaceForARowSeeNoRestore() {
+        List<Node> nodes = Stream.of("a", "b", "c")
+                .map(name -> cluster.start(name, "fixed-rate=5ms"))
+                .toList();
+
+        until(() -> nodes.stream().allMatch(node -> node.status().fires().started() > 200));
+
+        assertThat(log.text()).doesNotContain("backup");
+    }
+
+    @Test
+    void aFireThatKillsReplicaAfterReplicaIsGivenUpLoudly() {
+        Node node = cluster.start(
+                "a",
+                () -> {
+                    // What an operator, or a successor, does to the claim of a replica that has died.
+                    cluster.jdbc().update("update punctual_tasks set picked = false, version = version + 1");
+                },
+                "fixed-rate=1h");
+
+        eventually(() -> assertThat(log.text()).contains("given up, since it has crashed 3 times"));
+        assertThat(cluster.journal.size()).isEqualTo(3);
+        assertThat(node.status().lastError().message()).contains("given up");
+    }
+}
