@@ -266,12 +266,8 @@ public final class Engine {
 
     /** Is {@link #cronMissed()}, but takes an adopted cron task's misses from its ledger, whichever process met them. */
     public long cronMissedAnywhere() {
-        return cronMissed(task -> {
-            TaskSnapshot snapshot = task.snapshot();
-            return snapshot.schedule() instanceof Schedule.Cron
-                    ? snapshot.fires().missed()
-                    : 0;
-        });
+        return cronMissed(
+                task -> task instanceof KeyedMethod ? task.counts().cronMissed() : missedIfCron(task.snapshot()));
     }
 
     /** Returns copies of the live tasks, to be played forward. */
@@ -310,10 +306,14 @@ public final class Engine {
         for (NamedTask task : registry.all()) {
             missed += task instanceof NodeTask ? task.counts().cronMissed() : ofAdopted.applyAsLong(task);
         }
-        return missed
-                + included.stream()
-                        .mapToLong(other -> other.cronMissed(ofAdopted))
-                        .sum();
+        for (Engine other : included) {
+            missed += other.cronMissed(ofAdopted);
+        }
+        return missed;
+    }
+
+    private static long missedIfCron(TaskSnapshot task) {
+        return task.schedule() instanceof Schedule.Cron ? task.fires().missed() : 0;
     }
 
     private void refuseNewWork() {

@@ -81,6 +81,8 @@ final class NodeTask implements NamedTask, StateStore.Source {
         this.lastIsInherited = last != null;
         this.record = last == null ? new TaskRecord(name, this::accept, context.clocks.now()) : last.record();
         this.inherited = last == null ? null : record.fires();
+        // Tells a stored key from a stored task whose name begins alike.
+        record.attachment = isKey() ? group : null;
     }
 
     @Override

@@ -46,11 +46,15 @@ public sealed interface Schedule {
         }
     }
 
-    /** One fire, after the initial delay. */
-    record Once() implements Schedule {
+    /** One fire: at the instant, or with none after the initial delay. Only a key has an instant, so no released replica reads one. */
+    record Once(@Nullable Instant at) implements Schedule {
+        public Once() {
+            this(null);
+        }
+
         @Override
         public String toString() {
-            return "once";
+            return at == null ? "once" : "once at " + at;
         }
     }
 

@@ -206,6 +206,8 @@ public final class StateCodec {
             out.add("trigger", schedule.toString()); // Never in a cluster's row.
         } else if (schedule instanceof Schedule.FixedRate || schedule instanceof Schedule.FixedDelay) {
             out.add(schedule instanceof Schedule.FixedRate ? "fixed-rate" : "fixed-delay", schedule.interval());
+        } else if (schedule instanceof Schedule.Once once && once.at() != null) {
+            out.add("once-at", once.at());
         } else {
             out.add(schedule instanceof Schedule.Once ? "once" : "none");
         }
@@ -219,6 +221,7 @@ public final class StateCodec {
             case "fixed-delay" -> new Schedule.FixedDelay(in.duration());
             case "trigger" -> in.text().equals(own.toString()) ? own : new Schedule.None();
             case "once" -> new Schedule.Once();
+            case "once-at" -> new Schedule.Once(in.instant());
             case "none" -> new Schedule.None();
             default -> throw new IllegalArgumentException("No schedule is of the kind " + kind);
         };

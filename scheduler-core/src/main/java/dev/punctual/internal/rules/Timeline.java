@@ -307,11 +307,11 @@ final class Timeline {
     }
 
     private long firstFire(long delay) {
+        Instant given = schedule instanceof Schedule.Once once ? once.at() : null;
         if (schedule instanceof Schedule.Cron cron) {
             return cron.fires().after(Nanos.plus(now.wall(), delay));
-        }
-        if (schedule instanceof Schedule.Custom custom) {
-            return fireNamed(custom.first());
+        } else if (given != null || schedule instanceof Schedule.Custom) {
+            return fireNamed(given != null ? given : ((Schedule.Custom) schedule).first());
         }
         return schedule instanceof Schedule.None ? Nanos.NEVER : Moment.reachable(Nanos.plus(now.nanos(), delay));
     }
