@@ -2,6 +2,7 @@ package dev.punctual.spring;
 
 import dev.punctual.spring.internal.actuator.ForecastConfiguration;
 import dev.punctual.spring.internal.cluster.ClusterConfiguration;
+import dev.punctual.spring.internal.keyed.KeyedConfiguration;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import dev.punctual.spring.internal.registration.SchedulerBeans;
 import java.util.Objects;
@@ -22,7 +23,7 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
 /** What stands on the engine: the views and cluster scope. */
 @Configuration(proxyBeanMethods = false)
 @Conditional(EngineConfiguration.OnTasksToShow.class)
-@Import({ClusterConfiguration.class, ForecastConfiguration.class, ViewsConfiguration.class})
+@Import({ClusterConfiguration.class, ForecastConfiguration.class, KeyedConfiguration.class, ViewsConfiguration.class})
 class EngineConfiguration {
 
     @Bean

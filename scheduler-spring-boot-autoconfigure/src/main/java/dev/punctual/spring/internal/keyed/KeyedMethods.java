@@ -1,0 +1,185 @@
+package dev.punctual.spring.internal.keyed;
+
+import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.StateStore;
+import dev.punctual.internal.log.Log;
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSettings.Scope;
+import dev.punctual.spring.internal.config.PunctualProperties;
+import dev.punctual.spring.internal.config.PunctualProperties.StartOn;
+import dev.punctual.spring.internal.config.ResolvedTask;
+import dev.punctual.spring.internal.config.TaskSettingsSource;
+import dev.punctual.spring.internal.registration.EngineAccess;
+import dev.punctual.spring.internal.spelling.Spelling;
+import io.micrometer.observation.ObservationRegistry;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.context.event.ApplicationReadyEvent;
+import org.springframework.context.ApplicationEvent;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.event.ContextRefreshedEvent;
+import org.springframework.context.event.SmartApplicationListener;
+import org.springframework.util.StringUtils;
+import org.springframework.util.function.SingletonSupplier;
+
+/** One context's keyed methods: finds them, opens their keys in the right scope, and starts those with the context. */
+final class KeyedMethods implements SmartInitializingSingleton, SmartApplicationListener {
+
+    private static final String ENVIRONMENT_CHANGED =
+            "org.springframework.cloud.context.environment.EnvironmentChangeEvent";
+
+    /** A method whose keys are open. */
+    record Opened(Engine engine, MethodKeys keys, TaskSettings settings) {}
+
+    private final ConfigurableApplicationContext context;
+    private final ConfigurableListableBeanFactory beans;
+    private final PunctualProperties properties;
+    private final TaskSettingsSource settings;
+    private final EngineAccess access;
+    private final Supplier<ObservationRegistry> observations;
+    private final Map<String, KeyedBeanMethod> found = new ConcurrentSkipListMap<>();
+
+    /** Written under this object's lock. */
+    private final Map<String, Opened> opened = new ConcurrentHashMap<>();
+
+    // Written by the thread that starts the context.
+    private volatile boolean allFound;
+    private volatile boolean started;
+    private volatile boolean ready;
+
+    KeyedMethods(
+            ConfigurableApplicationContext context,
+            PunctualProperties properties,
+            TaskSettingsSource settings,
+            EngineAccess access) {
+        this.context = context;
+        this.beans = context.getBeanFactory();
+        this.properties = properties;
+        this.settings = settings;
+        this.access = access;
+        this.observations = SingletonSupplier.of(
+                () -> beans.getBeanProvider(ObservationRegistry.class).getIfUnique(() -> ObservationRegistry.NOOP));
+    }
+
+    /** Returns the method of this name, also while the context is still starting. */
+    Opened named(String name) {
+        if (!allFound && !found.containsKey(name)) {
+            find();
+        }
+        KeyedBeanMethod method = found.get(name);
+        if (method == null) {
+            throw new IllegalArgumentException(
+                    "No method has @KeyedTask(\"" + Log.oneLine(StringUtils.truncate(name, 200)) + "\")."
+                            + Spelling.nearest(name, found.keySet())
+                                    .map(near -> " Did you mean '" + near + "'?")
+                                    .orElse(""));
+        }
+        return open(method, access.engine());
+    }
+
+    @Override
+    public void afterSingletonsInstantiated() {
+        find();
+        allFound = true;
+        found.values().forEach(this::resolve);
+        if (!found.isEmpty() && properties.enabled()) {
+            // A test on virtual time gets a new engine for each test method.
+            access.onEngine(engine -> found.values().forEach(method -> open(method, engine)));
+        }
+    }
+
+    @Override
+    public boolean supportsEventType(Class<? extends ApplicationEvent> type) {
+        return ContextRefreshedEvent.class.isAssignableFrom(type)
+                || ApplicationReadyEvent.class.isAssignableFrom(type)
+                || type.getName().equals(ENVIRONMENT_CHANGED);
+    }
+
+    @Override
+    public void onApplicationEvent(ApplicationEvent event) {
+        if (event instanceof ContextRefreshedEvent refreshed) {
+            if (context.equals(refreshed.getApplicationContext()) && properties.enabled()) {
+                started = true;
+                opened.values().forEach(method -> method.keys().start());
+            }
+        } else if (event instanceof ApplicationReadyEvent application) {
+            if (context.equals(application.getApplicationContext())) {
+                ready = true;
+                opened.values().forEach(method -> method.engine().ready());
+            }
+        } else {
+            opened.replaceAll(this::redeclare);
+        }
+    }
+
+    private void find() {
+        KeyedBeanMethod.findAll(beans).forEach(method -> found.putIfAbsent(method.name(), method));
+    }
+
+    private Opened open(KeyedBeanMethod method, Engine engine) {
+        Opened known = opened.get(method.name());
+        return known != null && known.engine().equals(engine) ? known : openAnew(method, engine);
+    }
+
+    private synchronized Opened openAnew(KeyedBeanMethod method, Engine engine) {
+        Opened known = opened.get(method.name());
+        if (known != null && known.engine().equals(engine)) {
+            return known;
+        }
+        if (engine.task(method.name()).isPresent()) {
+            throw method.refusal("is named '" + method.name() + "', as another task is", "Rename one of them.");
+        }
+        ResolvedTask task = resolve(method);
+        KeyedSpec spec = new KeyedSpec(
+                method.name(),
+                task.initialDelay(),
+                task.settings(),
+                properties.startOn() == StartOn.READY && !ready,
+                // Wrapped for each run, so that a decorator does not keep the context of whoever made the put.
+                key -> attempt -> access.work(() -> method.invoke(key, beans, observations.get()))
+                        .run(attempt));
+        MethodKeys keys = task.settings().scope() == Scope.CLUSTER
+                ? beans.getBean(MethodKeys.InCluster.class).open(spec)
+                : new NodeKeys(
+                        spec, engine, beans.getBeanProvider(StateStore.class).getIfAvailable());
+        engine.adopt(keys);
+        Opened made = new Opened(engine, keys, task.settings());
+        opened.put(method.name(), made);
+        if (started) {
+            keys.start();
+        }
+        return made;
+    }
+
+    private Opened redeclare(String name, Opened method) {
+        ResolvedTask task = settings.resolve(name, new Schedule.None(), null, null);
+        if (task.settings().dedicatedThread()) {
+            Log.warn("The keyed task '" + name + "' keeps its old settings, since it cannot have a dedicated thread.");
+            return method;
+        }
+        method.keys().redeclare(task.schedule(), task.initialDelay(), task.settings());
+        return new Opened(method.engine(), method.keys(), task.settings());
+    }
+
+    private ResolvedTask resolve(KeyedBeanMethod method) {
+        settings.declare(method.name(), method.method());
+        ResolvedTask task = settings.resolve(method.name(), new Schedule.None(), null, null);
+        String prefix = "scheduling.tasks." + method.name();
+        if (!(task.schedule() instanceof Schedule.None)) {
+            throw method.refusal(
+                    "has a schedule under " + prefix + ", but each key has its own",
+                    "Remove that setting, and call KeyedSchedules.");
+        }
+        if (task.settings().dedicatedThread()) {
+            throw method.refusal(
+                    "has dedicated-thread, which would take a thread for each key",
+                    "Set " + prefix + ".dedicated-thread=false, and give it a pool.");
+        }
+        return task;
+    }
+}

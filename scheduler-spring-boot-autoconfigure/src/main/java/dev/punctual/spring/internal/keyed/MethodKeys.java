@@ -1,0 +1,26 @@
+package dev.punctual.spring.internal.keyed;
+
+import dev.punctual.internal.engine.KeyedMethod;
+import dev.punctual.internal.rules.Schedule;
+
+/** Where the keys of one method are kept and run. What it is given has been checked. */
+public interface MethodKeys extends KeyedMethod {
+
+    /** Opens the keys of a method that has cluster scope. */
+    @FunctionalInterface
+    interface InCluster {
+        MethodKeys open(KeyedSpec method);
+    }
+
+    void put(String key, Schedule schedule);
+
+    void remove(String key);
+
+    /** Lets keys run from now on. */
+    void start();
+
+    /** Says whether a put or a remove on this thread would be part of its transaction. */
+    default boolean joinsTransaction() {
+        return false;
+    }
+}

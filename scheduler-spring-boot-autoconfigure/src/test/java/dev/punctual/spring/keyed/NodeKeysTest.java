@@ -1,0 +1,347 @@
+package dev.punctual.spring.keyed;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import dev.punctual.CurrentFire;
+import dev.punctual.VirtualTime;
+import dev.punctual.internal.engine.KeyedMethod;
+import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.time.Timebase;
+import dev.punctual.internal.virtual.VirtualTimebase;
+import dev.punctual.spring.KeyedSchedules;
+import dev.punctual.spring.KeyedTask;
+import dev.punctual.spring.PunctualAutoConfiguration;
+import dev.punctual.spring.TaskControl;
+import dev.punctual.spring.TaskName;
+import dev.punctual.spring.TaskOptions;
+import dev.punctual.spring.TaskStatus;
+import dev.punctual.spring.internal.registration.EngineAccess;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.InitializingBean;
+import org.springframework.boot.actuate.autoconfigure.metrics.MetricsAutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.ApplicationContext;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** Keyed schedules in node scope, on virtual time. Days are those of January 2030. */
+class NodeKeysTest {
+
+    private static final String DAILY = "0 0 8 * * *";
+    private static final ZoneId UTC = ZoneId.of("UTC");
+
+    class Reports {
+        @KeyedTask("report")
+        @TaskOptions(maxSilence = "2d")
+        void send(String key) {
+            runs.add(key + " " + CurrentFire.get().due().toString().substring(8, 16));
+            duringRun.accept(key);
+        }
+
+        @TaskName("report.cleanUp")
+        @Scheduled(cron = "0 0 0 1 6 *")
+        void cleanUp() {}
+    }
+
+    @TempDir
+    Path directory;
+
+    private final List<String> runs = new CopyOnWriteArrayList<>();
+    private Consumer<String> duringRun = key -> {};
+    private VirtualTime time;
+    private ApplicationContext context;
+    private KeyedSchedules schedules;
+    private TaskControl tasks;
+
+    @Test
+    void eachKeyRunsOnItsOwnSchedule() {
+        run("01T00:00", () -> {
+            schedules.putCron("report", "paris", DAILY, " europe/paris");
+            schedules.putCron("report", "other", DAILY, UTC);
+            schedules.putFixedRate("report", "rate", Duration.ofHours(9));
+            schedules.putFixedDelay("report", "delay", Duration.ofDays(1));
+            schedules.putOnce("report", "once", at("01T05:00"));
+            time.advanceTo(at("01T10:00"));
+
+            assertThat(runs)
+                    .containsExactly(
+                            "rate 01T00:00",
+                            "delay 01T00:00",
+                            "once 01T05:00",
+                            "paris 01T07:00",
+                            "other 01T08:00",
+                            "rate 01T09:00");
+            assertThat(tasks.names()).containsExactly("report", "report.cleanUp");
+            assertThat(tasks.status("report").fires().started()).isEqualTo(6);
+            assertThat(tasks.status("report.rate").fires().started()).isEqualTo(2);
+            assertThat(method().keys("report.o", false, 1, 5).keys())
+                    .extracting(NamedTask::name)
+                    .containsExactly("report.other");
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> tasks.pause("report"))
+                    .withMessageContaining("report.<key>");
+        });
+    }
+
+    @Test
+    void theSameScheduleChangesNothingAndAnotherKeepsTheLedger() {
+        run("01T00:00", () -> {
+            schedules.putFixedRate("report", "a", Duration.ofHours(2));
+            time.advance(Duration.ofHours(1));
+            schedules.putFixedRate("report", "a", Duration.parse("PT120M"));
+            time.advance(Duration.ofHours(1));
+            schedules.putCron("report", "a", DAILY, UTC);
+            time.advanceTo(at("01T09:00"));
+            schedules.putOnce("report", "a", at("01T11:00"));
+            schedules.putOnce("report", "a", at("01T10:00"));
+            time.advanceTo(at("01T12:00"));
+            schedules.putOnce("report", "a", at("01T10:00"));
+            time.advanceTo(at("01T13:00"));
+            schedules.putOnce("report", "a", at("01T14:00"));
+            time.advanceTo(at("03T00:00"));
+
+            assertThat(runs).containsExactly("a 01T00:00", "a 01T02:00", "a 01T08:00", "a 01T10:00", "a 01T14:00");
+            assertThat(tasks.status("report.a").fires().started()).isEqualTo(5);
+        });
+    }
+
+    @Test
+    void aRunMayPutOrRemoveItsOwnKey() {
+        duringRun = key -> {
+            if (runs.size() < 3) {
+                schedules.putOnce("report", key, time.now().plusSeconds(3600));
+            } else {
+                schedules.remove("report", key);
+            }
+        };
+        run("01T00:00", () -> {
+            schedules.putOnce("report", "a", at("01T01:00"));
+            time.advance(Duration.ofDays(1));
+
+            assertThat(runs).containsExactly("a 01T01:00", "a 01T02:00", "a 01T03:00");
+            assertThat(tasks.find("report.a")).isEmpty();
+        });
+    }
+
+    @Test
+    void metersAndSilenceAreByMethod() {
+        duringRun = key -> assertThat(key).isNotEqualTo("broken");
+        run("01T00:00", () -> {
+            List.of("broken", "fine", "gone").forEach(key -> schedules.putCron("report", key, DAILY, UTC));
+            time.advance(Duration.ofDays(3));
+            schedules.remove("report", "gone");
+
+            MeterRegistry meters = context.getBean(MeterRegistry.class);
+            assertThat(meters.getMeters().stream()
+                            .map(meter -> meter.getId().getTag("task"))
+                            .filter(Objects::nonNull))
+                    .containsOnly("report", "report.cleanUp");
+            assertThat(method().counts().fires().started()).isEqualTo(9);
+            assertThat(method().snapshotWithoutTotals().silenceExceeded()).isTrue();
+            assertThat(method().keys("", true, 0, 1).keys().get(0).name()).isEqualTo("report.broken");
+            tasks.pause("report.broken");
+            assertThat(method().snapshotWithoutTotals().silenceExceeded()).isFalse();
+        });
+    }
+
+    @Test
+    void keysOutliveARestartWithAStateDirectory() {
+        String state = "scheduling.state.directory=" + directory;
+        run(
+                "01T00:00",
+                () -> {
+                    List.of("daily", "paused", "gone").forEach(key -> schedules.putCron("report", key, DAILY, UTC));
+                    schedules.putOnce("report", "done", at("01T01:00"));
+                    schedules.putOnce("report", "later", at("03T12:00"));
+                    tasks.pause("report.paused");
+                    schedules.remove("report", "gone");
+                    time.advanceTo(at("01T02:00"));
+                },
+                state);
+        run(
+                "03T00:00",
+                () -> {
+                    schedules.putOnce("report", "done", at("01T01:00"));
+                    time.advanceTo(at("03T13:00"));
+                    schedules.putOnce("report", "done", at("03T14:00"));
+                    time.advanceTo(at("03T15:00"));
+
+                    assertThat(runs)
+                            .containsExactly(
+                                    "done 01T01:00",
+                                    "daily 01T08:00",
+                                    "daily 03T08:00",
+                                    "later 03T12:00",
+                                    "done 03T14:00");
+                    assertThat(method().keyCount()).isEqualTo(4);
+                    assertThat(tasks.status("report.paused").state()).isEqualTo(TaskStatus.State.PAUSED);
+                    assertThat(method().snapshot().fires().missed(MissReason.DOWNTIME))
+                            .isEqualTo(1);
+                },
+                state);
+    }
+
+    @Test
+    void aPutThatIsRolledBackNeverRuns() {
+        DataSourceTransactionManager manager =
+                new DataSourceTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:"));
+        TransactionTemplate transaction = new TransactionTemplate(manager);
+        TransactionTemplate nested = new TransactionTemplate(manager);
+        nested.setPropagationBehavior(TransactionDefinition.PROPAGATION_NESTED);
+        run("01T00:00", () -> {
+            transaction.executeWithoutResult(status -> {
+                schedules.putOnce("report", "rolledBack", time.now());
+                time.advance(Duration.ofMinutes(1));
+                status.setRollbackOnly();
+            });
+            transaction.executeWithoutResult(status -> {
+                schedules.putOnce("report", "committed", time.now());
+                nested.executeWithoutResult(inner -> {
+                    schedules.putOnce("report", "nested", time.now());
+                    inner.setRollbackOnly();
+                });
+            });
+            time.advance(Duration.ofMinutes(1));
+
+            assertThat(runs).containsExactly("committed 01T00:01");
+        });
+    }
+
+    @Test
+    void badInputIsRefusedWithItsCause() {
+        run("01T00:00", () -> {
+            refused(() -> schedules.remove("reprot", "a"), "Did you mean 'report'?");
+            for (String key : List.of("", "a b", "a/b", "é", "a\n", "k".repeat(201))) {
+                refused(() -> schedules.putCron("report", key, DAILY, UTC), "cannot be a key");
+            }
+            refused(() -> schedules.putCron("report", null, DAILY, UTC), "The key is null");
+            refused(() -> schedules.putCron("report", "cleanUp", DAILY, UTC), "another task is named");
+            refused(() -> schedules.putCron("report", "a", "0 8 * * *", UTC), "0 8 * * *");
+            refused(() -> schedules.putCron("report", "a", "0 0 0 30 2 *", UTC), "never fires");
+            refused(() -> schedules.putCron("report", "a", DAILY, "Europe/Pariss"), "Europe/Paris");
+            refused(() -> schedules.putFixedRate("report", "a", Duration.ofMillis(999)), "at most once a second");
+            refused(() -> schedules.putFixedDelay("report", "a", Duration.ofSeconds(-1)), "at most once a second");
+            refused(() -> schedules.putOnce("report", "a", Instant.MAX), "100 years");
+            assertThat(method().keyCount()).isZero();
+
+            schedules.putFixedRate("report", "k".repeat(200), Duration.ofSeconds(1));
+            assertThat(method().keyCount()).isOne();
+        });
+    }
+
+    @Test
+    void aKeyThatIsPutDuringStartUpRunsOnceThatIsOver() {
+        time = VirtualTime.startingAt(at("01T00:00"), UTC);
+        application()
+                .withBean(EarlyPut.class)
+                .withBean(Reports.class, Reports::new)
+                .run(started -> {
+                    time.advance(Duration.ZERO);
+                    assertThat(runs).containsExactly("early 01T00:00");
+                });
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {NoKey.class, Asynchronous.class, Nested.class, OwnThread.class, BadName.class})
+    void aMethodThatCannotBeKeyedStopsStartUp(Class<?> bean) {
+        time = VirtualTime.create();
+        application()
+                .withBean(bean)
+                .run(refused -> assertThat(refused)
+                        .getFailure()
+                        .hasMessageContaining("The @KeyedTask method " + bean.getName()));
+    }
+
+    private void run(String start, Runnable test, String... properties) {
+        time = VirtualTime.startingAt(at(start), UTC);
+        application()
+                .withBean(Reports.class, Reports::new)
+                .withPropertyValues(properties)
+                .run(started -> {
+                    context = started;
+                    schedules = started.getBean(KeyedSchedules.class);
+                    tasks = started.getBean(TaskControl.class);
+                    test.run();
+                });
+    }
+
+    private ApplicationContextRunner application() {
+        return new ApplicationContextRunner()
+                .withConfiguration(
+                        AutoConfigurations.of(PunctualAutoConfiguration.class, MetricsAutoConfiguration.class))
+                .withBean(SimpleMeterRegistry.class)
+                .withBean(Timebase.class, () -> VirtualTimebase.behind(time.clock()));
+    }
+
+    private KeyedMethod method() {
+        return (KeyedMethod)
+                context.getBean(EngineAccess.class).engine().task("report").orElseThrow();
+    }
+
+    private static void refused(ThrowingCallable call, String cause) {
+        assertThatIllegalArgumentException().isThrownBy(call).withMessageContaining(cause);
+    }
+
+    private static Instant at(String dayAndTime) {
+        return Instant.parse("2030-01-" + dayAndTime + ":00Z");
+    }
+
+    record EarlyPut(KeyedSchedules schedules) implements InitializingBean {
+        @Override
+        public void afterPropertiesSet() {
+            schedules.putFixedRate("report", "early", Duration.ofDays(1));
+        }
+    }
+
+    static class NoKey {
+        @KeyedTask("a")
+        void run() {}
+    }
+
+    static class Asynchronous {
+        @KeyedTask("a")
+        @Async
+        void run(String key) {}
+    }
+
+    static class Nested {
+        @KeyedTask("a")
+        void one(String key) {}
+
+        @KeyedTask("a.b")
+        void other(String key) {}
+    }
+
+    static class OwnThread {
+        @KeyedTask("a")
+        @TaskOptions(dedicatedThread = "true")
+        void run(String key) {}
+    }
+
+    static class BadName {
+        @KeyedTask("a b")
+        void run(String key) {}
+    }
+}
