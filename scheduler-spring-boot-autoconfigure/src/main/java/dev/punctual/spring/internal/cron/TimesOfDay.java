@@ -103,6 +103,9 @@ record TimesOfDay(long hours, long minutes, long seconds) {
     }
 
     private static int select(long mask, int rank) {
+        if ((mask & (mask + 1)) == 0) {
+            return rank; // Every value from zero up, as with "*".
+        }
         long rest = mask;
         for (int dropped = 0; dropped < rank; dropped++) {
             rest &= rest - 1;
