@@ -6,6 +6,7 @@ import dev.punctual.spring.internal.actuator.health.Boot4HealthConfiguration;
 import dev.punctual.spring.internal.actuator.page.PageConfiguration;
 import dev.punctual.spring.internal.control.DroppedEvents;
 import dev.punctual.spring.internal.control.EngineTaskControl;
+import dev.punctual.spring.internal.control.OwnSchedulers;
 import dev.punctual.spring.internal.control.TaskListeners;
 import dev.punctual.spring.internal.metrics.MetersConfiguration;
 import dev.punctual.spring.internal.registration.EngineAccess;
@@ -47,7 +48,7 @@ class ViewsConfiguration {
             DroppedEvents dropped,
             ConfigurableListableBeanFactory beans) {
         // The scheduler is destroyed first, so listeners hear of the runs that it waits for.
-        for (String scheduler : beans.getBeanNamesForType(PunctualTaskScheduler.class, false, false)) {
+        for (String scheduler : OwnSchedulers.in(beans).beanNames()) {
             beans.registerDependentBean(LISTENERS, scheduler);
         }
         return new TaskListeners(access, listeners, dropped);

@@ -8,6 +8,7 @@ import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.internal.config.Logged;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -23,8 +24,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.actuate.autoconfigure.metrics.CompositeMeterRegistryAutoConfiguration;
 import org.springframework.boot.actuate.autoconfigure.metrics.MetricsAutoConfiguration;
+import org.springframework.boot.actuate.autoconfigure.metrics.task.TaskExecutorMetricsAutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.task.ThreadPoolTaskSchedulerBuilder;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.scheduling.support.CronTrigger;
 
 class MetersTest {
@@ -130,6 +134,27 @@ class MetersTest {
                             .isEqualTo(3);
                     assertThat(value("executor.active", "name", "taskScheduler"))
                             .isZero();
+                });
+    }
+
+    @Test
+    void aWatchedSchedulerKeepsBootsMetersAndOurIdlePoolReportsNothing() {
+        new ApplicationContextRunner()
+                .withConfiguration(AutoConfigurations.of(
+                        PunctualAutoConfiguration.class,
+                        MetricsAutoConfiguration.class,
+                        TaskExecutorMetricsAutoConfiguration.class))
+                .withBean(MeterRegistry.class, () -> registry)
+                .withBean(
+                        "taskScheduler",
+                        ThreadPoolTaskScheduler.class,
+                        () -> new ThreadPoolTaskSchedulerBuilder().poolSize(7).build())
+                .withPropertyValues("management.metrics.use-global-registry=false")
+                .run(context -> {
+                    assertThat(value("executor.pool.core", "name", "taskScheduler"))
+                            .isEqualTo(7);
+                    assertThat(value("scheduling.cron.missed")).isZero();
+                    assertThat(registry.find("scheduling.queue.lag").meter()).isNull();
                 });
     }
 

@@ -1,9 +1,10 @@
 package dev.punctual.spring.internal.actuator;
 
 import dev.punctual.internal.engine.HealthDetails;
+import dev.punctual.spring.internal.control.OwnSchedulers;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
-import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.actuate.autoconfigure.endpoint.PropertiesEndpointAccessResolver;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
@@ -23,8 +24,12 @@ public class EndpointConfiguration {
     @Bean
     @ConditionalOnAvailableEndpoint
     SchedulingEndpoint punctualSchedulingEndpoint(
-            EngineAccess access, Environment environment, ObjectProvider<HealthDetails> stores) {
-        return new SchedulingEndpoint(access, writesAreOpen(environment), stores);
+            EngineAccess access, Environment environment, ListableBeanFactory beans) {
+        return new SchedulingEndpoint(
+                access,
+                writesAreOpen(environment),
+                OwnSchedulers.in(beans).isEmpty(),
+                beans.getBeanProvider(HealthDetails.class));
     }
 
     @Bean

@@ -20,10 +20,10 @@ public class ForecastEndpoint {
 
     @ReadOperation
     public ForecastView forecast(@Nullable String horizon, @Nullable String poolSize) {
-        return read(horizon, poolSize, Paging.parse(null, null, null, null, Paging.LARGEST), Set.of());
+        return read(horizon, poolSize, Pagination.parse(null, null, null, null, Pagination.LARGEST), Set.of());
     }
 
-    ForecastView read(@Nullable String horizon, @Nullable String poolSize, Paging paging, Set<String> names) {
+    ForecastView read(@Nullable String horizon, @Nullable String poolSize, Pagination paging, Set<String> names) {
         Duration span = horizon == null || horizon.isEmpty()
                 ? Forecaster.DEFAULT_HORIZON
                 : Arguments.duration("horizon", horizon);

@@ -18,6 +18,6 @@ public class ForecastJmxExtension {
     @ReadOperation
     public ForecastView forecastPage(
             @Nullable String horizon, @Nullable String poolSize, @Nullable String page, @Nullable String size) {
-        return endpoint.read(horizon, poolSize, Paging.parse(page, size, null, null, Paging.LARGEST), Set.of());
+        return endpoint.read(horizon, poolSize, Pagination.parse(page, size, null, null, Pagination.LARGEST), Set.of());
     }
 }

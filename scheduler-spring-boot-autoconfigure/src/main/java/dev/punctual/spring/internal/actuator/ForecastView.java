@@ -58,7 +58,7 @@ public record ForecastView(
     }
 
     /** Takes the names to show, or none for all. */
-    static ForecastView of(Forecast forecast, boolean whatIf, Paging paging, Set<String> names) {
+    static ForecastView of(Forecast forecast, boolean whatIf, Pagination paging, Set<String> names) {
         List<Forecast.Task> matches = forecast.tasks().stream()
                 .filter(task -> paging.finds(task.name()) && (names.isEmpty() || names.contains(task.name())))
                 .toList();

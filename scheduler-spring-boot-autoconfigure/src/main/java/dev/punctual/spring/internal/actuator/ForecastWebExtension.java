@@ -29,7 +29,7 @@ public class ForecastWebExtension {
         return Replies.answer(() -> endpoint.read(
                 horizon,
                 poolSize,
-                Paging.parse(page, size, search, sort, Paging.LARGEST),
+                Pagination.parse(page, size, search, sort, Pagination.LARGEST),
                 StringUtils.commaDelimitedListToSet(names)));
     }
 }

@@ -20,6 +20,7 @@ import org.springframework.boot.actuate.endpoint.OperationResponseBody;
  *
  * @param now the scheduler's clock, which a browser's may be far from
  * @param instance changes when the application restarts
+ * @param watchingOnly whether no scheduler is ours, so that {@code pool} and {@code queue} have no task
  * @param pools the named ones
  * @param cluster the state of the cluster's database, as in health
  * @param state that of the state directory, as in health
@@ -30,6 +31,7 @@ public record Overview(
         String instance,
         String startedAt,
         boolean writable,
+        boolean watchingOnly,
         PoolView pool,
         Queue queue,
         List<PoolView> pools,
@@ -41,7 +43,12 @@ public record Overview(
         implements OperationResponseBody {
 
     /** What stays the same from one request to the next. */
-    record Server(String instance, Instant startedAt, boolean writable, Iterable<HealthDetails> stores) {}
+    record Server(
+            String instance,
+            Instant startedAt,
+            boolean writable,
+            boolean watchingOnly,
+            Iterable<HealthDetails> stores) {}
 
     /**
      * A pool's threads. Only a named pool has its name and its queue here.
@@ -94,6 +101,7 @@ public record Overview(
                 server.instance(),
                 server.startedAt().toString(),
                 server.writable(),
+                server.watchingOnly(),
                 PoolView.of(null, engine.settings().pool(), stats),
                 Queue.of(stats),
                 namedPools(engine),

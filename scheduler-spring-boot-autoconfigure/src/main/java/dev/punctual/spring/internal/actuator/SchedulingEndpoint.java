@@ -30,10 +30,11 @@ public class SchedulingEndpoint {
     private final EngineTaskControl control;
     private final Overview.Server server;
 
-    SchedulingEndpoint(EngineAccess access, boolean writable, Iterable<HealthDetails> stores) {
+    SchedulingEndpoint(EngineAccess access, boolean writable, boolean watchingOnly, Iterable<HealthDetails> stores) {
         this.access = access;
         this.control = new EngineTaskControl(access);
-        this.server = new Overview.Server(UUID.randomUUID().toString(), clock().instant(), writable, stores);
+        this.server =
+                new Overview.Server(UUID.randomUUID().toString(), clock().instant(), writable, watchingOnly, stores);
     }
 
     @ReadOperation

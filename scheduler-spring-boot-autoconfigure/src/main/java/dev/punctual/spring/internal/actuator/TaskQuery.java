@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param history how far back each task's history is to go, or null for none
  */
-record TaskQuery(Paging paging, @Nullable Duration history) {
+record TaskQuery(Pagination paging, @Nullable Duration history) {
 
     private static final int DEFAULT_SIZE = 100;
     private static final Duration LONGEST_HISTORY = Duration.ofDays(30);
@@ -74,7 +74,8 @@ record TaskQuery(Paging paging, @Nullable Duration history) {
             @Nullable String search,
             @Nullable String sort,
             @Nullable String history) {
-        TaskQuery query = new TaskQuery(Paging.parse(page, size, search, sort, DEFAULT_SIZE), historyRange(history));
+        TaskQuery query =
+                new TaskQuery(Pagination.parse(page, size, search, sort, DEFAULT_SIZE), historyRange(history));
         if (query.history != null && query.paging.size() > DEFAULT_SIZE) {
             throw Arguments.refusal("size", String.valueOf(size), "at most " + DEFAULT_SIZE + " with 'history'");
         }

@@ -12,9 +12,16 @@ import io.micrometer.core.instrument.binder.BaseUnits;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Gives one pool the meters that Boot gives its own scheduler. Units are part of exported names, so they are Boot's too. */
-record ExecutorMeters(EngineAccess access, String name, PoolSettings pool, Function<Engine, PoolStats> stats) {
+/**
+ * Gives one pool the meters that Boot gives its own scheduler. Units are part of exported names, so they are Boot's too.
+ *
+ * @param pool null where the sizes are not known
+ * @param stats gives null until the pool's scheduler has been made
+ */
+record ExecutorMeters(
+        EngineAccess access, String name, @Nullable PoolSettings pool, Function<Engine, @Nullable PoolStats> stats) {
 
     void bindTo(MeterRegistry registry) {
         FunctionCounter.builder("executor.completed", access, reading(PoolStats::completed))
@@ -31,8 +38,16 @@ record ExecutorMeters(EngineAccess access, String name, PoolSettings pool, Funct
                                 "Tasks that the queue has room for"),
                         gauge("executor.active", BaseUnits.THREADS, PoolStats::active, "Threads running a task"),
                         gauge("executor.pool.size", BaseUnits.THREADS, PoolStats::size, "Live threads"),
-                        gauge("executor.pool.core", BaseUnits.THREADS, now -> pool.size(), "Threads it keeps"),
-                        gauge("executor.pool.max", BaseUnits.THREADS, now -> pool.maxSize(), "Threads at most"))
+                        gauge(
+                                "executor.pool.core",
+                                BaseUnits.THREADS,
+                                now -> pool == null ? Double.NaN : pool.size(),
+                                "Threads it keeps"),
+                        gauge(
+                                "executor.pool.max",
+                                BaseUnits.THREADS,
+                                now -> pool == null ? Double.NaN : pool.maxSize(),
+                                "Threads at most"))
                 .forEach(gauge -> gauge.register(registry));
     }
 
@@ -45,6 +60,9 @@ record ExecutorMeters(EngineAccess access, String name, PoolSettings pool, Funct
     }
 
     private ToDoubleFunction<EngineAccess> reading(ToDoubleFunction<PoolStats> value) {
-        return present -> value.applyAsDouble(stats.apply(present.engine()));
+        return present -> {
+            PoolStats now = stats.apply(present.engine());
+            return now == null ? 0 : value.applyAsDouble(now);
+        };
     }
 }

@@ -6,6 +6,7 @@ import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -16,8 +17,8 @@ import org.springframework.context.annotation.Configuration;
 public class MetersConfiguration {
 
     @Bean
-    MeterBinder punctualPoolMeters(EngineAccess access) {
-        return new PoolMeters(access);
+    MeterBinder punctualPoolMeters(EngineAccess access, ListableBeanFactory beans) {
+        return new PoolMeters(access, beans);
     }
 
     @Bean

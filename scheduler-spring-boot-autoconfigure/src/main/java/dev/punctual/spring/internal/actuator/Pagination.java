@@ -5,11 +5,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The page of a list that a request asks for, the part of a name that it searches for, and the order. */
-record Paging(int page, int size, String search, boolean worstFirst) {
+record Pagination(int page, int size, String search, boolean worstFirst) {
 
     static final int LARGEST = 1_000;
 
-    static Paging parse(
+    static Pagination parse(
             @Nullable String page,
             @Nullable String size,
             @Nullable String search,
@@ -18,7 +18,7 @@ record Paging(int page, int size, String search, boolean worstFirst) {
         if (Arguments.given(sort) != null && !"name".equals(sort) && !"worst".equals(sort)) {
             throw Arguments.refusal("sort", String.valueOf(sort), "name or worst");
         }
-        return new Paging(
+        return new Pagination(
                 page == null || page.isEmpty() ? 0 : Arguments.integer("page", page, 0, Integer.MAX_VALUE),
                 size == null || size.isEmpty() ? defaultSize : Arguments.integer("size", size, 1, LARGEST),
                 search == null ? "" : search.toLowerCase(Locale.ROOT),
