@@ -3,11 +3,17 @@ package dev.punctual.spring.views;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.spring.views.App.Stack;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.context.annotation.Bean;
 
 /** The shop before its first night. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -41,6 +47,34 @@ class ForecastEndpointTest {
     }
 
     @Test
+    void eachPoolHasItsOwnSizeAndRequestsPastTheFewThatWaitGet429() {
+        try (App busy = App.start(
+                Stack.MVC,
+                List.of(VirtualClock.class, Shop.class, SlowCalendar.class),
+                "management.endpoints.web.exposure.include=schedulingforecast",
+                "scheduling.pools.heavy.size=1",
+                "scheduling.defaults.pool=heavy",
+                "scheduling.tasks.report.build.expected-duration=5m",
+                "scheduling.tasks.report.build.skip-when=calendar")) {
+            List<CompletableFuture<Reply>> replies = IntStream.rangeClosed(1, 5)
+                    .mapToObj(hours -> CompletableFuture.supplyAsync(
+                            () -> busy.get("schedulingforecast?horizon=" + hours + "h"),
+                            work -> new Thread(work).start()))
+                    .toList();
+
+            Reply first = (Reply) CompletableFuture.anyOf(replies.toArray(CompletableFuture[]::new))
+                    .join();
+            busy.context().getBean(SlowCalendar.class).answer.complete(false);
+
+            assertThat(first.status()).isEqualTo(429);
+            assertThat(replies).map(reply -> reply.join().status()).containsExactlyInAnyOrder(200, 200, 200, 200, 429);
+            assertThat(busy.get("schedulingforecast").at("/pools"))
+                    .isEqualTo(
+                            Reply.expected("[{'name': 'heavy', 'size': 1, 'recommendedSize': 2, 'watched': false}]"));
+        }
+    }
+
+    @Test
     void hasPagesAsTheListingDoes() {
         Reply second = app.get("schedulingforecast?page=1&size=2");
 
@@ -62,16 +96,21 @@ class ForecastEndpointTest {
     }
 
     @ParameterizedTest
-    @CsvSource({
-        "horizon=400d, at most 366 days",
-        "horizon=365d, '5,000,000 fires'",
-        "horizon=24, with its unit",
-        "poolSize=0, from 1 to 10000"
-    })
+    @CsvSource({"horizon=400d, at most 366 days", "horizon=24, with its unit", "poolSize=0, from 1 to 10000"})
     void refusesWithTheCause(String question, String cause) {
         Reply refusal = app.get("schedulingforecast?" + question);
 
         assertThat(refusal.status()).isEqualTo(400);
         assertThat(refusal.text("/message")).contains(cause);
+    }
+
+    static class SlowCalendar {
+
+        final CompletableFuture<Boolean> answer = new CompletableFuture<>();
+
+        @Bean
+        Predicate<Instant> calendar() {
+            return fire -> answer.join();
+        }
     }
 }

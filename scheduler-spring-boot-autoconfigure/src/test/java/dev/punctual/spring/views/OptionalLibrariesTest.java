@@ -50,8 +50,11 @@ class OptionalLibrariesTest {
     }
 
     @Test
-    void withTheApplicationsOwnSchedulerThereAreNoViews() {
+    void theApplicationsOwnSchedulerHasTheViewsUnlessWatchingIsOff() {
         runner.withBean(ThreadPoolTaskScheduler.class)
+                .run(context -> assertThat(VIEWS).allMatch(context::containsBean));
+        runner.withBean(ThreadPoolTaskScheduler.class)
+                .withPropertyValues("scheduling.watch-other-schedulers=false")
                 .run(context -> assertThat(VIEWS).noneMatch(context::containsBean));
     }
 }

@@ -22,6 +22,7 @@ public record ForecastView(
         int poolSize,
         boolean whatIf,
         int recommendedPoolSize,
+        List<OtherPool> pools,
         List<String> assumptions,
         long missed,
         int total,
@@ -32,6 +33,9 @@ public record ForecastView(
                     task -> task.fires().missed())
             .thenComparing(Forecast.Task::worstLateness)
             .reversed();
+
+    /** A named pool, or another scheduler. */
+    public record OtherPool(String name, int size, int recommendedSize, boolean watched) {}
 
     /** What will happen under one name. */
     public record Task(
@@ -69,6 +73,9 @@ public record ForecastView(
                 forecast.poolSize(),
                 whatIf,
                 forecast.recommendedPoolSize(),
+                forecast.pools().stream()
+                        .map(pool -> new OtherPool(pool.name(), pool.size(), pool.recommendedSize(), pool.watched()))
+                        .toList(),
                 forecast.assumptions(),
                 forecast.tasks().stream()
                         .mapToLong(task -> task.fires().missed())
