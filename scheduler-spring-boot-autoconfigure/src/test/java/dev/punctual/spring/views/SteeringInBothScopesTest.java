@@ -52,6 +52,9 @@ class SteeringInBothScopesTest {
                 assertThat(app.post(JOB, "{'action': 'pause'}").status()).isEqualTo(503);
                 eventually(() -> assertThat(app.get("scheduling").text("/cluster/database"))
                         .isEqualTo("down"));
+                assertThat(app.get("scheduling?history=1h").at("/tasks/0").has("history"))
+                        .isFalse();
+                assertThat(app.get(TASK + "?history=1h").status()).isEqualTo(503);
             }
         }
     }

@@ -2,7 +2,6 @@ package dev.punctual.spring.internal.actuator;
 
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.HealthDetails;
-import dev.punctual.internal.engine.NamedTask;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.pool.PoolStats;
 import java.time.Clock;
@@ -38,7 +37,7 @@ public record Overview(
         @Nullable Object cluster,
         @Nullable Object state,
         long cronMissed,
-        int total,
+        long total,
         List<TaskView> tasks)
         implements OperationResponseBody {
 
@@ -91,8 +90,7 @@ public record Overview(
 
     static Overview of(Engine engine, TaskQuery query, Server server) {
         Clock clock = engine.timebase().clock();
-        List<NamedTask> matches = query.matches(engine.tasks());
-        List<TaskView> page = query.pageOf(matches, clock.instant());
+        TaskQuery.Page page = query.pageOf(engine, clock.instant());
         PoolStats stats = engine.stats();
         Map<String, Object> stores = new HashMap<>();
         server.stores().forEach(store -> stores.putAll(store.details()));
@@ -108,8 +106,8 @@ public record Overview(
                 stores.get("cluster"),
                 stores.get("state"),
                 engine.cronMissedAnywhere(),
-                matches.size(),
-                page);
+                page.total(),
+                page.tasks());
     }
 
     private static List<PoolView> namedPools(Engine engine) {

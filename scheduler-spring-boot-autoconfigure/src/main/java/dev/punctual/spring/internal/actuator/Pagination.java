@@ -29,7 +29,11 @@ record Pagination(int page, int size, String search, boolean worstFirst) {
         return name.toLowerCase(Locale.ROOT).contains(search);
     }
 
+    long offset() {
+        return (long) page * size;
+    }
+
     <T> Stream<T> slice(Stream<T> all) {
-        return all.skip((long) page * size).limit(size);
+        return all.skip(offset()).limit(size);
     }
 }

@@ -3,6 +3,7 @@ package dev.punctual.spring.internal.actuator;
 import static dev.punctual.spring.internal.actuator.Arguments.given;
 
 import dev.punctual.internal.engine.HealthDetails;
+import dev.punctual.internal.engine.KeyedMethod;
 import dev.punctual.internal.engine.NamedTask;
 import dev.punctual.spring.internal.control.Asker;
 import dev.punctual.spring.internal.control.EngineTaskControl;
@@ -40,7 +41,7 @@ public class SchedulingEndpoint {
     @ReadOperation
     public Overview tasks(
             @Nullable String page, @Nullable String size, @Nullable String search, @Nullable String sort) {
-        return list(TaskQuery.parse(page, size, search, sort, null));
+        return list(TaskQuery.parse(page, size, search, sort, null, null));
     }
 
     @ReadOperation
@@ -55,6 +56,7 @@ public class SchedulingEndpoint {
     TaskView read(String name, @Nullable String from, @Nullable String history, ScheduleRequest proposed) {
         NamedTask task = control.task(name);
         TaskViewBuilder view = new TaskViewBuilder(task, task.snapshot()).withStacks();
+        KeyedMethod.methodOf(access.engine(), name).ifPresent(view::asKeyOf);
         String start = given(from);
         if (start != null) {
             view.withFiresAfter(Arguments.instant("from", start));

@@ -22,6 +22,11 @@ public class SchedulingJmxExtension {
     }
 
     @ReadOperation
+    public Overview keys(String name, @Nullable String page, @Nullable String size, @Nullable String search) {
+        return endpoint.list(TaskQuery.parse(page, size, search, null, null, name));
+    }
+
+    @ReadOperation
     public TaskView history(String name, String range) {
         return endpoint.read(name, null, range, ScheduleRequest.NONE);
     }

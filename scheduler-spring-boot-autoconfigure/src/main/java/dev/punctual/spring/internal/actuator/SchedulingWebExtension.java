@@ -27,8 +27,9 @@ public class SchedulingWebExtension {
             @Nullable String size,
             @Nullable String search,
             @Nullable String sort,
-            @Nullable String history) {
-        return Replies.answer(() -> endpoint.list(TaskQuery.parse(page, size, search, sort, history)));
+            @Nullable String history,
+            @Nullable String keysOf) {
+        return Replies.answer(() -> endpoint.list(TaskQuery.parse(page, size, search, sort, history, keysOf)));
     }
 
     @ReadOperation

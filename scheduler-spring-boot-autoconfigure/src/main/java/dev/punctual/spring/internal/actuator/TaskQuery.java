@@ -1,14 +1,17 @@
 package dev.punctual.spring.internal.actuator;
 
+import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.KeyedMethod;
 import dev.punctual.internal.engine.NamedTask;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.State;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collection;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.NoSuchElementException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,11 +19,18 @@ import org.jspecify.annotations.Nullable;
  * Which tasks a listing shows, and in what order.
  *
  * @param history how far back each task's history is to go, or null for none
+ * @param keysOf the keyed method whose keys are to be listed in place of the tasks
  */
-record TaskQuery(Pagination paging, @Nullable Duration history) {
+record TaskQuery(
+        Pagination paging,
+        @Nullable Duration history,
+        @Nullable String keysOf) {
 
     private static final int DEFAULT_SIZE = 100;
     private static final Duration LONGEST_HISTORY = Duration.ofDays(30);
+
+    /** One page, and the number of tasks on all of them. */
+    record Page(long total, List<TaskView> tasks) {}
 
     /** What is wrong with a task, worst first. Each lasts, so that a live list does not shuffle at every run. */
     private enum Trouble {
@@ -73,9 +83,12 @@ record TaskQuery(Pagination paging, @Nullable Duration history) {
             @Nullable String size,
             @Nullable String search,
             @Nullable String sort,
-            @Nullable String history) {
-        TaskQuery query =
-                new TaskQuery(Pagination.parse(page, size, search, sort, DEFAULT_SIZE), historyRange(history));
+            @Nullable String history,
+            @Nullable String keysOf) {
+        TaskQuery query = new TaskQuery(
+                Pagination.parse(page, size, search, sort, DEFAULT_SIZE),
+                historyRange(history),
+                Arguments.given(keysOf));
         if (query.history != null && query.paging.size() > DEFAULT_SIZE) {
             throw Arguments.refusal("size", String.valueOf(size), "at most " + DEFAULT_SIZE + " with 'history'");
         }
@@ -93,18 +106,50 @@ record TaskQuery(Pagination paging, @Nullable Duration history) {
         return range;
     }
 
-    List<NamedTask> matches(Collection<NamedTask> tasks) {
-        return tasks.stream().filter(task -> paging.finds(task.name())).toList();
+    /** Returns the page of the tasks that match, which the keys that match follow. */
+    Page pageOf(Engine engine, Instant now) {
+        List<NamedTask> tasks = keysOf != null
+                ? List.of()
+                : engine.tasks().stream()
+                        .filter(task -> paging.finds(task.name()))
+                        .toList();
+        List<TaskView> page = new ArrayList<>();
+        sliceOf(tasks)
+                .forEach(ranked -> page.add(new TaskViewBuilder(ranked.task(), ranked.snapshot())
+                        .withHistoryIfInReach(history, now)
+                        .build()));
+        long total = tasks.size();
+        for (KeyedMethod method : methodsToSearch(engine)) {
+            KeyedMethod.Page keys = method.keys(
+                    paging.search(), paging.worstFirst(), Math.max(0, paging.offset() - total), paging.size());
+            keys.keys().stream()
+                    .limit((long) paging.size() - page.size())
+                    .forEach(key -> page.add(new TaskViewBuilder(key, key.snapshot())
+                            .asKeyOf(method.name())
+                            .withHistoryIfInReach(history, now)
+                            .build()));
+            total += keys.total();
+        }
+        return new Page(total, page);
     }
 
     /** Takes tasks that are sorted by name, which settles ties. Only worst-first reads those off the page. */
-    List<TaskView> pageOf(List<NamedTask> tasks, Instant now) {
-        Stream<Ranked> page = paging.worstFirst()
+    private Stream<Ranked> sliceOf(List<NamedTask> tasks) {
+        return paging.worstFirst()
                 ? paging.slice(tasks.stream().map(Ranked::of).sorted(Ranked.WORST_FIRST))
                 : paging.slice(tasks.stream()).map(Ranked::of);
-        return page.map(ranked -> new TaskViewBuilder(ranked.task(), ranked.snapshot())
-                        .withHistory(history, now)
-                        .build())
+    }
+
+    /** A search that finds a method by its own name shows its one row, and not every key. */
+    private List<KeyedMethod> methodsToSearch(Engine engine) {
+        List<KeyedMethod> methods = engine.tasks().stream()
+                .filter(KeyedMethod.class::isInstance)
+                .map(KeyedMethod.class::cast)
+                .filter(method -> keysOf != null ? method.name().equals(keysOf) : !paging.finds(method.name()))
                 .toList();
+        if (keysOf != null && methods.isEmpty()) {
+            throw new NoSuchElementException("No @KeyedTask method is named '" + keysOf + "'");
+        }
+        return methods;
     }
 }

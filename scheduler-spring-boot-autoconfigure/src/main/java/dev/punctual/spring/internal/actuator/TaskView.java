@@ -50,7 +50,9 @@ public record TaskView(
         List<String> nextFires,
         @Nullable List<Bucket> history,
         @Nullable List<Miss> worstMisses,
-        @Nullable Preview preview)
+        @Nullable Preview preview,
+        @Nullable Keyed keyed,
+        @Nullable String keyOf)
         implements OperationResponseBody {
 
     /** The first is the sum of the rest. */
@@ -145,6 +147,9 @@ public record TaskView(
                     bucket.worstLateness().toString());
         }
     }
+
+    /** Marks the row of a keyed method, whose counts are the totals of its keys. */
+    public record Keyed(long keys) {}
 
     /** What a new schedule would give. */
     public record Preview(String schedule, List<String> nextFires) {}

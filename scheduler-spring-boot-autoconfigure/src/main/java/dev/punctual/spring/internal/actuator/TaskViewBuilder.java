@@ -1,8 +1,10 @@
 package dev.punctual.spring.internal.actuator;
 
+import dev.punctual.internal.engine.KeyedMethod;
 import dev.punctual.internal.engine.NamedTask;
 import dev.punctual.internal.engine.Placement;
 import dev.punctual.internal.engine.RunLocation;
+import dev.punctual.internal.engine.StoreUnavailableException;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskHistory;
 import dev.punctual.internal.rules.TaskSnapshot;
@@ -22,6 +24,7 @@ final class TaskViewBuilder {
     private final TaskSnapshot snapshot;
 
     private boolean withStacks;
+    private @Nullable String keyOf;
     private @Nullable Instant firesAfter;
     private TaskView.@Nullable Preview preview;
     private @Nullable List<TaskView.Bucket> history;
@@ -34,6 +37,11 @@ final class TaskViewBuilder {
 
     TaskViewBuilder withStacks() {
         withStacks = true;
+        return this;
+    }
+
+    TaskViewBuilder asKeyOf(String method) {
+        keyOf = method;
         return this;
     }
 
@@ -57,11 +65,20 @@ final class TaskViewBuilder {
         return this;
     }
 
+    /** For a listing, which must answer for the other tasks while the database is away. */
+    TaskViewBuilder withHistoryIfInReach(@Nullable Duration range, Instant now) {
+        try {
+            return withHistory(range, now);
+        } catch (StoreUnavailableException outage) {
+            return this;
+        }
+    }
+
     TaskView build() {
         Placement placement = task.placement();
         return new TaskView(
                 task.name(),
-                snapshot.schedule().toString(),
+                task instanceof KeyedMethod ? "keyed" : snapshot.schedule().toString(),
                 snapshot.rescheduled(),
                 EnumNames.of(snapshot.state()),
                 placement.scheduler(),
@@ -91,7 +108,9 @@ final class TaskViewBuilder {
                 texts(firesAfter == null ? NextFires.of(snapshot) : NextFires.after(firesAfter, snapshot)),
                 history,
                 worstMisses,
-                preview);
+                preview,
+                task instanceof KeyedMethod method ? new TaskView.Keyed(method.keyCount()) : null,
+                keyOf);
     }
 
     private TaskView.@Nullable Failure failure(TaskSnapshot.@Nullable Failure failure) {

@@ -9,6 +9,7 @@ import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.control.EnumNames;
+import dev.punctual.spring.internal.control.Snapshots;
 import dev.punctual.spring.internal.metrics.Readings.Reading;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -165,7 +166,7 @@ final class TagMeters {
 
     private double tooSilent() {
         return (double) present()
-                .map(NamedTask::snapshot)
+                .map(Snapshots::withoutTotals)
                 .filter(TaskSnapshot::silenceExceeded)
                 .count();
     }
