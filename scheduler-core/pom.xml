@@ -94,5 +94,18 @@
         <benchmark.main>dev.punctual.benchmark.Benchmarks</benchmark.main>
       </properties>
     </profile>
+    <profile>
+      <id>state-benchmarks</id>
+      <activation>
+        <property>
+          <name>benchmark</name>
+          <value>state</value>
+        </property>
+      </activation>
+      <properties>
+        <benchmark.skip>false</benchmark.skip>
+        <benchmark.main>dev.punctual.benchmark.StateBenchmarks</benchmark.main>
+      </properties>
+    </profile>
   </profiles>
 </project>

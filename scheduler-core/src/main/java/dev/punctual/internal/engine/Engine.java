@@ -76,7 +76,7 @@ public final class Engine {
         } else {
             task.begin();
         }
-        task.owner.writeSoon();
+        TaskPersistence.declared(task);
         if (spec.settings().enabled() && !(spec.schedule() instanceof Schedule.None)) {
             keepProcessAlive();
         }
@@ -95,7 +95,7 @@ public final class Engine {
                 spec.with(spec.schedule(), spec.initialDelay(), spec.settings().onOtherScheduler());
         WatchedTask task = registry.add(own, own.name(), owner -> new WatchedTask(own, owner, threads, overlaps));
         task.begin();
-        task.owner.writeSoon();
+        TaskPersistence.declared(task);
         return task;
     }
 
@@ -134,7 +134,7 @@ public final class Engine {
         poolAccess.ready();
         for (LiveTask task : registry.liveTasks()) {
             task.begin();
-            task.owner.writeSoon();
+            TaskPersistence.declared(task);
         }
     }
 

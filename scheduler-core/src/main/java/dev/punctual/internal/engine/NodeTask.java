@@ -193,7 +193,9 @@ final class NodeTask implements NamedTask, StateStore.Source {
     @Override
     public void redeclare(Schedule schedule, Duration initialDelay, TaskSettings settings) {
         liveTasks().forEach(task -> task.redeclare(task.spec.with(schedule, initialDelay, settings)));
-        writeSoon();
+        if (persistence != null) {
+            persistence.writeSoon();
+        }
     }
 
     @Override
@@ -246,12 +248,6 @@ final class NodeTask implements NamedTask, StateStore.Source {
         }
         if (persistence != null) {
             persistence.beforeAttempt(attempt);
-        }
-    }
-
-    void writeSoon() {
-        if (persistence != null) {
-            persistence.writeSoon();
         }
     }
 

@@ -25,6 +25,9 @@ final class TaskPersistence {
     /** Guarded by the name's lock. */
     private long lastDue;
 
+    /** The declared schedule that was loaded, until a declaration differs from it. */
+    private volatile @Nullable Schedule storedSchedule;
+
     TaskPersistence(StateStore store, StateStore.Source source) {
         this.store = store;
         this.source = source;
@@ -46,7 +49,9 @@ final class TaskPersistence {
                     context.seedFor(spec.name()),
                     stored -> momentOf(stored, now),
                     events);
-            return new Inherited(store.codec().read(saved.state(), opener), saved.history());
+            TaskState state = store.codec().read(saved.state(), opener);
+            storedSchedule = state.declaration().schedule();
+            return new Inherited(state, saved.history());
         } catch (RuntimeException damage) {
             store.damaged(spec.name(), damage);
             return null;
@@ -77,6 +82,18 @@ final class TaskPersistence {
     void afterAttempt(Attempt attempt) {
         if (attempt.isSparse) {
             writeSoon();
+        }
+    }
+
+    /** Writes a new schedule at once. To write every known one too would slow each start, and keep nothing more. */
+    static void declared(LiveTask task) {
+        TaskPersistence persistence = task.owner.persistence;
+        Schedule schedule = task.spec.schedule();
+        if (persistence != null
+                && (schedule instanceof Schedule.Once
+                        || !schedule.toString().equals(String.valueOf(persistence.storedSchedule)))) {
+            persistence.storedSchedule = null;
+            persistence.writeSoon();
         }
     }
 

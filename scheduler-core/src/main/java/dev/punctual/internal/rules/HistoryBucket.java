@@ -5,8 +5,8 @@ import java.time.Instant;
 import java.util.Map;
 
 /**
- * What one task did in one span of time. A start, an end and a skip count when they happened, and a miss when its fire
- * was due. Durations are rounded up to microseconds, and are zero where there was nothing to measure.
+ * What one task did in one span of time. A start and an end count when they happened, and a miss or a skip when its
+ * fire was due. Durations are rounded up to microseconds, and are zero where there was nothing to measure.
  *
  * @param to exclusive, and still to come for the open bucket
  * @param started fires only, as in the ledger

@@ -5,6 +5,7 @@ import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.ObjLongConsumer;
 import java.util.stream.Collectors;
 
 /**
@@ -29,6 +30,9 @@ final class HistoryBuckets {
     /** Halving the ages of the tiers this often makes them all zero. */
     private static final int MOST_HALVINGS = 14;
 
+    /** Fires that are taken to be evenly spaced from the first to the last, in nanoseconds since the epoch. */
+    record EvenFires(long first, long last, long count) {}
+
     private HistoryBuckets() {}
 
     /** Returns the buckets of the 30 days, in order and with no overlap. */
@@ -47,16 +51,16 @@ final class HistoryBuckets {
         return text;
     }
 
-    /** Returns the lines for a loss whose fires are taken to be evenly spaced from the first to the last. */
-    static String spread(MissedFires loss, long now) {
+    /** Returns the lines that count fires in the buckets in which they were due. */
+    static String spread(EvenFires fires, long now, ObjLongConsumer<HistoryCounts> enter) {
         List<HistoryCounts> buckets = new ArrayList<>();
-        long last = Math.min(HistoryCounts.minuteOf(Math.max(loss.first(), loss.last())), now + KEPT);
-        long minute = Math.max(HistoryCounts.minuteOf(loss.first()), Math.floorDiv(now - KEPT, DAY) * DAY);
+        long last = Math.min(HistoryCounts.minuteOf(Math.max(fires.first(), fires.last())), now + KEPT);
+        long minute = Math.max(HistoryCounts.minuteOf(fires.first()), Math.floorDiv(now - KEPT, DAY) * DAY);
         while (minute <= last) {
             HistoryCounts bucket = emptyBucket(minute, 1, now, 0);
-            long count = dueBefore(bucket.to(), loss) - dueBefore(minute, loss);
+            long count = dueBefore(bucket.to(), fires) - dueBefore(minute, fires);
             if (count > 0) {
-                bucket.miss(loss.reason(), count);
+                enter.accept(bucket, count);
                 buckets.add(bucket);
             }
             minute = bucket.to();
@@ -64,18 +68,18 @@ final class HistoryBuckets {
         return write(buckets);
     }
 
-    private static long dueBefore(long minute, MissedFires loss) {
-        if (minute <= HistoryCounts.minuteOf(loss.first())) {
+    private static long dueBefore(long minute, EvenFires fires) {
+        if (minute <= HistoryCounts.minuteOf(fires.first())) {
             return 0;
         }
-        if (minute > HistoryCounts.minuteOf(loss.last())) {
-            return loss.count();
+        if (minute > HistoryCounts.minuteOf(fires.last())) {
+            return fires.count();
         }
-        long elapsed = Nanos.minus(minute * HistoryCounts.MINUTE - 1, loss.first());
+        long elapsed = Nanos.minus(minute * HistoryCounts.MINUTE - 1, fires.first());
         return 1
                 + BigInteger.valueOf(elapsed)
-                        .multiply(BigInteger.valueOf(loss.count() - 1))
-                        .divide(BigInteger.valueOf(Nanos.minus(loss.last(), loss.first())))
+                        .multiply(BigInteger.valueOf(fires.count() - 1))
+                        .divide(BigInteger.valueOf(Nanos.minus(fires.last(), fires.first())))
                         .longValue();
     }
 

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class LineFormat {
 
     private static final String NONE = "~";
+    private static final Pattern BEFORE_ADDITION = Pattern.compile(" \\|");
 
     private LineFormat() {}
 
@@ -103,7 +105,8 @@ final class LineFormat {
             if (!isNext(keyword)) {
                 throw new IllegalArgumentException("Line " + (nextLine + 1) + " should begin with " + keyword);
             }
-            List<String> parts = List.of(lines[nextLine++].split(" \\|"));
+            String line = lines[nextLine++];
+            List<String> parts = line.indexOf('|') < 0 ? List.of(line) : List.of(BEFORE_ADDITION.split(line));
             additions = parts.subList(1, parts.size());
             fields = parts.get(0).split(" ", -1);
             nextField = 1;

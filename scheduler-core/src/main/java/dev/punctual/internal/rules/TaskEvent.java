@@ -31,8 +31,18 @@ public sealed interface TaskEvent {
      */
     record Ended(long time, TaskSnapshot.Run run, @Nullable Failure failure) implements TaskEvent {}
 
-    /** Fires were left out on purpose. */
-    record Skipped(long time, long count) implements TaskEvent {}
+    /**
+     * Fires were left out on purpose. Those of a pause are counted only when the task is next looked at.
+     *
+     * @param first when the earliest was left out, in nanoseconds since the epoch
+     * @param last when the latest was
+     */
+    record Skipped(long time, long count, long first, long last) implements TaskEvent {
+
+        public Skipped(long time, long count) {
+            this(time, count, time, time);
+        }
+    }
 
     /**
      * Fires were lost.

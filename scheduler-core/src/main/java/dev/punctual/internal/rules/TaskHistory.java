@@ -6,6 +6,7 @@ import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,9 +89,15 @@ public final class TaskHistory {
             bucketAt(ended.time())
                     .end(Nanos.of(ended.run().duration()), ended.run().outcome() != Outcome.SUCCESS);
         } else if (event instanceof TaskEvent.Skipped skipped) {
-            bucketAt(skipped.time()).skip(skipped.count());
+            addFires(skipped.first(), skipped.last(), skipped.count(), skipped.time(), HistoryCounts::skip);
         } else if (event instanceof TaskEvent.Missed missed) {
-            addLoss(missed.fires(), missed.time());
+            MissedFires lost = missed.fires();
+            addFires(
+                    lost.first(),
+                    lost.last(),
+                    lost.count(),
+                    missed.time(),
+                    (bucket, count) -> bucket.miss(lost.reason(), count));
             addStretch(missed.stretch(), missed.time());
         }
     }
@@ -144,12 +151,12 @@ public final class TaskHistory {
         return open;
     }
 
-    private void addLoss(MissedFires loss, long time) {
+    private void addFires(long first, long last, long count, long time, ObjLongConsumer<HistoryCounts> enter) {
         long now = HistoryCounts.minuteOf(time);
-        if (HistoryCounts.minuteOf(loss.first()) == now && HistoryCounts.minuteOf(loss.last()) == now) {
-            bucketAt(time).miss(loss.reason(), loss.count());
+        if (HistoryCounts.minuteOf(first) == now && HistoryCounts.minuteOf(last) == now) {
+            enter.accept(bucketAt(time), count);
         } else {
-            appendBuckets(HistoryBuckets.spread(loss, now), now);
+            appendBuckets(HistoryBuckets.spread(new HistoryBuckets.EvenFires(first, last, count), now, enter), now);
         }
     }
 

@@ -171,6 +171,10 @@ public final class TaskRecord {
         events.accept(new TaskEvent.Skipped(now.wall(), count));
     }
 
+    void skipped(long count, long first, long last) {
+        events.accept(new TaskEvent.Skipped(now.wall(), count, first, last));
+    }
+
     void missed(MissedFires lost) {
         cronMissed += onCron ? lost.count() : 0;
         List<String> culprits = lost.reason() == MissReason.STARVED ? contention.blockers() : List.of();

@@ -133,7 +133,7 @@ final class Timeline {
     void settleAsDowntime(Moment moment) {
         moveTo(moment);
         if (held) {
-            fires.advanceHeld(time());
+            fires.advanceHeld(time(), toWall());
         } else {
             fires.advanceInDowntime(time(), settings.misfire() != null, toWall());
         }
@@ -226,7 +226,7 @@ final class Timeline {
         if (hold != held) {
             held = hold;
             if (hold) {
-                fires.advanceHeld(time());
+                fires.advanceHeld(time(), toWall());
             }
         }
     }
@@ -300,7 +300,7 @@ final class Timeline {
 
     private void advance(long time, MissReason reason) {
         if (held) {
-            fires.advanceHeld(time);
+            fires.advanceHeld(time, toWall());
         } else if (fires.first() <= time) {
             fires.advance(time, reason, activity == Activity.FIRE_RUN, toWall());
         }

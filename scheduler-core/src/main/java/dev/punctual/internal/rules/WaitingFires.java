@@ -109,14 +109,21 @@ final class WaitingFires {
     }
 
     /** Lets fires arrive up to the time while the task is held: a lone fire waits, and a series' are skipped. */
-    void advanceHeld(long time) {
-        boolean capped = admit(time);
-        if (arrivals.series() != null) {
-            skipWaiting();
-            if (capped) {
-                next = arrivals.after(time);
-            }
+    void advanceHeld(long time, long toWall) {
+        Span arrived = arrivals.by(next, time, countLimit());
+        admit(arrived);
+        if (arrivals.series() == null) {
+            return;
         }
+        if (arrived == null) {
+            skipWaiting();
+            return;
+        }
+        long count = waiting;
+        next = isCapped(arrived, time) ? arrivals.after(time) : next;
+        waiting = 0;
+        ledger.skip(count);
+        record.skipped(count, oldest + toWall, arrived.last() + toWall);
     }
 
     /** Makes one fire wait that the schedule has yet to reach, or does not name. */

@@ -74,6 +74,16 @@ class MonthOfHistoryTest extends OnRig {
                 .containsExactly(DAY / PERIOD);
     }
 
+    @Test
+    void theSkipsOfALongPauseLieWhereTheFiresWereDue() {
+        start(0);
+        rig.task("poll").steer(TaskAction.of(TaskAction.Kind.PAUSE, "test"));
+        rig.advance(6 * HOUR);
+
+        assertThat(buckets()).hasSize(25).allMatch(bucket -> bucket.skipped() <= 2);
+        assertThat(sum(HistoryBucket::skipped)).isEqualTo(36);
+    }
+
     @AfterEach
     void close() throws IOException {
         store.close();

@@ -119,6 +119,18 @@ class RestartTest {
     }
 
     @Test
+    void aStartWritesOnlyTheTasksThatAreNewOrChanged() throws IOException {
+        run("01T12:00", () -> {});
+        Path file = directory().resolve("billing.state");
+        String stopped = Files.readString(file);
+        run("01T13:00", () -> assertThat(file).hasContent(stopped));
+        run(
+                "01T14:00",
+                () -> assertThat(file).content().contains("cron 0+0+7"),
+                "scheduling.tasks.billing.cron=0 0 7 * * *");
+    }
+
+    @Test
     void anActionOutlivesAKillRightAfterItsAnswer() {
         run("01T12:00", () -> {
             task(BILLING)
