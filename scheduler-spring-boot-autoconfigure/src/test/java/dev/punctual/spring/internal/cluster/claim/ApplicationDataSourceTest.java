@@ -4,6 +4,7 @@ import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static dev.punctual.spring.internal.cluster.claim.Replicas.control;
 import static dev.punctual.spring.internal.cluster.claim.Replicas.h2;
+import static dev.punctual.spring.internal.cluster.claim.Replicas.together;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,14 +15,11 @@ import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
-import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
-import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -288,13 +286,6 @@ class ApplicationDataSourceTest {
                 .extracting(TaskStatus.Run::replica)
                 .containsExactly(node.replica()));
         assertThat(node.replica()).isNotEqualTo(before);
-    }
-
-    private static void together(Stream<Runnable> scenes) {
-        List<CompletableFuture<Void>> begun = scenes.map(
-                        scene -> CompletableFuture.runAsync(scene, body -> new Thread(body).start()))
-                .toList();
-        Assertions.assertAll(begun.stream().map(scene -> scene::join));
     }
 
     private static void holding(DataSource pool, int connections, Runnable body) {

@@ -59,7 +59,10 @@ final class Drill implements AutoCloseable {
     }
 
     private void replicasWithSkewedClocksRunEachFireOnce() {
-        await(() -> replicas.stream().allMatch(replica -> replica.hasSaid("@ready")));
+        // Every server's replicas start at once.
+        within(PATIENCE.multipliedBy(2))
+                .pollInterval(Duration.ofMillis(200))
+                .until(() -> replicas.stream().allMatch(replica -> replica.hasSaid("@ready")));
         assertThat(Duration.between(readyAt(frozen), readyAt(killed))).isGreaterThan(Duration.ofMinutes(1));
         leaveItTo(killed);
         leaveItTo(frozen);

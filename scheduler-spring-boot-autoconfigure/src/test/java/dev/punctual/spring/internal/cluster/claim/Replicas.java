@@ -4,9 +4,13 @@ import com.zaxxer.hikari.HikariDataSource;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import java.util.Deque;
+import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
+import org.junit.jupiter.api.Assertions;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
@@ -39,6 +43,14 @@ final class Replicas implements AutoCloseable {
         context.refresh();
         opened.push(context);
         return new Node(context);
+    }
+
+    /** Runs scenes that mostly wait, each on a thread of its own. */
+    static void together(Stream<Runnable> scenes) {
+        List<CompletableFuture<Void>> begun = scenes.map(
+                        scene -> CompletableFuture.runAsync(scene, body -> new Thread(body).start()))
+                .toList();
+        Assertions.assertAll(begun.stream().map(scene -> scene::join));
     }
 
     static String h2(String options) {
