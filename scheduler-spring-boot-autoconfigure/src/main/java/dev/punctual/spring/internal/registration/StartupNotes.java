@@ -41,6 +41,23 @@ public final class StartupNotes {
                 true,
                 "These methods are @Async by weaving or behind a frozen proxy, so Punctual sees only the call that starts"
                         + " their work, and counts it as a success whatever the work does: %s."),
+        LEAVING_SHEDLOCK(
+                false,
+                "These tasks have both @SchedulerLock and cluster scope, which is step 2 of 3 in moving from ShedLock:"
+                        + " %s. They can run beside replicas that have only the lock, provided that lockAtLeastFor"
+                        + " is longer than their grace. Once no such replica is left, remove @SchedulerLock,"
+                        + " misfire and grace."),
+        LEAVING_SHEDLOCK_UNGUARDED(
+                true,
+                "These tasks have both @SchedulerLock and cluster scope, which is step 2 of 3 in moving from ShedLock,"
+                        + " but a late run can repeat a fire that a replica with only the lock has run: %s. While"
+                        + " there is such a replica, set misfire=drop and a grace that is shorter than"
+                        + " lockAtLeastFor. Once there is none, remove @SchedulerLock."),
+        LOCKED_WITH_STATE(
+                true,
+                "These tasks have @SchedulerLock and a state directory, so after a restart they run a fire late that"
+                        + " another replica may have run already: %s. Set misfire=drop and a grace that is shorter"
+                        + " than lockAtLeastFor, or move them to cluster scope."),
         UNNAMED_IN_CLUSTER(
                 true,
                 "scheduling.defaults.scope is cluster, but these SchedulingConfigurer tasks take no defaults, and run on"

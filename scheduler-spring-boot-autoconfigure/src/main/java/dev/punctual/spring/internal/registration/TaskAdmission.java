@@ -7,6 +7,7 @@ import dev.punctual.internal.engine.Watch;
 import dev.punctual.internal.engine.Work;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSettings.Misfire;
 import dev.punctual.internal.rules.TaskSettings.Scope;
 import dev.punctual.spring.internal.config.InvalidSettingException;
 import dev.punctual.spring.internal.config.PunctualProperties;
@@ -77,6 +78,7 @@ public final class TaskAdmission {
         if (awaitsReady) {
             holdUntilReady(engine);
         }
+        noteIfLocked(declared, task.settings());
         noteIfWoken(declared, task);
         return future;
     }
@@ -249,6 +251,19 @@ public final class TaskAdmission {
             }
         } else if (needsOurQueue || !set.sources().isEmpty()) {
             notes.add(Note.SETTINGS_IGNORED, declared.name());
+        }
+    }
+
+    /** A lock knows nothing of fires, so it keeps a late run out only for as long as it is held. */
+    private void noteIfLocked(DeclaredTask declared, TaskSettings inForce) {
+        if (declared.source() != Source.LOCKED_METHOD || !inForce.enabled()) {
+            return;
+        }
+        boolean dropsLateFires = inForce.misfire() == Misfire.DROP;
+        if (inForce.scope() == Scope.CLUSTER) {
+            notes.add(dropsLateFires ? Note.LEAVING_SHEDLOCK : Note.LEAVING_SHEDLOCK_UNGUARDED, declared.name());
+        } else if (!dropsLateFires && properties.state().directory() != null) {
+            notes.add(Note.LOCKED_WITH_STATE, declared.name());
         }
     }
 
