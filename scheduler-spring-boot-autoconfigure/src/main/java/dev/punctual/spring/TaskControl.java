@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>Every method that takes a name throws {@link NoSuchElementException} if no task has it. An action that cannot
- * apply, such as any action on {@code anonymous} or a run of a finished task, throws {@link IllegalStateException}. A
- * call that throws changes nothing, and each action that succeeds is logged. An action on a cluster task reaches every
+ * apply, such as any action on {@code anonymous} or a run of a finished task, throws {@link IllegalStateException}, as
+ * does an action on a cluster task whose database is out of reach. A call that throws changes nothing, and each action that succeeds is logged. An action on a cluster task reaches every
  * replica and outlives restarts; on any other task it lasts until the application stops, unless there is a state
  * directory.
  *
@@ -114,7 +114,7 @@ public interface TaskControl {
 
     /**
      * Interrupts the run in progress, on whichever replica has it, and returns at once. The run ends as a failure, with
-     * no retry. Later fires run as usual.
+     * no retry, and replays that wait are dropped. Later fires run as usual.
      *
      * @param name the task's name
      * @throws IllegalStateException if no run is in progress

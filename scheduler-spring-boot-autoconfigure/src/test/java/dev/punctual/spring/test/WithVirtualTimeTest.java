@@ -8,6 +8,7 @@ import dev.punctual.VirtualTime;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.TaskControl;
+import dev.punctual.spring.TaskListener;
 import dev.punctual.spring.TaskName;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.RepeatedTest;
@@ -59,6 +61,7 @@ class WithVirtualTimeTest {
     @BeforeEach
     void forgetWhatTheBeanSaw() {
         jobs.seen.clear();
+        jobs.heardFailing.set(0);
     }
 
     @Test
@@ -77,6 +80,7 @@ class WithVirtualTimeTest {
         time.advance(Duration.ofMinutes(65));
         assertThat(jobs.seen).hasSize(2);
         assertThat(tasks.status("failing").fires().started()).isEqualTo(7);
+        assertThat(jobs.heardFailing).hasValue(7);
         assertThat(meters.get("scheduling.task.runs")
                         .tags("task", "failing", "outcome", "failure")
                         .timer()
@@ -137,12 +141,19 @@ class WithVirtualTimeTest {
         }
     }
 
-    static class Jobs {
+    static class Jobs implements TaskListener {
+
+        final AtomicInteger heardFailing = new AtomicInteger();
         final List<String> seen = new CopyOnWriteArrayList<>();
         private final Clock clock;
 
         Jobs(Clock clock) {
             this.clock = clock;
+        }
+
+        @Override
+        public void failed(FailedEvent event) {
+            heardFailing.incrementAndGet();
         }
 
         @TaskName("morning")

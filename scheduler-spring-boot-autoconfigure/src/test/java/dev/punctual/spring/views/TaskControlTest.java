@@ -139,7 +139,7 @@ class TaskControlTest {
     @Test
     void workWithNoNameCanBeReadButNotSteered() {
         App.runner().run(context -> {
-            context.getBean(TaskScheduler.class).scheduleAtFixedRate(() -> {}, ofSeconds(1));
+            context.getBean(TaskScheduler.class).schedule(() -> {}, Shop.DURING_THE_REPORT);
             TaskControl tasks = context.getBean(TaskControl.class);
 
             assertThat(tasks.names()).containsExactly("anonymous");

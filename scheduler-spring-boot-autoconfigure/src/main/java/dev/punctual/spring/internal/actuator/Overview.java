@@ -37,7 +37,7 @@ public record Overview(
         @Nullable Object cluster,
         @Nullable Object state,
         long cronMissed,
-        long total,
+        int total,
         List<TaskView> tasks)
         implements OperationResponseBody {
 
@@ -106,7 +106,7 @@ public record Overview(
                 stores.get("cluster"),
                 stores.get("state"),
                 engine.cronMissedAnywhere(),
-                page.total(),
+                Math.toIntExact(page.total()),
                 page.tasks());
     }
 

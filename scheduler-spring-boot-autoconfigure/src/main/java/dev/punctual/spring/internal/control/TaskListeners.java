@@ -21,7 +21,7 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
  * Passes the engine's events to the listener beans. With no listener it starts no thread and the engine publishes nothing.
  *
  * <p>A task enters its misses and its silence only when it runs or is read. So that they are heard of while they happen,
- * every task is read once a second.
+ * every node task is read once a second. The cluster reviews its own rows.
  */
 public final class TaskListeners {
 
