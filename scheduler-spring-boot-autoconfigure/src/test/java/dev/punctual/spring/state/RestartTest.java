@@ -3,6 +3,7 @@ package dev.punctual.spring.state;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.CurrentFire;
+import dev.punctual.PunctualExecutor;
 import dev.punctual.VirtualTime;
 import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.internal.engine.NamedTask;
@@ -37,6 +38,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -54,7 +56,9 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.io.ClassPathResource;
+import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.scheduling.concurrent.ConcurrentTaskScheduler;
 import org.springframework.util.FileSystemUtils;
 
 /** An application that stops, or is killed, and starts again on its state directory. Days are those of January 2030. */
@@ -334,6 +338,28 @@ class RestartTest {
             assertThat(started.isRunning()).isTrue();
             assertThat(dues).containsExactly(at("02T02:00"));
         }
+    }
+
+    @Test
+    void aTaskOnAnotherSchedulerKeepsItsPauseAndCountsItsDowntime() {
+        Function<String, ApplicationContextRunner> startingAt = start -> {
+            time = VirtualTime.startingAt(at(start), ZoneOffset.UTC);
+            ConcurrentTaskScheduler mine = new ConcurrentTaskScheduler(
+                    PunctualExecutor.builder().virtualTime(time).build());
+            mine.setClock(time.clock());
+            return application(time).withBean("mine", TaskScheduler.class, () -> mine);
+        };
+        startingAt.apply("01T01:00").run(started -> time.advanceTo(at("01T03:00")));
+        startingAt.apply("03T09:00").run(started -> {
+            context = started;
+            time.advanceTo(at("04T03:00"));
+            assertThat(dues).containsExactly(at("01T02:00"), at("04T02:00"));
+            assertThat(billing().fires().started()).isEqualTo(2);
+            assertThat(billing().fires().missed(MissReason.DOWNTIME)).isEqualTo(2);
+            task(BILLING).steer(TaskAction.pause("ann", null, null));
+        });
+        startingAt.apply("04T09:00").run(started -> time.advanceTo(at("05T03:00")));
+        assertThat(dues).hasSize(2);
     }
 
     @Test
