@@ -36,6 +36,7 @@ public final class BootBenchmarks {
         rows.put("start-up", new Row(StartUp.class, List.of("stock", "punctual"), 3));
         rows.put("one-time", new Row(OneTimeTasks.class, List.of("stock", "punctual"), 3));
         rows.put("fixed-rate", new Row(FixedRateTasks.class, List.of("stock", "punctual"), 3));
+        rows.put("watching", new Row(WatchedRuns.class, List.of("stock", "punctual"), 3));
         rows.put("meters", new Row(MeterReading.class, List.of("stock", "punctual"), 3));
         rows.put("forecast", new Row(LargeForecasts.class, LargeForecasts.MONTHS, 3));
         rows.put("forecast-crowds", new Row(LargeForecasts.class, LargeForecasts.CROWDS, 1));

@@ -1,0 +1,35 @@
+package com.example.neighbours;
+
+import java.time.Duration;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ThrowingRunnable;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.scheduling.annotation.EnableScheduling;
+
+/** Starts small applications, with every auto-configuration that the class path has. */
+final class Applications {
+
+    static final String WITHOUT_PUNCTUAL = "spring.autoconfigure.exclude=dev.punctual.spring.PunctualAutoConfiguration";
+
+    private Applications() {}
+
+    static ConfigurableApplicationContext start(Class<?> source, String... settings) {
+        return new SpringApplicationBuilder(source, AutoConfigured.class)
+                .properties("spring.main.web-application-type=none", "server.port=0")
+                .properties(settings)
+                .run();
+    }
+
+    static void eventually(ThrowingRunnable assertion) {
+        Awaitility.await()
+                .pollInterval(Duration.ofMillis(10))
+                .atMost(Duration.ofSeconds(60))
+                .untilAsserted(assertion);
+    }
+
+    @EnableAutoConfiguration
+    @EnableScheduling
+    static class AutoConfigured {}
+}
