@@ -4,6 +4,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.VirtualTime;
+import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.internal.config.VirtualApplication;
 import java.time.Clock;
@@ -23,6 +24,7 @@ import org.springframework.cloud.context.config.annotation.RefreshScope;
 import org.springframework.cloud.context.environment.EnvironmentChangeEvent;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.Scheduled;
 
 class RefreshScopeIT {
@@ -106,6 +108,22 @@ class RefreshScopeIT {
                     assertThat(polls.seconds()).containsExactly(10, 15, 30, 45);
                     assertThat(output).containsOnlyOnce("WARN").contains("often");
                 });
+    }
+
+    @Test
+    void tasksThatShareANameKeepTheirOwnSchedules() {
+        application.run(context -> {
+            TaskScheduler tenants = context.getBean(PunctualTaskScheduler.class).named("tenants");
+            tenants.scheduleAtFixedRate(() -> {}, ofSeconds(1));
+            tenants.scheduleAtFixedRate(() -> {}, ofSeconds(60));
+            refresh(context, "scheduling.defaults.timeout=1h");
+            time.advance(ofSeconds(10));
+            assertThat(context.getBean(TaskControl.class)
+                            .status("tenants")
+                            .fires()
+                            .started())
+                    .isEqualTo(11 + 1);
+        });
     }
 
     /** Does what Spring Cloud's ContextRefresher does once it has read the environment again. */

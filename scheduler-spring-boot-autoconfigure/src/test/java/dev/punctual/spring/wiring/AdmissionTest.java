@@ -20,6 +20,7 @@ import dev.punctual.internal.rules.TaskSnapshot.State;
 import dev.punctual.internal.time.Timebase;
 import dev.punctual.internal.virtual.VirtualTimebase;
 import dev.punctual.spring.PunctualTaskScheduler;
+import dev.punctual.spring.TaskOptions;
 import dev.punctual.spring.internal.config.InvalidSettingException;
 import dev.punctual.spring.internal.registration.ClusterScope;
 import java.time.Duration;
@@ -256,6 +257,9 @@ class AdmissionTest {
         assertRefused(
                 withCluster().withPropertyValues(CLUSTER_BY_DEFAULT).withBean("mine", NamingTest.OwnProcessor.class),
                 "ScheduledAnnotationBeanPostProcessor of its own (bean 'mine')");
+        assertRefused(
+                withCluster().withBean(OncePerCluster.class).withBean("mine", NamingTest.OwnProcessor.class),
+                "@TaskOptions");
     }
 
     @Test
@@ -284,6 +288,12 @@ class AdmissionTest {
         void tick() {
             run();
         }
+    }
+
+    static class OncePerCluster {
+        @Scheduled(cron = "@daily")
+        @TaskOptions(scope = "Cluster")
+        void tick() {}
     }
 
     static class Reactive {

@@ -119,6 +119,15 @@ class OutcomesTest {
     }
 
     @Test
+    void anAsyncMethodsFixedDelayCountsFromTheCallAsOnStock() {
+        async(10).withBean("job", AsyncWithDelay.class).run(context -> {
+            time.advance(ofMillis(3_500));
+            assertThat(context.getBean(Runs.class).count()).isEqualTo(4);
+            assertThat(outcomes(context)).isEmpty();
+        });
+    }
+
+    @Test
     void anAsyncFailureIsRetried() {
         async(1, "scheduling.tasks.job.tick.retry.max-attempts=2", "scheduling.tasks.job.tick.retry.backoff=10ms")
                 .withBean("job", AsyncFailure.class)
@@ -236,6 +245,15 @@ class OutcomesTest {
     static class AsyncSlow extends Runs {
         @Async
         @Scheduled(fixedRate = 1_000)
+        public void tick() throws InterruptedException {
+            run();
+            VirtualTime.sleep(ofSeconds(4));
+        }
+    }
+
+    static class AsyncWithDelay extends Runs {
+        @Async
+        @Scheduled(fixedDelay = 1_000)
         public void tick() throws InterruptedException {
             run();
             VirtualTime.sleep(ofSeconds(4));

@@ -37,6 +37,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -201,6 +202,26 @@ class WatchingTest {
     }
 
     @Test
+    void onRealThreadsNoFireOfAFastTaskIsDroppedOrCountedTwice() {
+        punctual()
+                .withBean(ThreadPoolTaskScheduler.class)
+                .withBean("job", Fast.class)
+                .run(context -> {
+                    context.getBean(Runs.class).await(300);
+                    context.getBean(ThreadPoolTaskScheduler.class)
+                            .getScheduledExecutor()
+                            .shutdownNow();
+                    eventually(() -> assertThat(Stream.of("job.tick", "job.tick-2", "job.tick-3")
+                                    .mapToLong(name ->
+                                            snapshot(context, name).fires().started())
+                                    .sum())
+                            .isEqualTo(context.getBean(Runs.class).count()));
+                    assertThat(snapshot(context, "job.tick").fires().missed()).isZero();
+                    assertThat(snapshot(context, "job.tick-2").fires().missed()).isZero();
+                });
+    }
+
+    @Test
     void anExecutorBeanAndAConfigurersSchedulerAreWatchedToo() {
         ApplicationContextRunner runner = punctual().withBean("job", Runs.AtOnce.class);
         runner.withBean(
@@ -302,6 +323,15 @@ class WatchingTest {
         public void configureTasks(ScheduledTaskRegistrar registrar) {
             registrar.addTriggerTask(
                     () -> runs.merge("kinds.configureTasks", 1, Integer::sum), new PeriodicTrigger(ofSeconds(5)));
+        }
+    }
+
+    static class Fast extends Runs {
+        @Scheduled(fixedRate = 1)
+        @Scheduled(fixedDelay = 1)
+        @Scheduled(cron = "* * * * * *")
+        void tick() {
+            run();
         }
     }
 

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -16,16 +17,27 @@ final class LiveDeclarations {
 
     private static final int FIRST_PRUNING = 1_024;
 
-    private record Live(DeclaredTask declared, ResolvedTask inForce, Engine engine) {}
+    /**
+     * The latest task of a name.
+     *
+     * @param sharesName whether another has been live under the name at the same time, with another schedule
+     */
+    private record Live(
+            DeclaredTask declared, ResolvedTask inForce, Engine engine, BooleanSupplier hasEnded, boolean sharesName) {}
 
     private final Map<String, Live> byName = new HashMap<>();
     private int pruneAt = FIRST_PRUNING;
 
-    synchronized void add(DeclaredTask declared, ResolvedTask inForce, Engine engine) {
+    synchronized void add(DeclaredTask declared, ResolvedTask inForce, Engine engine, BooleanSupplier hasEnded) {
         if (declared.isAnonymous()) {
             return;
         }
-        byName.put(declared.name(), new Live(declared, inForce, engine));
+        Live last = byName.get(declared.name());
+        boolean sharesName = last != null
+                && (last.sharesName()
+                        || (!last.hasEnded().getAsBoolean()
+                                && !last.declared().schedule().equals(declared.schedule())));
+        byName.put(declared.name(), new Live(declared, inForce, engine, hasEnded, sharesName));
         // Code can use ever new names, which the engine forgets in time.
         if (byName.size() >= pruneAt) {
             byName.values()
@@ -46,12 +58,19 @@ final class LiveDeclarations {
             if (live == null || now == null || now.equals(live.inForce())) {
                 continue;
             }
+            if (live.sharesName()) {
+                Log.warn(
+                        "The tasks named '" + name
+                                + "' have several schedules, so changed settings apply only to those that are scheduled from now on.");
+                keep(live, now);
+                continue;
+            }
             try {
                 live.engine()
                         .task(name)
                         .or(() -> shown.apply(name))
                         .ifPresent(task -> task.redeclare(now.schedule(), now.initialDelay(), now.settings()));
-                add(live.declared(), now, live.engine());
+                keep(live, now);
             } catch (RuntimeException refusal) {
                 Log.warn("Task '" + name + "' keeps its old settings, because the new ones could not be applied: "
                         + refusal);
@@ -61,5 +80,12 @@ final class LiveDeclarations {
 
     private synchronized @Nullable Live find(String name) {
         return byName.get(name);
+    }
+
+    private synchronized void keep(Live live, ResolvedTask inForce) {
+        byName.replace(
+                live.declared().name(),
+                live,
+                new Live(live.declared(), inForce, live.engine(), live.hasEnded(), live.sharesName()));
     }
 }

@@ -1,14 +1,17 @@
 package dev.punctual.spring.internal.registration;
 
 import dev.punctual.internal.log.Log;
+import dev.punctual.spring.TaskOptions;
 import dev.punctual.spring.internal.config.InvalidSettingException;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.env.Environment;
 import org.springframework.core.io.ResourceLoader;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
@@ -40,7 +43,7 @@ public final class ProcessorRegistration {
             if (registry.containsBeanDefinition(name) && isSpringsOwn(registry.getBeanDefinition(name))) {
                 replace(registry, name);
             } else {
-                liveWith(name, environment);
+                liveWith(name, beans, environment);
             }
         }
     }
@@ -80,14 +83,23 @@ public final class ProcessorRegistration {
     }
 
     /** Behind another processor, a method that is {@code @Async} or bound for another scheduler goes unnoticed. */
-    private static void liveWith(String name, Environment environment) {
+    private static void liveWith(String name, ConfigurableListableBeanFactory beans, Environment environment) {
         String fact = "The application has a ScheduledAnnotationBeanPostProcessor of its own (bean '" + name + "')";
-        if (TaskSettingsSource.anyClusterScope(environment)) {
+        if (TaskSettingsSource.anyClusterScope(environment) || anyOptionsSayCluster(beans, environment)) {
             throw new InvalidSettingException(
                     fact + ", behind which cluster scope cannot be promised.",
-                    "Remove that bean, or the settings that say scope: cluster.");
+                    "Remove that bean, or the settings and @TaskOptions that say scope: cluster.");
         }
         Log.info(fact + ". Its tasks are named className.method, @TaskName is not read, and settings reach only the"
                 + " tasks that run on Punctual's scheduler.");
+    }
+
+    private static boolean anyOptionsSayCluster(ConfigurableListableBeanFactory beans, Environment environment) {
+        return Stream.of(beans.getBeanDefinitionNames())
+                .flatMap(bean -> Optional.ofNullable(beans.getType(bean, false)).stream())
+                .flatMap(type -> EagerScheduledBeans.scheduledMethodsOf(type).stream())
+                .flatMap(method -> AnnotatedElementUtils.findAllMergedAnnotations(method, TaskOptions.class).stream())
+                .anyMatch(options ->
+                        environment.resolvePlaceholders(options.scope()).strip().equalsIgnoreCase("cluster"));
     }
 }

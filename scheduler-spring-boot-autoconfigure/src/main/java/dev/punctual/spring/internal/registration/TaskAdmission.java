@@ -74,7 +74,7 @@ public final class TaskAdmission {
         ScheduledFuture<?> future = task.settings().scope() == Scope.CLUSTER
                 ? clusterFor(declared).schedule(spec, engine, declared.source().isMethod())
                 : engine.schedule(spec);
-        live.add(declared, task, engine);
+        live.add(declared, task, engine, future::isDone);
         if (awaitsReady) {
             holdUntilReady(engine);
         }
@@ -154,7 +154,8 @@ public final class TaskAdmission {
                     new TaskSpec(declared.name(), schedule, initialDelay, task.settings(), false, work),
                     other,
                     overlaps);
-            live.add(declared, task, engine);
+            // A watched task keeps its schedule whatever is redeclared, so its name can be shared safely.
+            live.add(declared, task, engine, () -> true);
             return watch;
         });
     }
