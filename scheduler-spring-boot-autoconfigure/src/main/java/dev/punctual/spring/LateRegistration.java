@@ -7,14 +7,17 @@ import static org.springframework.scheduling.config.TaskSchedulerRouter.DEFAULT_
 import dev.punctual.spring.internal.registration.ProcessorRegistration;
 import java.util.List;
 import org.springframework.aot.AotDetector;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
+import org.springframework.beans.factory.support.AutowireCandidateQualifier;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.core.Ordered;
 import org.springframework.core.io.ResourceLoader;
+import org.springframework.core.task.AsyncTaskExecutor;
 
 /**
  * Adds what stock Spring would not have had: a scheduler and a processor of {@code @Scheduled} where nothing says
@@ -51,6 +54,12 @@ final class LateRegistration implements BeanDefinitionRegistryPostProcessor, Ord
         if (isIntegrationsDefault(beans)) {
             registry.removeBeanDefinition(DEFAULT_TASK_SCHEDULER_BEAN_NAME);
             registry.registerBeanDefinition(DEFAULT_TASK_SCHEDULER_BEAN_NAME, scheduler());
+            if (!beans.containsBeanDefinition(BROKER_SCHEDULER)) {
+                RootBeanDefinition executor = madeBy(EXECUTOR, AsyncTaskExecutor.class);
+                executor.addQualifier(
+                        new AutowireCandidateQualifier(Qualifier.class, DEFAULT_TASK_SCHEDULER_BEAN_NAME));
+                registry.registerBeanDefinition(EXECUTOR, executor);
+            }
         } else if (SchedulerConfiguration.ownSchedulers(beans).isEmpty()) {
             registry.registerBeanDefinition(DEFAULT_TASK_SCHEDULER_BEAN_NAME, scheduler());
         }
@@ -82,9 +91,13 @@ final class LateRegistration implements BeanDefinitionRegistryPostProcessor, Ord
     }
 
     private static BeanDefinition scheduler() {
+        return madeBy(DEFAULT_TASK_SCHEDULER_BEAN_NAME, PunctualTaskScheduler.class);
+    }
+
+    private static RootBeanDefinition madeBy(String beanMethod, Class<?> type) {
         RootBeanDefinition definition = new RootBeanDefinition(SchedulerConfiguration.class);
-        definition.setUniqueFactoryMethodName("taskScheduler");
-        definition.setTargetType(PunctualTaskScheduler.class);
+        definition.setUniqueFactoryMethodName(beanMethod);
+        definition.setTargetType(type);
         definition.setAutowireMode(AbstractBeanDefinition.AUTOWIRE_CONSTRUCTOR);
         return definition;
     }

@@ -53,7 +53,10 @@ class SchedulerConfiguration {
     static PunctualTaskScheduler taskScheduler(
             PunctualTaskSchedulerBuilder builder, ConfigurableListableBeanFactory beans) {
         PunctualTaskScheduler scheduler = builder.build();
-        if (beans.containsBeanDefinition(BROKER_SCHEDULER)) {
+        // With Spring Integration too, Boot would have given tasks its default scheduler, and not the broker's.
+        if (beans.containsBeanDefinition(BROKER_SCHEDULER)
+                && Stream.of(beans.getBeanDefinitionNames())
+                        .noneMatch(name -> name.endsWith(".IntegrationAutoConfiguration"))) {
             scheduler.core().configure(options -> sizeAsTheBroker(options, beans));
         }
         return scheduler;

@@ -8,6 +8,7 @@ import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /** What views can read and steer under one name, in either scope. */
 public interface NamedTask {
@@ -47,7 +48,14 @@ public interface NamedTask {
     void steer(TaskAction action);
 
     /** Puts settings in force that have changed while the application runs. The scope stays. */
-    void redeclare(Schedule schedule, Duration initialDelay, TaskSettings settings);
+    default void redeclare(Schedule schedule, Duration initialDelay, TaskSettings settings) {
+        redeclare(spec -> spec.with(schedule, initialDelay, settings));
+    }
+
+    /** Changes each of the tasks that share this name, which may have schedules of their own. */
+    default void redeclare(UnaryOperator<TaskSpec> change) {
+        throw new IllegalStateException("Task '" + name() + "' has one declaration, which must be given whole");
+    }
 
     /** Returns the task of one key, if this name stands for keyed schedules. */
     default Optional<NamedTask> key(String key) {

@@ -24,6 +24,7 @@ import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -191,8 +192,8 @@ final class NodeTask implements NamedTask, StateStore.Source {
     }
 
     @Override
-    public void redeclare(Schedule schedule, Duration initialDelay, TaskSettings settings) {
-        liveTasks().forEach(task -> task.redeclare(task.spec.with(schedule, initialDelay, settings)));
+    public void redeclare(UnaryOperator<TaskSpec> change) {
+        liveTasks().forEach(task -> task.redeclare(change.apply(task.spec)));
         if (persistence != null) {
             persistence.writeSoon();
         }

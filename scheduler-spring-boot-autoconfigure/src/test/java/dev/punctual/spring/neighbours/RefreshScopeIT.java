@@ -7,6 +7,7 @@ import dev.punctual.VirtualTime;
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.internal.config.VirtualApplication;
+import dev.punctual.spring.internal.registration.EngineAccess;
 import java.time.Clock;
 import java.time.LocalTime;
 import java.util.List;
@@ -123,6 +124,14 @@ class RefreshScopeIT {
                             .fires()
                             .started())
                     .isEqualTo(11 + 1);
+            assertThat(context.getBean(EngineAccess.class)
+                            .engine()
+                            .task("tenants")
+                            .orElseThrow()
+                            .snapshot()
+                            .settings()
+                            .timeout())
+                    .hasHours(1);
         });
     }
 

@@ -5,15 +5,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.PunctualTaskScheduler;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.integration.IntegrationAutoConfiguration;
 import org.springframework.boot.autoconfigure.task.TaskSchedulingAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.core.task.TaskExecutor;
 import org.springframework.integration.channel.QueueChannel;
 import org.springframework.integration.dsl.IntegrationFlow;
 import org.springframework.integration.dsl.PollerSpec;
@@ -54,6 +57,20 @@ class SpringIntegrationIT {
                     consumer.start();
                     assertDelivered("second");
                 });
+    }
+
+    @Test
+    void integrationsSchedulerIsTheOnlyTaskExecutorWithAndWithoutUs() {
+        ApplicationContextRunner stock = new ApplicationContextRunner()
+                .withConfiguration(AutoConfigurations.of(
+                        TaskSchedulingAutoConfiguration.class, IntegrationAutoConfiguration.class));
+        for (var runner :
+                List.of(stock, stock.withConfiguration(AutoConfigurations.of(PunctualAutoConfiguration.class)))) {
+            runner.run(context -> {
+                context.getBean(TaskExecutor.class).execute(() -> deliver(new GenericMessage<>("work")));
+                assertThat(deliveries.poll(30, SECONDS)).isEqualTo("work on scheduling-1");
+            });
+        }
     }
 
     private void deliver(Message<?> order) {

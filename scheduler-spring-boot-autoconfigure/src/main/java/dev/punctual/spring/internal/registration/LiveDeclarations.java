@@ -3,6 +3,7 @@ package dev.punctual.spring.internal.registration;
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.NamedTask;
 import dev.punctual.internal.log.Log;
+import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.spring.internal.config.ResolvedTask;
 import java.util.HashMap;
 import java.util.List;
@@ -58,23 +59,27 @@ final class LiveDeclarations {
             if (live == null || now == null || now.equals(live.inForce())) {
                 continue;
             }
-            if (live.sharesName()) {
-                Log.warn(
-                        "The tasks named '" + name
-                                + "' have several schedules, so changed settings apply only to those that are scheduled from now on.");
-                keep(live, now);
-                continue;
-            }
+
             try {
-                live.engine()
-                        .task(name)
-                        .or(() -> shown.apply(name))
-                        .ifPresent(task -> task.redeclare(now.schedule(), now.initialDelay(), now.settings()));
+                live.engine().task(name).or(() -> shown.apply(name)).ifPresent(task -> apply(now, live, task));
                 keep(live, now);
             } catch (RuntimeException refusal) {
                 Log.warn("Task '" + name + "' keeps its old settings, because the new ones could not be applied: "
                         + refusal);
             }
+        }
+    }
+
+    /** Only the latest task's declaration is known, and its schedule must not become that of the others. */
+    private static void apply(ResolvedTask now, Live live, NamedTask task) {
+        if (!live.sharesName() || now.settings().scope() == TaskSettings.Scope.CLUSTER) {
+            task.redeclare(now.schedule(), now.initialDelay(), now.settings());
+            return;
+        }
+        task.redeclare(spec -> spec.with(spec.schedule(), spec.initialDelay(), now.settings()));
+        if (!now.schedule().equals(live.inForce().schedule())) {
+            Log.warn("Several tasks with schedules of their own are named '" + task.name()
+                    + "', so the new schedule applies only to those that are scheduled from now on.");
         }
     }
 

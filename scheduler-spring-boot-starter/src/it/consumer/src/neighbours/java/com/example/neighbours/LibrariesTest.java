@@ -65,8 +65,9 @@ class LibrariesTest {
     @Test
     void besideAStompBrokerTasksGetOurThreadsAndMessagesKeepTheirs() throws Exception {
         String web = "spring.main.web-application-type=servlet";
-        try (var stock = start(Broker.class, web, Applications.WITHOUT_PUNCTUAL);
-                var punctual = start(Broker.class, web)) {
+        String integration = "org.springframework.boot.integration.autoconfigure.IntegrationAutoConfiguration";
+        try (var stock = start(Broker.class, web, Applications.WITHOUT_PUNCTUAL + "," + integration);
+                var punctual = start(Broker.class, web, "spring.autoconfigure.exclude=" + integration)) {
             assertThat(threadOfMessages(punctual)).isEqualTo(threadOfMessages(stock));
             assertThat(punctual.getBean(TaskScheduler.class)).isInstanceOf(PunctualTaskScheduler.class);
 

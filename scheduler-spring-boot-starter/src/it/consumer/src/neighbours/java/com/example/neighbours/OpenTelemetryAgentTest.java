@@ -52,7 +52,7 @@ class OpenTelemetryAgentTest {
         String[] sections = output.split("SECTION");
         assertThat(sections).hasSize(4);
         for (String section : List.of(sections).subList(1, 4)) {
-            List<String> spans = find(section, "'OpenTelemetryAgentTest.Job.fail' : " + TRACE_ID);
+            List<String> spans = find(section, "'Job.fail' : " + TRACE_ID);
             assertThat(spans).hasSizeGreaterThan(1).doesNotHaveDuplicates();
             assertThat(find(section, "ERROR trace=" + TRACE_ID + " Unexpected error occurred in scheduled task"))
                     .isEqualTo(spans);
