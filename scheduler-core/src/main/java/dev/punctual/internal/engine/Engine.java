@@ -1,6 +1,7 @@
 package dev.punctual.internal.engine;
 
 import dev.punctual.internal.pool.Pool;
+import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.pool.PoolStats;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskEvent;
@@ -12,14 +13,12 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.ToLongFunction;
-import java.util.stream.Stream;
 
 /**
  * Runs named, recurring tasks by the task rules, and accounts for their fires. It starts no thread until a task needs one.
@@ -38,10 +37,13 @@ public final class Engine {
     private final Map<String, WatchedPool> watched = new ConcurrentHashMap<>();
     private final List<Engine> included = new CopyOnWriteArrayList<>();
     private final AtomicBoolean keepsProcessAlive = new AtomicBoolean();
+    private final boolean hasVirtualThreads;
     private volatile boolean ready;
 
     public Engine(EngineSettings settings, Timebase timebase) {
         this.settings = settings;
+        this.hasVirtualThreads = settings.pool().threadPerRun()
+                || settings.namedPools().values().stream().anyMatch(PoolSettings::threadPerRun);
         this.context = new EngineContext(settings, timebase, this::refreshAll, this::taskLeft);
         this.pools = new TaskPools(settings, context);
         this.registry = new TaskRegistry(context, pools);
@@ -207,25 +209,12 @@ public final class Engine {
 
     /** Returns the tasks, sorted by name. */
     public Collection<NamedTask> tasks() {
-        if (included.isEmpty()) {
-            return registry.all();
-        }
-        Map<String, NamedTask> all = new TreeMap<>();
-        everyTask().forEach(task -> all.putIfAbsent(task.name(), task));
-        return all.values();
+        return listing.all();
     }
 
     /** Finds a task, which may be one key of a keyed task. */
     public Optional<NamedTask> task(String name) {
-        Optional<NamedTask> found = Optional.ofNullable(registry.find(name))
-                .or(() -> included.stream()
-                        .flatMap(other -> other.task(name).stream())
-                        .findFirst());
-        for (int dot = name.indexOf('.'); found.isEmpty() && dot >= 0; dot = name.indexOf('.', dot + 1)) {
-            NamedTask group = registry.find(name.substring(0, dot));
-            found = group == null ? found : group.key(name.substring(dot + 1));
-        }
-        return found;
+        return listing.find(name);
     }
 
     public void addListener(EngineListener listener) {
@@ -257,6 +246,11 @@ public final class Engine {
         Map<String, PoolStats> stats = pools.namedStats();
         included.forEach(other -> stats.putIfAbsent(String.valueOf(other.context.schedulerName), other.stats()));
         return stats;
+    }
+
+    /** Brings the tasks that this process drives up to now, so that their misses and silence become events. */
+    public void settleNodeTasks() {
+        listing.settleNodeTasks();
     }
 
     /** Returns the cron fires missed in this process, those of forgotten names included. */
@@ -297,10 +291,6 @@ public final class Engine {
         return new PoolAccess(poolAccess, spec);
     }
 
-    private Stream<NamedTask> everyTask() {
-        return Stream.concat(registry.all().stream(), included.stream().flatMap(Engine::everyTask));
-    }
-
     private long cronMissed(ToLongFunction<NamedTask> ofAdopted) {
         long missed = registry.forgottenCronMissed();
         for (NamedTask task : registry.all()) {
@@ -328,7 +318,7 @@ public final class Engine {
 
     /** Virtual threads are daemons, so the watchdog is started to keep the process alive. */
     private void keepProcessAlive() {
-        if (settings.pool().threadPerRun() && keepsProcessAlive.compareAndSet(false, true)) {
+        if (hasVirtualThreads && !keepsProcessAlive.get() && keepsProcessAlive.compareAndSet(false, true)) {
             watchdog().at(timebase().nanoTime(), () -> {});
         }
     }

@@ -274,7 +274,7 @@ abstract class LiveTask implements Contention {
             ended.detachedRun = null;
             state.record().endDetached(detached, described, state.now());
         } else if (ended.equals(attempt)) {
-            if (state.isInAttempt() && aborted && result.failure() != null && owner.isDurable()) {
+            if (state.isInAttempt() && aborted && owner.isDurable()) {
                 state.crash("The application shut down during the run", false);
             } else if (state.isInAttempt()) {
                 state.endAttempt(described);

@@ -15,6 +15,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -158,6 +159,13 @@ final class TaskRegistry {
     NamedTask find(String name) {
         NamedTask task = listed.get(name);
         return task != null ? task : keys.get(name);
+    }
+
+    /** Returns the names that this process drives, those of keys included. */
+    Stream<NodeTask> nodeTasks() {
+        return Stream.concat(listed.values().stream(), keys.values().stream())
+                .filter(NodeTask.class::isInstance)
+                .map(NodeTask.class::cast);
     }
 
     long forgottenCronMissed() {
