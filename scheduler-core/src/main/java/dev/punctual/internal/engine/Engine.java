@@ -5,7 +5,6 @@ import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.pool.PoolStats;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskEvent;
-import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import java.time.Duration;
@@ -18,7 +17,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
-import java.util.function.ToLongFunction;
 
 /**
  * Runs named, recurring tasks by the task rules, and accounts for their fires. It starts no thread until a task needs one.
@@ -32,6 +30,7 @@ public final class Engine {
     private final EngineContext context;
     private final TaskPools pools;
     private final TaskRegistry registry;
+    private final TaskListing listing;
     private final UnnamedTimers timers;
     private final PoolAccessState poolAccess;
     private final Map<String, WatchedPool> watched = new ConcurrentHashMap<>();
@@ -47,6 +46,7 @@ public final class Engine {
         this.context = new EngineContext(settings, timebase, this::refreshAll, this::taskLeft);
         this.pools = new TaskPools(settings, context);
         this.registry = new TaskRegistry(context, pools);
+        this.listing = new TaskListing(registry);
         this.timers = new UnnamedTimers(context, registry, pools.main());
         this.poolAccess = new PoolAccessState(context, pools, this::closeIfDone);
     }
@@ -121,6 +121,7 @@ public final class Engine {
         other.context.schedulerName = schedulerName;
         other.onEvent(context::publish);
         included.add(other);
+        listing.include(other.listing);
         other.addListener(context.listeners);
     }
 
@@ -218,7 +219,7 @@ public final class Engine {
     }
 
     public void addListener(EngineListener listener) {
-        context.listeners.add(listener, everyTask().toList());
+        context.listeners.add(listener, listing.everyTask().toList());
     }
 
     /** Returns all listeners as one, for an adopted task to report to. */
@@ -255,13 +256,12 @@ public final class Engine {
 
     /** Returns the cron fires missed in this process, those of forgotten names included. */
     public long cronMissed() {
-        return cronMissed(task -> task.counts().cronMissed());
+        return listing.cronMissed(task -> task.counts().cronMissed());
     }
 
     /** Is {@link #cronMissed()}, but takes an adopted cron task's misses from its ledger, whichever process met them. */
     public long cronMissedAnywhere() {
-        return cronMissed(
-                task -> task instanceof KeyedMethod ? task.counts().cronMissed() : missedIfCron(task.snapshot()));
+        return listing.cronMissedAnywhere();
     }
 
     /** Returns copies of the live tasks, to be played forward. */
@@ -289,21 +289,6 @@ public final class Engine {
     /** Gives an adopted task the use of this engine's threads. */
     public PoolAccess poolAccess(TaskSpec spec) {
         return new PoolAccess(poolAccess, spec);
-    }
-
-    private long cronMissed(ToLongFunction<NamedTask> ofAdopted) {
-        long missed = registry.forgottenCronMissed();
-        for (NamedTask task : registry.all()) {
-            missed += task instanceof NodeTask ? task.counts().cronMissed() : ofAdopted.applyAsLong(task);
-        }
-        for (Engine other : included) {
-            missed += other.cronMissed(ofAdopted);
-        }
-        return missed;
-    }
-
-    private static long missedIfCron(TaskSnapshot task) {
-        return task.schedule() instanceof Schedule.Cron ? task.fires().missed() : 0;
     }
 
     private void refuseNewWork() {

@@ -1,7 +1,9 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.rules.TaskAction;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -53,6 +55,19 @@ final class LiveTasks {
 
     boolean remove(Attempt attempt) {
         return attempts.remove(attempt);
+    }
+
+    boolean hasSeveralGoingOn() {
+        return tasks.size() > 1
+                && tasks.stream().filter(task -> !task.end.isReached()).limit(2).count() == 2;
+    }
+
+    /** Returns the tasks with one that can take the action first, since that one decides whether it is refused. */
+    List<LiveTask> inSteeringOrder(TaskAction action) {
+        boolean needsRun = action.kind() == TaskAction.Kind.INTERRUPT;
+        return tasks.stream()
+                .sorted(Comparator.comparing(task -> needsRun ? !task.state.hasOpenRun() : task.end.isReached()))
+                .toList();
     }
 
     /** Settles the sample, and returns it. */

@@ -18,7 +18,6 @@ import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
@@ -159,9 +158,7 @@ final class NodeTask implements NamedTask, StateStore.Source {
             throw new IllegalStateException(
                     "Cannot " + action.verb() + " work with no name: it may be another library's");
         }
-        List<LiveTask> tasks = liveTasks().stream()
-                .sorted(Comparator.comparing(task -> task.end.isReached()))
-                .toList();
+        List<LiveTask> tasks = inSteeringOrder(action);
         List<Runnable> preparations =
                 tasks.stream().map(task -> task.prepare(action)).toList();
         List<Attempt> running = new ArrayList<>();
@@ -210,6 +207,7 @@ final class NodeTask implements NamedTask, StateStore.Source {
     synchronized <T extends LiveTask> T attach(Function<NodeTask, T> maker) {
         T task = maker.apply(this);
         live.add(task);
+        record.isShared |= live.hasSeveralGoingOn();
         pool = task.pool;
         return task;
     }
@@ -315,6 +313,10 @@ final class NodeTask implements NamedTask, StateStore.Source {
         List<TaskEvent.Ended> taken = ends;
         ends = List.of();
         return taken;
+    }
+
+    private synchronized List<LiveTask> inSteeringOrder(TaskAction action) {
+        return live.inSteeringOrder(action);
     }
 
     private void accept(TaskEvent event) {

@@ -1,10 +1,12 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskHistory;
+import dev.punctual.internal.rules.TaskRecord;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import java.util.function.Consumer;
@@ -51,6 +53,7 @@ final class TaskPersistence {
                     events);
             TaskState state = store.codec().read(saved.state(), opener);
             storedSchedule = state.declaration().schedule();
+            warnIfShared(spec.name(), state.record());
             return new Inherited(state, saved.history());
         } catch (RuntimeException damage) {
             store.damaged(spec.name(), damage);
@@ -117,12 +120,22 @@ final class TaskPersistence {
         state.crash("The process ended during the run", true);
         state.settleAsDowntime(now);
         state.declare(spec.schedule(), spec.initialDelay(), spec.settings());
-        boolean beginsAtEachStart = state.schedule() instanceof Schedule.Custom
-                || (state.schedule() instanceof Schedule.Once && !isKey && !state.hasOpenRun());
-        if (beginsAtEachStart && state.waitingSince() == Nanos.NEVER) {
+        if (state.schedule() instanceof Schedule.Once && !isKey && !state.hasOpenRun()) {
+            state.beginAfterDowntime(spec.initialDelay());
+        } else if (state.schedule() instanceof Schedule.Custom && state.waitingSince() == Nanos.NEVER) {
             state.begin(spec.initialDelay());
         }
         return state;
+    }
+
+    private static void warnIfShared(String name, TaskRecord record) {
+        if (record.isShared) {
+            record.isShared = false;
+            record.markMissedAsLowerBound();
+            Log.warn(
+                    "Several tasks share the name '" + name
+                            + "', and the state directory keeps the next fire of only one. Fires that the others had during the restart are neither run nor counted. Give each a name of its own with PunctualTaskScheduler.named, or use keyed schedules.");
+        }
     }
 
     /** A stored time that is ahead of the clock reads as a step back, so the rules for that apply. */

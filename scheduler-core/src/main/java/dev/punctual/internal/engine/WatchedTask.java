@@ -174,15 +174,13 @@ final class WatchedTask extends LiveTask implements Watch {
                         : new Attempt(
                                 context, pool, spec, uncounted, state.now().nanos());
             }
-            if (state.hasOpenRun()) {
-                return begin(state.startRequested()); // The repeat of a crashed run takes this fire's place.
-            }
             if (state.fireObserved() == null) {
                 return null;
             }
-            if (skips) {
+            if (skips || state.hasOpenRun()) {
                 state.skipFire();
-                return null;
+                // The repeat of a crashed run takes this fire's place.
+                return state.hasOpenRun() ? begin(state.startRequested()) : null;
             }
             return begin(state.startObserved());
         }

@@ -112,12 +112,12 @@ public final class Failures {
     /** A cause from another thread, such as an event loop's, has no place in the application, and is passed over. */
     private static StackTraceElement[] deepestInApplication(List<Throwable> chain) {
         for (int index = chain.size() - 1; index > 0; index--) {
-            StackTraceElement[] stack = chain.get(index).getStackTrace();
+            StackTraceElement[] stack = stackOf(chain.get(index));
             if (Arrays.stream(stack).anyMatch(Failures::isApplications)) {
                 return stack;
             }
         }
-        return chain.get(0).getStackTrace();
+        return stackOf(chain.get(0));
     }
 
     private static boolean isApplications(StackTraceElement frame) {
@@ -144,6 +144,14 @@ public final class Failures {
             return thrown.getCause();
         } catch (Throwable unreadable) {
             return null;
+        }
+    }
+
+    private static StackTraceElement[] stackOf(Throwable thrown) {
+        try {
+            return thrown.getStackTrace().clone();
+        } catch (RuntimeException unreadable) {
+            return new StackTraceElement[0];
         }
     }
 }

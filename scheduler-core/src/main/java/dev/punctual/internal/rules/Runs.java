@@ -55,7 +55,10 @@ final class Runs {
         if (open == null) {
             return Math.min(timeline.deadline(), manualAskedAt());
         }
-        return isRepeatHeld(open) ? manualAskedAt() : open.resumeAt;
+        if (isRepeatHeld(open)) {
+            return isRunWanted() ? manualAskedAt() : Nanos.NEVER;
+        }
+        return open.resumeAt;
     }
 
     /** Fires and requests are served in the order in which they came. */
@@ -136,18 +139,31 @@ final class Runs {
         manual().replays.clear();
     }
 
+    /** Of several runs that overlapped, the oldest is repeated as the open run, and the others as replays. */
     @Nullable
     Crash crash(String cause, boolean countsAsTry) {
+        Crash crash = open != null && open.isInAttempt() ? crash(open, cause, countsAsTry) : null;
+        if (crash != null && !crash.repeated()) {
+            close();
+        }
         for (OpenRun run : List.copyOf(record.detached)) {
-            record.endDetached(run, crashed(cause), timeline.now());
-            if (isRepeated(run)) {
+            record.detached.remove(run);
+            boolean repeated = crash(run, cause, countsAsTry).repeated();
+            if (repeated && open == null) {
+                open = run;
+                timeline.startManual();
+            } else if (repeated) {
                 manual().askForReplays(List.of(run.due), timeline.now());
             }
         }
-        OpenRun run = open;
-        if (run == null || !run.isInAttempt()) {
-            return null;
-        }
+        return crash;
+    }
+
+    boolean isRepeatHeld() {
+        return open != null && isRepeatHeld(open);
+    }
+
+    private Crash crash(OpenRun run, String cause, boolean countsAsTry) {
         run.crashes += countsAsTry ? 1 : 0;
         boolean givenUp = isRepeated(run) && run.crashes >= MOST_CRASHES;
         record.ended(
@@ -156,14 +172,9 @@ final class Runs {
                         givenUp
                                 ? cause + ". The fire has crashed " + MOST_CRASHES + " times, and is given up"
                                 : cause));
-        Crash crash = new Crash(record.runs.getLast(), isRepeated(run) && !givenUp, givenUp);
-        if (crash.repeated()) {
-            run.attempts = 0;
-            run.resumeAt = 0;
-        } else {
-            close();
-        }
-        return crash;
+        run.attempts = 0;
+        run.resumeAt = 0;
+        return new Crash(record.runs.getLast(), isRepeated(run) && !givenUp, givenUp);
     }
 
     private boolean isRepeated(OpenRun run) {

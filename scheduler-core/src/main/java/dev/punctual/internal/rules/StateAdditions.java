@@ -32,7 +32,13 @@ final class StateAdditions {
         if (run != null && (run.crashes > 0 || run.interruptedBy != null)) {
             out.addition("open", run.crashes, run.interruptedBy);
         }
-        record.detached.forEach(detached -> StateCodec.write(detached, task.now(), out.addition("detached")));
+        for (OpenRun detached : record.detached) {
+            StateCodec.write(detached, task.now(), out.addition("detached"));
+            out.add(detached.crashes, detached.interruptedBy);
+        }
+        if (record.isShared) {
+            out.addition("shared");
+        }
         if (!task.runs.replays().isEmpty()) {
             out.addition("replays", task.runs.replays().toArray());
         }
@@ -72,12 +78,9 @@ final class StateAdditions {
                 case "pause" ->
                     record.pause =
                             new Pause(in.text(), in.instant(), in.orNone(Reader::text), in.orNone(Reader::instant));
-                case "open" -> {
-                    OpenRun run = Objects.requireNonNull(task.runs.open);
-                    run.crashes = in.smallNumber();
-                    run.interruptedBy = in.orNone(Reader::text);
-                }
-                case "detached" -> record.detach(StateCodec.readOpenRun(in, task.now()));
+                case "open" -> readFate(in, Objects.requireNonNull(task.runs.open));
+                case "detached" -> record.detach(readFate(in, StateCodec.readOpenRun(in, task.now())));
+                case "shared" -> record.isShared = true;
                 case "replays" -> {
                     while (in.hasField()) {
                         task.runs.manual().replays.add(in.instant());
@@ -111,5 +114,11 @@ final class StateAdditions {
             success = run.outcome() == Outcome.SUCCESS ? TaskRecord.after(success, run) : success;
         }
         return success;
+    }
+
+    private static OpenRun readFate(Reader in, OpenRun run) {
+        run.crashes = in.smallNumber();
+        run.interruptedBy = in.orNone(Reader::text);
+        return run;
     }
 }

@@ -82,10 +82,15 @@ final class Steering {
 
     private static @Nullable String obstacle(TaskState task, TaskAction action) {
         String finished = task.isFinished() ? "it has finished" : null;
+        String obstacleToRun = finished != null || task.settings().enabled() ? finished : "its settings disable it";
         return switch (action.kind()) {
             case PAUSE, RESUME, RESET -> null;
             case RESCHEDULE -> finished;
-            case RUN, REPLAY -> finished != null || task.settings().enabled() ? finished : "its settings disable it";
+            case RUN -> obstacleToRun;
+            case REPLAY ->
+                obstacleToRun == null && task.runs.isRepeatHeld()
+                        ? "a crashed run waits to be repeated. Resume the task, or interrupt that run"
+                        : obstacleToRun;
             case INTERRUPT ->
                 task.hasOpenRun()
                                 || !task.record.detached.isEmpty()

@@ -59,6 +59,9 @@ public final class TaskRecord {
     /** Text of the driver's own, which is stored with the state. */
     public @Nullable String attachment;
 
+    /** Whether the name has had several tasks at once. The timeline of only one is stored. */
+    public boolean isShared;
+
     // Of the state that is taking a step.
     Moment now;
     Contention contention = Contention.UNKNOWN;
@@ -91,6 +94,11 @@ public final class TaskRecord {
 
     public List<TaskSnapshot.Run> recentRuns() {
         return List.copyOf(runs);
+    }
+
+    /** Says that fires may have been lost that nobody could count. */
+    public void markMissedAsLowerBound() {
+        ledger.markLowerBound();
     }
 
     public boolean isPaused() {

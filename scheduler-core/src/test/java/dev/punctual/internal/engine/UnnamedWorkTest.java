@@ -1,6 +1,7 @@
 package dev.punctual.internal.engine;
 
 import static dev.punctual.internal.engine.Rig.cron;
+import static dev.punctual.internal.engine.Rig.rate;
 import static dev.punctual.internal.engine.Rig.seconds;
 import static dev.punctual.internal.engine.Rig.taking;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +10,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskAction.Kind;
+import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.State;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
@@ -64,5 +68,19 @@ class UnnamedWorkTest extends OnRig {
 
         assertThat(rig.snapshot("many").state()).isEqualTo(State.RUNNING);
         assertThat(rig.snapshot("many").fires().missed(MissReason.STARVED)).isEqualTo(9);
+    }
+
+    @Test
+    void anInterruptFindsWhicheverTaskOfANameIsRunning() {
+        rig.add("many", cron(3_600), taking(0));
+        rig.add("many", rate(3_600), taking(100));
+        rig.advance(1);
+
+        rig.steer("many", Kind.INTERRUPT);
+        rig.advance(0);
+
+        assertThat(rig.snapshot("many").recentRuns())
+                .extracting(TaskSnapshot.Run::outcome)
+                .containsExactly(Outcome.FAILURE);
     }
 }

@@ -47,4 +47,19 @@ class FailuresTest {
                 .extracting(Cause::message)
                 .containsExactly("second");
     }
+
+    @Test
+    void anExceptionWithNoStackIsStillDescribed() {
+        Throwable mocked = new IllegalStateException("mocked") {
+            @Override
+            public StackTraceElement[] getStackTrace() {
+                return null;
+            }
+        };
+
+        assertThat(Failures.describe(new RuntimeException(mocked), Instant.EPOCH)
+                        .causes())
+                .hasSize(1);
+        assertThat(Failures.describe(mocked, Instant.EPOCH).stack()).isEmpty();
+    }
 }

@@ -127,7 +127,10 @@ final class SimulatedCluster {
                 || (now > TROUBLE_ENDS && now % 5 == 0 && row.text().contains("state true"))) {
             Opened opened = open(row);
             Kind kind = now > TROUBLE_ENDS ? Kind.RESUME : Kind.values()[random.nextInt(Kind.values().length)];
-            if (kind != Kind.INTERRUPT || opened.state().hasOpenRun()) {
+            boolean isRefused = kind == Kind.INTERRUPT
+                    ? !opened.state().hasOpenRun()
+                    : kind == Kind.REPLAY && opened.state().runs.isRepeatHeld();
+            if (!isRefused) {
                 opened.state()
                         .steer(
                                 switch (kind) {

@@ -237,6 +237,29 @@ class TaskStateTest {
         assertThat(record.fires().missed() + record.fires().waiting()).isEqualTo(100);
     }
 
+    @Test
+    void workThatKillsItsProcessOnAnotherThreadIsGivenUpToo() {
+        for (int tries = 0; tries < 3; tries++) {
+            assertThat(task.start(10).due()).isEqualTo(START.plusSeconds(10));
+            task.step(10, TaskState::detach);
+            task.step(10, state -> state.crash("Killed", true));
+        }
+
+        assertThat(task.start(11)).isNull();
+        assertThat(task.snapshot(11).lastError().message()).contains("given up");
+    }
+
+    @Test
+    void aReplayDoesNotReleaseACrashedFireThatAPauseHolds() {
+        crashAt(10, 12);
+        steer(12, TaskAction.replay("ann", START, null));
+        steer(12, TaskAction.pause("ann", null, null));
+
+        assertThat(task.start(13)).isNull();
+        assertThatThrownBy(() -> steer(13, TaskAction.replay("ann", START, null)))
+                .hasMessageContaining("a crashed run waits");
+    }
+
     private void steer(long second, TaskAction action) {
         task.step(second, state -> state.steer(action));
     }

@@ -422,6 +422,35 @@ class RestartTest {
         });
     }
 
+    @Test
+    void aNameThatSeveralTasksShareSaysThatItsMissesAreALowerBound(CapturedOutput log) {
+        run("01T12:00", () -> {
+            poll(() -> {});
+            poll(() -> {});
+        });
+
+        run("01T12:05", () -> {
+            poll(() -> {});
+            assertThat(task("poll").snapshot().fires().missedIsLowerBound()).isTrue();
+        });
+
+        assertThat(log).contains("Several tasks share the name 'poll'");
+    }
+
+    @Test
+    void aOneTimeTaskWhoseInstantPassedInDowntimeCountsItAndKeepsItsNewOne() {
+        run(
+                "01T12:00",
+                () -> context.getBean(PunctualTaskScheduler.class).named("mail").schedule(() -> {}, at("02T09:00")));
+
+        run("03T12:00", () -> {
+            context.getBean(PunctualTaskScheduler.class).named("mail").schedule(() -> {}, at("04T09:00"));
+            assertThat(task("mail").snapshot().fires().missed(MissReason.DOWNTIME))
+                    .isOne();
+            assertThat(task("mail").snapshot().nextFire()).isEqualTo(at("04T09:00"));
+        });
+    }
+
     private void run(String start, Runnable test, String... properties) {
         time = VirtualTime.startingAt(at(start), ZoneOffset.UTC);
         application(time).withPropertyValues(properties).run(started -> {

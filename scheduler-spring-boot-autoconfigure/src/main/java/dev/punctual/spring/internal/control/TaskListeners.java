@@ -1,7 +1,6 @@
 package dev.punctual.spring.internal.control;
 
 import dev.punctual.internal.engine.Engine;
-import dev.punctual.internal.engine.NamedTask;
 import dev.punctual.internal.pool.Pool;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.TaskEvent;
@@ -71,7 +70,7 @@ public final class TaskListeners {
             thread.at(engine.timebase().nanoTime() + POLL_INTERVAL, () -> {
                 pollSoon(engine, thread);
                 queues.forEach(ListenerQueue::warnOfDrops);
-                engine.tasks().forEach(NamedTask::counts);
+                engine.settleNodeTasks();
             });
         } catch (RejectedExecutionException closed) {
             // The application is closing.
