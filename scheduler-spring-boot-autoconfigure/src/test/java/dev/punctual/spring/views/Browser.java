@@ -154,9 +154,9 @@ final class Browser implements BeforeAllCallback, AfterEachCallback {
         return driver.findElement(By.cssSelector(selector));
     }
 
-    /** Clicks the button with this accessible name, once it is shown. */
+    /** Clicks the button with this accessible name, once it is shown and enabled. */
     void press(String label) {
-        click("button[aria-label='" + label + "']");
+        click("button[aria-label='" + label + "']:enabled");
     }
 
     void click(String selector) {

@@ -162,6 +162,30 @@ class PageStatesTest {
     }
 
     @Test
+    void aForecastOrAReadingThatNeverComesIsSaid() {
+        try (App app = App.start(Stack.MVC, List.of(VirtualClock.class), WITH_FORECAST[0])) {
+            app.addTenants(1);
+            browser.open(app);
+            browser.awaitText("h2", headline -> headline.isEqualTo("All is well"));
+
+            neverAnswer("schedulingforecast");
+            app.time().advance(Duration.ofMinutes(6));
+            browser.awaitText(".lead", lead -> lead.contains("The forecast is out of date", "made at 01:58:00"));
+
+            neverAnswer("scheduling");
+            browser.evaluate("const now = performance.now.bind(performance); performance.now = () => now() + 8000");
+            browser.awaitText(".lead", lead -> lead.contains("has not answered lately", "from 02:04:00"));
+        }
+    }
+
+    private static void neverAnswer(String endpoint) {
+        browser.evaluate("""
+                const [real, endpoint] = [fetch, arguments[0]];
+                fetch = (url, options) => (url.pathname.endsWith(endpoint) ? new Promise(() => {}) : real(url, options));
+                """, endpoint);
+    }
+
+    @Test
     void aPoolThatGrowsIsDescribedInWords() {
         try (App app = App.shop(Stack.MVC, withForecast("scheduling.pool.max-size=10000"))) {
             browser.open(app);

@@ -76,6 +76,12 @@ class PageTest {
 
         browser.type(Keys.ESCAPE);
         browser.awaitText("#tip", tip -> tip.isEmpty());
+
+        browser.type(Keys.ARROW_LEFT, Keys.ENTER);
+        Browser.eventually(() -> assertThat(browser.place()).isEqualTo("#range=8m&to=2030-01-15T02:06:33Z"));
+
+        browser.press("Earlier");
+        browser.awaitText("#period", period -> period.isNotEmpty());
     }
 
     @Test

@@ -12,8 +12,8 @@ const TOAST_TIME = 6000;
 
 /** `form` returns what the dialog needs: a `question`, and perhaps `fields` and a function that gives the `request`. */
 const ACTIONS = {
-  pause: { done: "is paused", offered: (task) => !isPaused(task), form: pauseForm },
-  resume: { done: "is resumed", offered: isPaused },
+  pause: { done: "is paused", form: pauseForm },
+  resume: { done: "is resumed" },
   run: {
     done: "will run as soon as it can",
     form: () => ({ question: "It runs once, outside its schedule. A run cannot be taken back." }),
@@ -27,7 +27,7 @@ const ACTIONS = {
     form: (task) => ({ question: `It goes back to its declared schedule, and ${task.schedule} is forgotten.` }),
   },
 };
-export const ALL_ACTIONS = Object.keys(ACTIONS);
+export const ALL_ACTIONS = Object.keys(ACTIONS).filter((action) => action !== "resume");
 
 let steerable = false;
 let tasks = [];
@@ -47,11 +47,12 @@ export const canSteer = (task) => steerable && task.name !== "anonymous" && !tas
 
 const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
 
-/** Pause and Resume are one button, so that it keeps the focus when it changes. */
+/** A button that does not apply just now is disabled, so the others stay in place. Pause turns into Resume. */
 export function drawButtons(parent, task, wanted) {
-  const actions = wanted.filter((action) => canSteer(task) && (ACTIONS[action].offered?.(task) ?? true));
-  const slots = actions.map((action) => (action === "resume" ? "pause" : action));
+  const slots = canSteer(task) ? wanted : [];
+  const actions = slots.map((action) => (action === "pause" && isPaused(task) ? "resume" : action));
   keyedChildren(parent, slots, () => html("button", { type: "button" })).forEach((button, index) => {
+    button.disabled = !(ACTIONS[actions[index]].offered?.(task) ?? true);
     Object.assign(button.dataset, { action: actions[index], task: task.name });
     setText(button, capitalised(actions[index]));
     button.ariaLabel = `${button.textContent} ${task.name}`;

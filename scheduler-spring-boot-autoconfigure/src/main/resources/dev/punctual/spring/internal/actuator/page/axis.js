@@ -18,7 +18,9 @@ export function ticks(from, to, scale) {
   const found = [];
   for (let time = Math.floor(from / stride) * stride; time <= to; time += stride) {
     const local = time - new Date(time).getTimezoneOffset() * MINUTE;
-    if (local % step === 0) {
+    // The hour that summer time skips can bring two round times too close together.
+    const hasRoom = !((time - found.at(-1)?.time) * scale < 0.75 * Math.min(LEAST_GAP, step * scale));
+    if (local % step === 0 && hasRoom) {
       found.push({ time, text: step < MINUTE ? toSeconds(time) : local % DAY === 0 ? toDay(time) : toMinutes(time) });
     }
   }

@@ -7,8 +7,8 @@ import { between, names, number } from "./format.js";
 const LEAST_SHARE = 0.3;
 
 /** A wide view stacks the counts. In a narrow one a bucket is a strip behind the marks that are still known. */
-export function bucketShapes(bucket, { x, y, width, height }, { wide }) {
-  const { started, failed, missed, skipped } = bucket;
+export function bucketShapes(bucket, { x, y, width, height }) {
+  const { started, failed, missed, skipped, wide } = bucket;
   const counts = { missed, failed, ran: Math.max(started - failed, 0), skipped };
   const total = Object.values(counts).reduce((sum, amount) => sum + amount);
   const parts = total === 0 ? [["ran", 1]] : Object.entries(counts).filter(([, amount]) => amount > 0);
@@ -30,16 +30,16 @@ export function bucketShapes(bucket, { x, y, width, height }, { wide }) {
 
 const unexplained = ({ missed, stretches }) => stretches.reduce((rest, miss) => Math.max(rest - miss.count, 0), missed);
 
-/** The lane's `worst` bucket names its blocker. In a narrow view a count says which time it covers. */
-export function bucketWordings(bucket, { wide, now }, worst) {
-  const missed = wide || unexplained(bucket) > 0 ? bucket.missed : 0;
-  const losses = [missed > 0 && `${number(missed)} missed`, bucket.failed > 0 && `${number(bucket.failed)} failed`];
+/** The lane's `worst` streak names its blocker. In a narrow view a count says which time it covers. */
+export function streakWordings({ streak, wide }, worst, now) {
+  const missed = wide || unexplained(streak) > 0 ? streak.missed : 0;
+  const losses = [missed > 0 && `${number(missed)} missed`, streak.failed > 0 && `${number(streak.failed)} failed`];
   const lost = losses.filter(Boolean).join(", ");
   if (!wide) {
-    return lost ? [`${lost} from ${between(bucket.from, bucket.to, now)}`] : [];
+    return lost ? [`${lost} from ${between(streak.from, streak.to, now)}`] : [];
   }
-  const blockers = names(bucket.stretches[0]?.blockedBy ?? []);
-  const isOneStretch = bucket.stretches[0]?.count >= missed && bucket.failed === 0;
-  const why = isOneStretch ? `blocked by ${blockers}` : `some blocked by ${blockers}`;
-  return lost ? [...(worst && blockers ? [`${lost}, ${why}`] : []), lost] : [];
+  const [stretch] = streak.stretches;
+  const blockers = names(stretch?.blockedBy ?? []);
+  const share = stretch?.count >= missed && streak.failed === 0 ? "" : "some ";
+  return worst && blockers ? [`${lost}, ${share}blocked by ${blockers}`, lost] : [lost];
 }

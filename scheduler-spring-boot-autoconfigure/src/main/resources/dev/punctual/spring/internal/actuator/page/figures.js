@@ -2,17 +2,22 @@
 
 import { byId, html, setChildren } from "./dom.js";
 import { millis, number } from "./format.js";
+import { isMainPoolUnused } from "./task.js";
 
 const LONG_WAIT = 2000;
 
-export function drawFigures({ pool, pools = [], queue, cronMissed }) {
+export function drawFigures(reading) {
+  const { pool, pools, queue, cronMissed } = reading;
+  const main = [
+    figure(pool.virtualThreads ? "Virtual threads busy" : "Threads busy", busy(pool)),
+    figure("Queued", number(queue.depth)),
+    figure("Waiting", number(queue.overdue), lateness(queue)),
+  ];
   byId("figures").hidden = false;
   setChildren(
     byId("figures"),
-    figure(pool.virtualThreads ? "Virtual threads busy" : "Threads busy", busy(pool)),
+    ...(isMainPoolUnused(reading) ? [] : main),
     ...pools.map((named) => figure(`Pool ${named.name}`, `${busy(named)} busy`, lateness(named.queue))),
-    figure("Queued", number(queue.depth)),
-    figure("Waiting", number(queue.overdue), lateness(queue)),
     figure("Cron fires missed in all", number(cronMissed), cronMissed > 0 ? "missed" : ""),
   );
 }

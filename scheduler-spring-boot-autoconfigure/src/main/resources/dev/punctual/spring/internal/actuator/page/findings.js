@@ -1,7 +1,7 @@
 // What is wrong with the tasks on the page: at most one finding of each kind, gravest kind first.
 
 import { linkTo, place, taskLink } from "./address.js";
-import { cause, clock, count, during, millis, MINUTE, names, OUTCOMES, sentence, span, sum } from "./format.js";
+import { cause, clock, count, during, millis, MINUTE, names, OUTCOMES, span, sum } from "./format.js";
 import { bucketsIn, overlap, worstStretches } from "./history.js";
 import { periodWords, zoomTo } from "./period.js";
 import { isOutOfUse, isPaused, lastRunFailed, pauseWords } from "./task.js";
@@ -157,7 +157,7 @@ function aboutToMiss({ name }, { predictions, now }) {
     miss && {
       tone: "late",
       title: `${name} is forecast to miss ${count(forecast.missed, "fire")}`,
-      detail: sentence(`in the forecast, ${cause(miss)} at ${clock(Date.parse(miss.first), now)}`),
+      detail: `The first is at ${clock(Date.parse(miss.first), now)}, ${miss.blockedBy.length > 0 ? `blocked by ${names(miss.blockedBy)}` : `as ${miss.reason}`}.`,
     }
   );
 }

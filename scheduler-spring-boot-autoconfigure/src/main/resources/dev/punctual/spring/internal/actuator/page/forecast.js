@@ -4,6 +4,7 @@ import { hasForecast, readForecast } from "./api.js";
 import { byId, html, setChildren, setText } from "./dom.js";
 import { count, MINUTE, number, SECOND, sum } from "./format.js";
 import { poll } from "./poll.js";
+import { isMainPoolUnused } from "./task.js";
 
 const INTERVAL = 20 * SECOND;
 const RETRY = 3 * SECOND;
@@ -103,14 +104,18 @@ function fixedSize() {
 }
 
 function drawPool() {
-  const size = triedPoolSize ?? fixedSize();
+  const isUnused = reading !== null && isMainPoolUnused(reading);
+  const size = triedPoolSize ?? (isUnused ? undefined : fixedSize());
   const { maxSize, virtualThreads } = reading?.pool ?? {};
   const growing = virtualThreads ? "a virtual thread for each run:" : "a pool that grows as needed:";
   byId("stepper").hidden = !size;
-  byId("fixed-pool").hidden = Boolean(size);
+  byId("fixed-pool").hidden = Boolean(size) || isUnused;
   byId("actual-pool").hidden = triedPoolSize === null;
-  byId("threads-word").title = !size && maxSize ? `Up to ${count(maxSize, "thread")}` : "";
-  setText(byId("threads-word"), size ? `thread${size === 1 ? "" : "s"}:` : growing);
+  byId("threads-word").title = !size && !isUnused && maxSize ? `Up to ${count(maxSize, "thread")}` : "";
+  setText(
+    byId("threads-word"),
+    size ? `thread${size === 1 ? "" : "s"}:` : isUnused ? "the application's own schedulers:" : growing,
+  );
   if (size && document.activeElement !== poolInput) {
     poolInput.value = size;
   }

@@ -60,8 +60,6 @@ export const count = (amount, noun) => `${number(amount)} ${noun}${amount === 1 
 
 export const sum = (list, value) => list.reduce((total, entry) => total + value(entry), 0);
 
-export const sentence = (clause) => `${clause[0].toUpperCase()}${clause.slice(1)}.`;
-
 export const simpleName = (type) => type.split(".").at(-1);
 
 /** A duration as properties spell it, in the largest unit that is exact. */

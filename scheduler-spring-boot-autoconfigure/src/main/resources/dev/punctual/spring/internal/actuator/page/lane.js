@@ -1,6 +1,6 @@
 // Draws one lane. Marks are labelled in place wherever there is room, so that the picture needs no legend.
 
-import { bucketShapes, bucketWordings } from "./bucket.js";
+import { bucketShapes, streakWordings } from "./bucket.js";
 import { svg } from "./dom.js";
 import { names, number, OUTCOMES, relative, span } from "./format.js";
 import { fitting, Labels, widthOf } from "./labels.js";
@@ -12,7 +12,7 @@ const CROSS = 3.5;
 const LEAST_TARGET = 10;
 const PREVIEWED_FIRES = 10;
 
-const loss = ({ count = 0, missed = 0, failed = 0 }) => count + missed + failed;
+const loss = ({ count = 0, streak }) => count + (streak ? streak.missed + streak.failed : 0);
 
 export class Lane {
   /** The marks that were drawn, in order of time, each with its `element`. */
@@ -77,16 +77,10 @@ export class Lane {
   #bucket(bucket, left, right) {
     const end = Math.min(right, this.#view.nowX);
     const box = { x: left, y: this.#middle - BAR / 2, width: end - left, height: BAR };
-    const wordings = bucketWordings(
-      bucket,
-      this.#view,
-      this.drawn.every((mark) => mark.kind !== "bucket"),
-    );
-    return [
-      this.#target(left, end, 0),
-      ...bucketShapes(bucket, box, this.#view),
-      this.#labels.place(wordings, left, end),
-    ];
+    const isWorst = this.drawn.every((mark) => mark.kind !== "bucket");
+    const wordings = bucket.streak ? streakWordings(bucket, isWorst, this.#view.now) : [];
+    const labelEnd = bucket.wide && bucket.streak ? Math.min(this.#view.x(bucket.streak.to), this.#view.nowX) : end;
+    return [this.#target(left, end, 0), ...bucketShapes(bucket, box), this.#labels.place(wordings, left, labelEnd)];
   }
 
   #run(run, left, right) {

@@ -8,27 +8,49 @@ export const NOTICEABLE_WAIT = 100;
 
 /** Returns a task's marks in order of time. Each has a `kind`, `from` and `to`; one that goes on ends at infinity. */
 export function marksOf(task, forecast, period, now) {
-  return [...buckets(task, period), ...past(task, period), ...future(task, forecast, now)]
+  // Where every run is known and no fire was lost, the runs say more than their buckets, at any range.
+  const hasLosses = bucketsIn(task, period).some(({ missed, skipped }) => missed + skipped > 0);
+  const wide = period.wide && (hasLosses || task.runsKnownSince > period.from);
+  return [...withStreaks(buckets(task, period, wide)), ...past(task, wide), ...future(task, forecast, now)]
     .map((mark) => ({ ...mark, task }))
     .sort((left, right) => left.from - right.from);
 }
 
 /** In a narrow period a bucket only stands in for runs and misses that are no longer kept, and is drawn `until` those. */
-function buckets(task, period) {
+function buckets(task, period, wide) {
   const until = (bucket) =>
-    period.wide ? Infinity : Math.max(task.runsKnownSince, bucket.missed > 0 ? task.missesKnownSince : -Infinity);
+    wide ? Infinity : Math.max(task.runsKnownSince, bucket.missed > 0 ? task.missesKnownSince : -Infinity);
   return bucketsIn(task, period)
     .filter((bucket) => until(bucket) > Math.max(bucket.from, period.from))
     .filter(({ started, failed, missed, skipped, longest }) => started + failed + missed + skipped + longest > 0)
     .map((bucket) => ({
       ...bucket,
       kind: "bucket",
+      wide,
       until: Math.min(until(bucket), bucket.to),
       stretches: task.stretches.filter((miss) => touches(bucket, miss)).sort((left, right) => right.count - left.count),
     }));
 }
 
-function past(task, { wide }) {
+/** Neighbouring buckets with losses share one label. The first of them gets their `streak`, which has the sums. */
+function withStreaks(marks) {
+  let streak = null;
+  return marks.map((bucket) => {
+    const { from, to, missed, failed, stretches } = bucket;
+    if (missed + failed === 0) {
+      return bucket;
+    }
+    if (bucket.wide && streak?.to === from) {
+      const all = [...streak.stretches, ...stretches].sort((left, right) => right.count - left.count);
+      Object.assign(streak, { to, missed: streak.missed + missed, failed: streak.failed + failed, stretches: all });
+      return bucket;
+    }
+    streak = { from, to, missed, failed, stretches };
+    return { ...bucket, streak };
+  });
+}
+
+function past(task, wide) {
   const runs = wide ? [] : task.runs.map((run) => ({ ...run, kind: "run" }));
   if (task.running) {
     const { due, start } = task.running;

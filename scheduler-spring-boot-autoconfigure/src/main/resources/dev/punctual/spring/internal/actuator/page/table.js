@@ -57,7 +57,7 @@ function fillRow(row, task, now) {
     setText(element.lastChild, note);
   });
   row.querySelector("a").href = task.keyed ? keysLink(task.name) : taskLink(task.name);
-  drawButtons(row.querySelector(".actions"), task, ["pause", "resume", "run"]);
+  drawButtons(row.querySelector(".actions"), task, ["pause", "run"]);
 }
 
 function nameCell(task) {

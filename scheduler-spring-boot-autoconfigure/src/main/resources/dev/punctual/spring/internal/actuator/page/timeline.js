@@ -72,12 +72,12 @@ export function slideTimeline(now) {
 }
 
 /** A live view looks ahead too, but less far at ranges that the forecast does not reach. */
-function viewOf({ from, to, range, live, wide }, now, roomy) {
+function viewOf({ from, to, range, live }, now, roomy) {
   const { width } = plot.getBoundingClientRect();
   const nowX = live ? Math.round(width * (range < DAY ? 2 / 3 : 0.82)) : width;
   const scale = nowX / range;
   const x = (time) => nowX + (time - to) * scale;
-  return { now, nowX, width, scale, roomy, live, wide, x, from, to: to + (width - nowX) / scale };
+  return { now, nowX, width, scale, roomy, live, x, from, to: to + (width - nowX) / scale };
 }
 
 function withBlockersAboveVictims(tasks, forecasts, period) {
@@ -128,19 +128,17 @@ function clipped(x, width, height, content) {
 
 /** A run that costs fires casts a shadow onto them, which ties the two lanes together. */
 function shadows(marks, middles, kind) {
-  const columns = marks
-    .filter((mark) => mark.kind === kind && (mark.stretches?.[0] ?? mark).reason === "starved")
-    .flatMap((miss) =>
-      marks
-        .filter((run) => causes(run, miss))
-        .map((run) => {
-          const [top, bottom] = [middles.get(run.task.name), middles.get(miss.task.name)].sort((a, b) => a - b);
-          const { left, to, until = to } = run.kind === "bucket" ? miss : run;
-          const right = Math.min(view.x(until), view.width);
-          return svg("rect", { x: left, y: top, width: Math.max(right - left, 0), height: bottom - top });
-        }),
-    );
-  return svg("g", { class: `shadows of-${kind}` }, ...columns);
+  const columns = new Map();
+  const starved = marks.filter((mark) => mark.kind === kind && (mark.stretches?.[0] ?? mark).reason === "starved");
+  for (const miss of starved) {
+    for (const run of marks.filter((suspect) => causes(suspect, miss))) {
+      const [top, bottom] = [middles.get(run.task.name), middles.get(miss.task.name)].sort((a, b) => a - b);
+      const { left, to, until = to } = run.kind === "bucket" ? miss : run;
+      const width = Math.max(Math.min(view.x(until), view.width) - left, 2);
+      columns.set(`${left} ${top} ${bottom}`, svg("rect", { x: left, y: top, width, height: bottom - top }));
+    }
+  }
+  return svg("g", { class: `shadows of-${kind}` }, ...columns.values());
 }
 
 function axis(height) {
