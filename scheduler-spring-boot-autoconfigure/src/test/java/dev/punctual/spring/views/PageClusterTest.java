@@ -51,6 +51,10 @@ class PageClusterTest {
                 browser.awaitText("#refusal", refusal -> refusal.containsIgnoringCase("database"));
                 browser.awaitText(
                         "#headline-title", headline -> headline.isEqualTo("The cluster's database is out of reach"));
+
+                browser.open(west, "#task=billing");
+                assertThat(browser.texts("#task-name, #headline-title"))
+                        .containsExactly("billing", "The cluster's database is out of reach");
             }
         }
     }

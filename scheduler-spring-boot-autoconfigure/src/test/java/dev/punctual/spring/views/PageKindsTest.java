@@ -2,8 +2,13 @@ package dev.punctual.spring.views;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.punctual.spring.KeyedSchedules;
+import dev.punctual.spring.KeyedTask;
+import dev.punctual.spring.PunctualTaskScheduler;
+import dev.punctual.spring.PunctualTaskSchedulerBuilder;
 import dev.punctual.spring.TaskName;
 import dev.punctual.spring.views.App.Stack;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -38,8 +43,46 @@ class PageKindsTest {
         }
     }
 
+    @Test
+    void aKeyedMethodIsOneRowThatLeadsToItsKeysAndDoesNotHideAFailingOne() {
+        try (App app = App.start(Stack.MVC, List.of(VirtualClock.class, Digests.class), App.WRITES_OPEN)) {
+            KeyedSchedules schedules = app.context().getBean(KeyedSchedules.class);
+            schedules.putFixedRate("digest", "broken", Duration.ofMinutes(7));
+            schedules.putFixedRate("digest", "sound", Duration.ofMinutes(1));
+            app.time().advance(Duration.ofMinutes(10));
+
+            browser.open(app, "#range=1m");
+            assertThat(browser.texts("#rows a, #rows .chip, #rows button"))
+                    .containsExactly("digest", "scheduled · 2 keys");
+            assertThat(browser.texts("#headline-title"))
+                    .singleElement()
+                    .asString()
+                    .startsWith("digest.broken failed at");
+
+            browser.click("#rows a");
+            browser.awaitText("#rows a", names -> names.isEqualTo("digest.broken\ndigest.sound"));
+            browser.press("Pause digest.broken");
+            browser.confirm("digest.broken is paused.");
+            browser.awaitText("#rows .chip", states -> states.contains("paused · a key of digest"));
+        }
+    }
+
+    static class Digests {
+        @KeyedTask("digest")
+        void send(String key) {
+            if (key.equals("broken")) {
+                throw new IllegalStateException("No such mailbox");
+            }
+        }
+    }
+
     static class Elsewhere {
-        @Bean(defaultCandidate = false)
+        @Bean
+        PunctualTaskScheduler taskScheduler(PunctualTaskSchedulerBuilder builder) {
+            return builder.build();
+        }
+
+        @Bean
         ThreadPoolTaskScheduler mailer() {
             return new ThreadPoolTaskScheduler();
         }

@@ -12,7 +12,7 @@ export function bucketShapes(bucket, { x, y, width, height }) {
   const counts = { missed, failed, ran: Math.max(started - failed, 0), skipped };
   const total = Object.values(counts).reduce((sum, amount) => sum + amount);
   const parts = total === 0 ? [["ran", 1]] : Object.entries(counts).filter(([, amount]) => amount > 0);
-  const bar = { x: x + 0.5, width: Math.max(width - 1, 1.5) };
+  const bar = { x: x + 0.5, width: Math.max(width - 1, missed + failed > 0 ? 3 : 1.5) };
   if (!wide) {
     const isExplained = (part) => part === "missed" && unexplained(bucket) === 0;
     const [part] = parts.find(([name]) => !isExplained(name)) ?? [];

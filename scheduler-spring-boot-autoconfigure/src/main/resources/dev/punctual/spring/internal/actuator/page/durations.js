@@ -19,7 +19,7 @@ export function drawDurations(task, period, now) {
   const longest = Math.max(...runs.map((run) => run.to - run.from), ...buckets.map((bucket) => bucket.longest));
   const isEmpty = runs.length + buckets.length === 0;
   const key = buckets.length > 0 ? "A dot is a run, and a bar the longest run of its time." : "A dot is a run.";
-  setText(byId("durations-note"), isEmpty ? `No run ended ${periodWords(period, now)}.` : key);
+  setText(byId("durations-note"), isEmpty ? `No run ended ${periodWords(period)}.` : key);
   chart.toggleAttribute("hidden", isEmpty);
   if (isEmpty) {
     return;

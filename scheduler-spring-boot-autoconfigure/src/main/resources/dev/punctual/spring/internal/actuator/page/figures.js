@@ -2,12 +2,10 @@
 
 import { byId, html, setChildren } from "./dom.js";
 import { millis, number } from "./format.js";
-import { isMainPoolUnused } from "./task.js";
 
 const LONG_WAIT = 2000;
 
-export function drawFigures(reading) {
-  const { pool, pools, queue, cronMissed } = reading;
+export function drawFigures({ watchingOnly, pool, pools, queue, cronMissed }) {
   const main = [
     figure(pool.virtualThreads ? "Virtual threads busy" : "Threads busy", busy(pool)),
     figure("Queued", number(queue.depth)),
@@ -16,7 +14,7 @@ export function drawFigures(reading) {
   byId("figures").hidden = false;
   setChildren(
     byId("figures"),
-    ...(isMainPoolUnused(reading) ? [] : main),
+    ...(watchingOnly ? [] : main),
     ...pools.map((named) => figure(`Pool ${named.name}`, `${busy(named)} busy`, lateness(named.queue))),
     figure("Cron fires missed in all", number(cronMissed), cronMissed > 0 ? "missed" : ""),
   );

@@ -1,6 +1,6 @@
 // What is wrong with the tasks on the page: at most one finding of each kind, gravest kind first.
 
-import { linkTo, place, taskLink } from "./address.js";
+import { keysLink, linkTo, place, taskLink } from "./address.js";
 import { cause, clock, count, during, millis, MINUTE, names, OUTCOMES, span, sum } from "./format.js";
 import { bucketsIn, overlap, worstStretches } from "./history.js";
 import { periodWords, zoomTo } from "./period.js";
@@ -14,14 +14,14 @@ export function findingsOf(tasks, context) {
     const found = tasks.map((task) => [task, finding(task, context)]).filter(([, item]) => item);
     const [task, item] = found[0] ?? [];
     const others = found.length > 1 ? ` (and ${count(found.length - 1, "other task")})` : "";
-    const link = task && !place().task ? ["Open the task", taskLink(task.name)] : undefined;
+    const link = task && place().task !== task.name ? ["Open the task", taskLink(task.name)] : undefined;
     return item && { link, ...item, title: item.title + others };
   };
   const inPeriod = worstStretch(tasks, context) ?? first(missedInBuckets);
   return [
     ...[ended, silent, failing].map(first),
     inPeriod,
-    ...[hanging, waiting, failedEarlier, aboutToMiss, paused].map(first),
+    ...[hanging, waiting, failedEarlier, keyFailed, aboutToMiss, paused].map(first),
     !inPeriod && (missedAtAnotherTime(tasks, context) ?? first(missedByKeys)),
   ].filter(Boolean);
 }
@@ -48,6 +48,7 @@ function failing(task, { now }) {
   const run = task.runs.at(-1);
   return (
     lastRunFailed(task) &&
+    !task.keyed &&
     task.state !== "disabled" && {
       tone: "bad",
       title: `${task.name} ${OUTCOMES[run.outcome].toLowerCase()} at ${clock(run.to, now)}`,
@@ -67,7 +68,7 @@ function worstStretch(tasks, { period, now }) {
     miss && {
       tone: "bad",
       title: `${miss.task.name} missed ${count(miss.count, "fire")} ${during(miss, now)}`,
-      detail: `The worst stretch ${tasks.every(isSurelyWorst) ? "" : "still on record "}${periodWords(period, now)}: ${cause(miss)}.`,
+      detail: `The worst stretch ${tasks.every(isSurelyWorst) ? "" : "still on record "}${periodWords(period)}: ${cause(miss)}.`,
       link: zoom(miss),
     }
   );
@@ -92,7 +93,7 @@ function missedAtAnotherTime(tasks, { period, now }) {
   return (
     miss && {
       tone: "late",
-      title: `No fire was missed ${periodWords(period, now)}`,
+      title: `No fire was missed ${periodWords(period)}`,
       detail: `But ${miss.task.name} missed ${count(miss.count, "fire")} ${during(miss, now)}, because ${cause(miss)}.`,
       link: zoom(miss),
     }
@@ -136,7 +137,7 @@ function failedEarlier(task, { period, now }) {
     task.runsKnownSince <= period.from
       ? task.runs.filter((run) => run.outcome !== "success" && overlap(run, period))
       : bucketsIn(task, period).filter((bucket) => bucket.failed > 0);
-  if (failures.length === 0 || lastRunFailed(task)) {
+  if (failures.length === 0 || lastRunFailed(task) || task.keyed) {
     return null;
   }
   const when = during({ from: failures[0].from, to: Math.min(failures.at(-1).to, now) }, now);
@@ -148,6 +149,19 @@ function failedEarlier(task, { period, now }) {
     )} ${when}`,
     detail: `${task.runs.length > 0 ? "It has succeeded since. " : ""}${task.lastError ? `Its last error: ${errorWords(task.lastError)}` : ""}`,
   };
+}
+
+function keyFailed({ name, keyed, lastError }, { period, now }) {
+  const time = Date.parse(lastError?.time);
+  return (
+    keyed &&
+    time >= period.from && {
+      tone: "late",
+      title: `A key of ${name} last failed at ${clock(time, now)}`,
+      detail: errorWords(lastError),
+      link: ["See its keys", keysLink(name)],
+    }
+  );
 }
 
 function aboutToMiss({ name }, { predictions, now }) {

@@ -4,7 +4,6 @@ import { hasForecast, readForecast } from "./api.js";
 import { byId, html, setChildren, setText } from "./dom.js";
 import { count, MINUTE, number, SECOND, sum } from "./format.js";
 import { poll } from "./poll.js";
-import { isMainPoolUnused } from "./task.js";
 
 const INTERVAL = 20 * SECOND;
 const RETRY = 3 * SECOND;
@@ -104,7 +103,7 @@ function fixedSize() {
 }
 
 function drawPool() {
-  const isUnused = reading !== null && isMainPoolUnused(reading);
+  const isUnused = Boolean(reading?.watchingOnly);
   const size = triedPoolSize ?? (isUnused ? undefined : fixedSize());
   const { maxSize, virtualThreads } = reading?.pool ?? {};
   const growing = virtualThreads ? "a virtual thread for each run:" : "a pool that grows as needed:";
@@ -138,7 +137,7 @@ function verdictOn(forecast) {
   return [missed === 0 ? "good" : "bad", verdict, advice(forecast).filter(Boolean).join(" ")];
 }
 
-function advice({ missed, tried, recommendedPoolSize, poolSize, pools = [], tasks }) {
+function advice({ missed, tried, recommendedPoolSize, poolSize, pools, tasks }) {
   const unknown = tasks.filter((task) => task.durationSource === "unknown").length;
   const starved = sum(tasks, (task) => task.missedByReason.starved ?? 0);
   const incurable = sum(tasks, (task) => task.missed) - starved;

@@ -12,7 +12,10 @@ const CROSS = 3.5;
 const LEAST_TARGET = 10;
 const PREVIEWED_FIRES = 10;
 
-const loss = ({ count = 0, streak }) => count + (streak ? streak.missed + streak.failed : 0);
+function loss(mark) {
+  const { count = 0, missed = 0, failed = 0 } = mark.streak ?? mark;
+  return count + missed + failed;
+}
 
 export class Lane {
   /** The marks that were drawn, in order of time, each with its `element`. */
@@ -80,7 +83,8 @@ export class Lane {
     const isWorst = this.drawn.every((mark) => mark.kind !== "bucket");
     const wordings = bucket.streak ? streakWordings(bucket, isWorst, this.#view.now) : [];
     const labelEnd = bucket.wide && bucket.streak ? Math.min(this.#view.x(bucket.streak.to), this.#view.nowX) : end;
-    return [this.#target(left, end, 0), ...bucketShapes(bucket, box), this.#labels.place(wordings, left, labelEnd)];
+    const target = this.#target(left, end, loss(bucket) > 0 ? TICK : 0);
+    return [target, ...bucketShapes(bucket, box), this.#labels.place(wordings, left, labelEnd)];
   }
 
   #run(run, left, right) {

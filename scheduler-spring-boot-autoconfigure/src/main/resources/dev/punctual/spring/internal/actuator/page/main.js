@@ -44,8 +44,8 @@ function accept(answer) {
     clockOffset = answer.offset;
   }
   const before = reading?.place;
-  const lanes = remember([...answer.blockers, ...answer.tasks]);
-  reading = { ...answer, lanes, tasks: lanes.slice(answer.blockers.length) };
+  const lanes = remember([...answer.extras, ...answer.tasks]);
+  reading = { ...answer, lanes, tasks: lanes.slice(answer.extras.length) };
   failure = null;
   readAt = performance.now();
   followReading(reading);

@@ -10,7 +10,7 @@ export const NOTICEABLE_WAIT = 100;
 export function marksOf(task, forecast, period, now) {
   // Where every run is known and no fire was lost, the runs say more than their buckets, at any range.
   const hasLosses = bucketsIn(task, period).some(({ missed, skipped }) => missed + skipped > 0);
-  const wide = period.wide && (hasLosses || task.runsKnownSince > period.from);
+  const wide = period.wide && !task.keyed && (hasLosses || task.runsKnownSince > period.from);
   return [...withStreaks(buckets(task, period, wide)), ...past(task, wide), ...future(task, forecast, now)]
     .map((mark) => ({ ...mark, task }))
     .sort((left, right) => left.from - right.from);

@@ -1,6 +1,6 @@
 // The period that the timeline and the summary cover: a range back from now, or from the instant in the address.
 
-import { between, DAY, HOUR, MINUTE, SECOND, shortDuration } from "./format.js";
+import { DAY, HOUR, MINUTE, SECOND, shortDuration } from "./format.js";
 
 export const RANGES = new Map([
   [MINUTE, "minute"],
@@ -67,6 +67,6 @@ export function periodEnding(to, range) {
   return { range: shortDuration(range), to: end };
 }
 
-export function periodWords({ from, to, range, live }, now) {
-  return live ? `in the last ${RANGES.get(range) ?? shortDuration(range)}` : `from ${between(from, to, now)}`;
+export function periodWords({ range, live }) {
+  return live ? `in the last ${RANGES.get(range) ?? shortDuration(range)}` : "in the time shown";
 }

@@ -7,7 +7,7 @@ import { overlap, toMiss } from "./history.js";
 import { periodFor, settleRange } from "./period.js";
 
 export const PAGE_SIZE = 20;
-const EXTRA_BLOCKERS = 3;
+const EXTRA_LANES = 3;
 const HISTORY_LASTS = 10 * SECOND;
 
 let lastHistory = null;
@@ -21,12 +21,13 @@ export async function read(place) {
   const offset = now - performance.now();
   const period = periodFor(place, now);
   const history = reach(period, now);
-  const histories = await readHistories(place, overview, history);
-  const tasks = overview.tasks.map((task) => ({ ...task, ...histories.get(task.name) }));
+  const { byName, worstKeys } = await readHistories(place, overview, history);
+  const tasks = overview.tasks.map((task) => ({ ...task, ...byName.get(task.name) }));
   if (settleRange(place, tasks, now)) {
     return read(place);
   }
-  return { ...overview, place, offset, tasks, blockers: await readAbsentBlockers(tasks, period, history) };
+  const extras = await readAbsent([...blockersOf(tasks, period), ...worstKeys], tasks, history);
+  return { ...overview, place, offset, tasks, extras };
 }
 
 async function readOverview(place, history) {
@@ -59,11 +60,28 @@ async function readHistories(place, { instance, now, tasks }, history) {
   const question = `${instance} ${history}`;
   const isFresh = lastHistory?.question === question && Math.abs(Date.parse(now) - lastHistory.at) < HISTORY_LASTS;
   if (!isFresh || tasks.some(({ name }) => !lastHistory.byName.has(name))) {
-    const answer = await readOverview(place, history);
+    const answer = await readOverview(place, history).catch(withoutDatabase);
     const entries = answer.tasks.map((task) => [task.name, { history: task.history, worstMisses: task.worstMisses }]);
-    lastHistory = { question, at: Date.parse(now), byName: new Map(entries) };
+    lastHistory = { question, at: Date.parse(now), byName: new Map(entries), worstKeys: await readWorstKeys(tasks) };
   }
-  return lastHistory.byName;
+  return lastHistory;
+}
+
+/** A keyed method's row has only totals, in which one failing key would be lost. */
+async function readWorstKeys(tasks) {
+  const asked = tasks
+    .filter((task) => task.keyed && (task.lastError || task.fires.missed > 0))
+    .slice(0, EXTRA_LANES)
+    .map(({ name }) => readTasks({ keysOf: name, sort: "worst", size: 1 }).catch(withoutDatabase));
+  return (await Promise.all(asked)).flatMap((answer) => answer.tasks.map((key) => key.name));
+}
+
+/** While the cluster's database is down, a task's last reading can be shown but its history cannot. */
+function withoutDatabase(failure) {
+  if (failure.status !== 503) {
+    throw failure;
+  }
+  return { tasks: [] };
 }
 
 /** How far back to ask. A fixed period is rounded up to days, so that the question does not change each minute. */
@@ -72,13 +90,18 @@ function reach({ from, range, live }, now) {
 }
 
 /** A task that starves others may be healthy itself, and so far down the list. Its lane is needed here. */
-async function readAbsentBlockers(tasks, period, history) {
+function blockersOf(tasks, period) {
   const stretches = tasks
     .flatMap((task) => [...(task.worstMisses ?? []), ...task.recentMisses].map(toMiss))
     .filter((miss) => overlap(miss, period))
     .sort((left, right) => right.count - left.count);
   const blockers = new Set([...stretches, ...tasks].flatMap(({ blockedBy }) => blockedBy));
   tasks.forEach((task) => blockers.delete(task.name));
-  const asked = [...blockers].slice(0, EXTRA_BLOCKERS).map((name) => readTask(name, { history }));
+  return [...blockers].slice(0, EXTRA_LANES);
+}
+
+async function readAbsent(names, tasks, history) {
+  const absent = [...new Set(names)].filter((name) => !tasks.some((task) => task.name === name));
+  const asked = absent.map((name) => readTask(name, { history }));
   return (await Promise.allSettled(asked)).map((answer) => answer.value).filter(Boolean);
 }

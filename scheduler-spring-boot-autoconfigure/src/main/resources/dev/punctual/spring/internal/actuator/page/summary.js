@@ -27,7 +27,8 @@ function aboutTasks(situation) {
     return [{ tone: "none", ...nothingToShow(reading.place) }];
   }
   const predictions = forecast.whatIf ? new Map() : forecast.predictions;
-  return [...findingsOf(reading.tasks, { predictions, period, now }), ...doubtsAboutForecast(situation)];
+  const keys = reading.lanes.filter((lane) => lane.keyOf && !reading.tasks.includes(lane));
+  return [...findingsOf([...keys, ...reading.tasks], { predictions, period, now }), ...doubtsAboutForecast(situation)];
 }
 
 function nothingToShow({ task, search, keysOf }) {
@@ -37,9 +38,9 @@ function nothingToShow({ task, search, keysOf }) {
   return { title: "No tasks yet", detail: "Each @Scheduled method gets a lane here as soon as it is scheduled." };
 }
 
-function nothingWrong({ reading, forecast, period, now }) {
+function nothingWrong({ reading, forecast, period }) {
   const { task, search, keysOf } = reading.place;
-  const detail = `No run failed and no fire was missed ${periodWords(period, now)}.`;
+  const detail = `No run failed and no fire was missed ${periodWords(period)}.`;
   if (task && isOutOfUse(reading.tasks[0])) {
     return { tone: "none", title: `This task is ${reading.tasks[0].state}`, detail: "It will not fire." };
   }

@@ -33,10 +33,6 @@ export function traitsOf(task) {
   ].filter(Boolean);
 }
 
-/** Where every task runs on another scheduler, the main pool's figures say nothing. */
-export const isMainPoolUnused = ({ pool, queue, tasks }) =>
-  pool.active + queue.overdue === 0 && tasks.length > 0 && tasks.every((task) => task.watched);
-
 export function shareThreads(one, other) {
   const dedicated = one.settings.dedicatedThread || other.settings.dedicatedThread;
   return !dedicated && one.scheduler === other.scheduler && one.pool === other.pool;

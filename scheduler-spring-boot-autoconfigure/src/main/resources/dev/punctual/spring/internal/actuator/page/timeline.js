@@ -100,10 +100,14 @@ function drawNames(tasks, period) {
   tasks.forEach((task, index) => {
     const [link, note] = rows[index].children;
     const idle = isPaused(task) || isOutOfUse(task);
-    const words = idle ? [stateOf(task).words] : period.wide ? [] : [scheduleWords(task), ...traitsOf(task)];
+    const about =
+      period.wide && task.history ? [totalWords(task, period)] : idle ? [] : [scheduleWords(task), ...traitsOf(task)];
     rows[index].classList.toggle("idle", idle);
     link.href = taskLink(task.name);
-    setText(note, [...words, ...(period.wide && task.history ? [totalWords(task, period)] : [])].join(" · "));
+    setText(
+      note,
+      task.keyed ? "the latest runs of its keys" : [...(idle ? [stateOf(task).words] : []), ...about].join(" · "),
+    );
     note.title = note.textContent;
   });
   return rows;
