@@ -11,6 +11,7 @@ import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.openqa.selenium.Keys;
 
 /** The page as an application fills, grows and goes away. */
 @Tag("browser")
@@ -152,12 +153,19 @@ class PageStatesTest {
     }
 
     @Test
-    void aForecastThatIsRefusedIsNotTakenForGoodNews() {
-        try (App app = App.start(Stack.MVC, List.of(VirtualClock.class), WITH_FORECAST[0])) {
-            app.named("flood").scheduleAtFixedRate(() -> {}, Shop.OPENING.plusSeconds(60), Duration.ofMillis(1));
+    void aLossForecastOnAnotherPageOrARefusedForecastIsNotTakenForGoodNews() {
+        try (App app = App.shop(Stack.MVC, WITH_FORECAST)) {
+            for (int index = 0; index < 20; index++) {
+                app.named("a-" + index).schedule(() -> {}, Shop.at("12:00:02"));
+            }
             browser.open(app);
+            assertThat(browser.texts("#rows a")).doesNotContain(Shop.HEARTBEAT);
+            browser.awaitText("h2", headline -> headline.isEqualTo("heartbeat.send is forecast to miss 60 fires"));
 
-            browser.awaitText(".lead", lead -> lead.contains("There is no forecast", "fires"));
+            browser.evaluate("horizon.options[0].value = '400d'");
+            browser.find("#horizon").sendKeys(Keys.HOME);
+
+            browser.awaitText(".lead", lead -> lead.contains("There is no forecast", "366"));
         }
     }
 

@@ -10,18 +10,24 @@ const LONG_WAIT = 2000;
 const TIMES_THE_USUAL = 10;
 
 export function findingsOf(tasks, context) {
-  const first = (finding) => {
-    const found = tasks.map((task) => [task, finding(task, context)]).filter(([, item]) => item);
+  const firstOf = (candidates, finding) => {
+    const found = candidates.map((task) => [task, finding(task, context)]).filter(([, item]) => item);
     const [task, item] = found[0] ?? [];
     const others = found.length > 1 ? ` (and ${count(found.length - 1, "other task")})` : "";
     const link = task && place().task !== task.name ? ["Open the task", taskLink(task.name)] : undefined;
     return item && { link, ...item, title: item.title + others };
   };
+  const first = (finding) => firstOf(tasks, finding);
+  // A task with a clean record may be on any page, so the whole list speaks for every task of the forecast.
+  const { task: opened, search, keysOf } = place();
+  const foreseen = opened || search || keysOf ? tasks : [...context.predictions.values()];
   const inPeriod = worstStretch(tasks, context) ?? first(missedInBuckets);
   return [
     ...[ended, silent, failing].map(first),
     inPeriod,
-    ...[hanging, waiting, failedEarlier, keyFailed, aboutToMiss, paused].map(first),
+    ...[hanging, waiting, failedEarlier, keyFailed].map(first),
+    firstOf(foreseen, aboutToMiss),
+    first(paused),
     !inPeriod && (missedAtAnotherTime(tasks, context) ?? first(missedByKeys)),
   ].filter(Boolean);
 }
