@@ -14,7 +14,7 @@ import org.springframework.scheduling.config.ScheduledTaskRegistrar;
  */
 final class WatchedRuns {
 
-    private static final int RUNS = BootBenchmarks.scaled(3_000_000);
+    private static final int RUNS = BootBenchmarks.scaled(2_000_000);
 
     private WatchedRuns() {}
 

@@ -30,11 +30,11 @@ import org.springframework.aop.support.Pointcuts;
  */
 public final class MethodInterceptors {
 
-    private static final String HANDOVER = AsyncRun.class.getName();
+    private static final String RUN_ATTRIBUTE = AsyncRun.class.getName();
 
-    private static final MethodInterceptor BEFORE_ASYNC = MethodInterceptors::handOver;
+    private static final MethodInterceptor BEFORE_ASYNC = MethodInterceptors::beforeAsync;
     private static final MethodInterceptor AFTER_ASYNC =
-            invocation -> ((ProxyMethodInvocation) invocation).getUserAttribute(HANDOVER) instanceof AsyncRun run
+            invocation -> ((ProxyMethodInvocation) invocation).getUserAttribute(RUN_ATTRIBUTE) instanceof AsyncRun run
                     ? run.proceed(invocation)
                     : invocation.proceed();
     private static final MethodInterceptor INNERMOST = invocation -> {
@@ -93,13 +93,13 @@ public final class MethodInterceptors {
         return advisor;
     }
 
-    private static @Nullable Object handOver(MethodInvocation invocation) throws Throwable {
+    private static @Nullable Object beforeAsync(MethodInvocation invocation) throws Throwable {
         TrackedRun run = TrackedRun.take();
         if (run == null) {
             return invocation.proceed();
         }
         AsyncRun async = new AsyncRun(run.continued());
-        ((ProxyMethodInvocation) invocation).setUserAttribute(HANDOVER, async);
+        ((ProxyMethodInvocation) invocation).setUserAttribute(RUN_ATTRIBUTE, async);
         run.attempt.onInterrupt(() -> async.abandon(
                 new CancellationException("Cancelled while it waited for a thread of its @Async executor")));
         try {

@@ -63,7 +63,7 @@ final class WatchingScheduler implements TaskScheduler {
     @Override
     public @Nullable ScheduledFuture<?> schedule(Runnable task, Trigger trigger) {
         if (trigger.getClass() != CronTrigger.class) {
-            return handOver(task, wrapper -> target.schedule(wrapper, new WatchedTrigger(task, trigger)));
+            return scheduleWrapped(task, wrapper -> target.schedule(wrapper, new WatchedTrigger(task, trigger)));
         }
         begin(
                 task,
@@ -75,7 +75,7 @@ final class WatchingScheduler implements TaskScheduler {
                                 Dst.SPRING)
                         : Crons.of((CronTrigger) trigger, getClock()),
                 null);
-        return handOver(task, wrapper -> target.schedule(wrapper, trigger));
+        return scheduleWrapped(task, wrapper -> target.schedule(wrapper, trigger));
     }
 
     @Override
@@ -119,7 +119,7 @@ final class WatchingScheduler implements TaskScheduler {
             @Nullable Instant start,
             Function<Runnable, @Nullable ScheduledFuture<?>> call) {
         begin(task, schedule, start);
-        return Objects.requireNonNull(handOver(task, call));
+        return Objects.requireNonNull(scheduleWrapped(task, call));
     }
 
     private void begin(Runnable task, Schedule schedule, @Nullable Instant start) {
@@ -136,7 +136,7 @@ final class WatchingScheduler implements TaskScheduler {
         watch = starter.start(schedule, delay, declared.source().follow(work), overlaps);
     }
 
-    private @Nullable ScheduledFuture<?> handOver(
+    private @Nullable ScheduledFuture<?> scheduleWrapped(
             Runnable task, Function<Runnable, @Nullable ScheduledFuture<?>> call) {
         ScheduledFuture<?> future;
         try {
