@@ -4,6 +4,8 @@ import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.spring.internal.cluster.claim.Cluster;
+import dev.punctual.spring.internal.keyed.KeyedSpec;
+import dev.punctual.spring.internal.keyed.MethodKeys;
 import dev.punctual.spring.internal.registration.ClusterScope;
 import java.util.Map;
 import java.util.Optional;
@@ -13,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.context.SmartLifecycle;
 
 /** Joins the cluster when the first task needs it. */
-public final class LazyCluster implements ClusterScope, HealthDetails, SmartLifecycle {
+public final class LazyCluster implements ClusterScope, MethodKeys.InCluster, HealthDetails, SmartLifecycle {
 
     private final Supplier<Cluster> singleton;
 
@@ -35,6 +37,11 @@ public final class LazyCluster implements ClusterScope, HealthDetails, SmartLife
     @Override
     public ScheduledFuture<?> schedule(TaskSpec spec, Engine runsOn, boolean fromMethod) {
         return join().schedule(spec, runsOn, fromMethod);
+    }
+
+    @Override
+    public MethodKeys open(KeyedSpec method) {
+        return join().open(method);
     }
 
     private Cluster join() {

@@ -9,7 +9,6 @@ import dev.punctual.spring.internal.keyed.KeyedMethods.Opened;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
-import java.util.regex.Pattern;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
@@ -17,7 +16,6 @@ import org.springframework.util.StringUtils;
 /** Checks what tenants have typed, and passes it to the method's keys when the caller's transaction allows. */
 final class CheckedSchedules implements KeyedSchedules {
 
-    private static final Pattern KEY = Pattern.compile("[A-Za-z0-9._-]{1,200}");
     private static final Duration SHORTEST_INTERVAL = Duration.ofSeconds(1);
     private static final Duration FURTHEST = Duration.ofDays(36_525);
     private static final boolean HAS_TRANSACTIONS = ClassUtils.isPresent(
@@ -75,7 +73,7 @@ final class CheckedSchedules implements KeyedSchedules {
         Assert.notNull(task, "The task's name is null");
         Assert.notNull(key, "The key is null");
         Assert.isTrue(
-                KEY.matcher(key).matches(),
+                KeyedSpec.isKey(key),
                 () -> "'" + Log.oneLine(StringUtils.truncate(key, 200))
                         + "' cannot be a key. A key is 1 to 200 letters, digits, '.', '-' and '_'.");
         return methods.named(task);

@@ -97,7 +97,7 @@ public record KeyTotals(long keys, Fires fires, long manualRuns, long retries, l
                 List.of(),
                 waitingSince,
                 first(shown, TaskSnapshot::nextFire, Comparator.naturalOrder()),
-                Objects.requireNonNullElse(silence, Duration.ZERO));
+                silence == null || idle == State.DISABLED ? Duration.ZERO : silence);
     }
 
     private static Fires withWaiting(Fires settled, long waiting) {

@@ -8,6 +8,7 @@ import dev.punctual.spring.internal.cron.Crons;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 
 /**
  * A keyed method, with its settings.
@@ -18,6 +19,16 @@ import java.util.function.Function;
  */
 public record KeyedSpec(
         String name, Duration initialDelay, TaskSettings settings, boolean awaitsReady, Function<String, Work> work) {
+
+    private static final Pattern CHARACTERS = Pattern.compile("[A-Za-z0-9._-]*");
+
+    public static boolean isKey(String text) {
+        return !text.isEmpty() && text.length() <= 200 && couldBeInName(text);
+    }
+
+    public static boolean couldBeInName(String text) {
+        return CHARACTERS.matcher(text).matches();
+    }
 
     public String nameOf(String key) {
         return name + "." + key;

@@ -11,17 +11,16 @@ import com.github.kagkarlsson.scheduler.task.TaskInstance;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.Dialect;
 import dev.punctual.spring.internal.cluster.store.Sql;
-import dev.punctual.spring.internal.cluster.store.TaskTable;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Candidate;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
@@ -33,7 +32,7 @@ final class ClaimRepository extends JdbcTaskRepository {
 
     private final String cluster;
     private final ReplicaContext replica;
-    private final Map<String, ClusterTask> tasks;
+    private final Function<String, @Nullable ClusterTask> tasks;
     private final ClaimExecutor executor;
     private final BooleanSupplier running;
 
@@ -42,14 +41,14 @@ final class ClaimRepository extends JdbcTaskRepository {
             ReplicaContext replica,
             Sql sql,
             TaskResolver resolver,
-            Map<String, ClusterTask> tasks,
+            Function<String, @Nullable ClusterTask> tasks,
             ClaimExecutor executor,
             BooleanSupplier running) {
         super(
                 sql.dataSource(),
                 true,
                 customization(sql.dialect()),
-                TaskTable.NAME,
+                replica.table().name(),
                 resolver,
                 replica.identity(),
                 false,
@@ -68,7 +67,7 @@ final class ClaimRepository extends JdbcTaskRepository {
         List<QueuedClaim> claims = new ArrayList<>();
         List<Execution> executions = new ArrayList<>();
         for (Candidate row : due) {
-            ClusterTask task = tasks.get(row.task());
+            ClusterTask task = tasks.apply(row.task());
             if (task != null) {
                 claims.add(task.queuedClaim());
                 executions.add(execution(row.task(), null, row.version()));
@@ -139,12 +138,12 @@ final class ClaimRepository extends JdbcTaskRepository {
     }
 
     private boolean isClaimable(String name) {
-        ClusterTask task = tasks.get(name);
+        ClusterTask task = tasks.apply(name);
         return task != null && task.isClaimable();
     }
 
     private ClusterTask task(String name) {
-        return Objects.requireNonNull(tasks.get(name));
+        return Objects.requireNonNull(tasks.apply(name));
     }
 
     private Execution execution(String task, @Nullable Row row, long version) {

@@ -19,11 +19,12 @@ import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 
 /**
@@ -72,7 +73,7 @@ final class ClaimScheduler extends Scheduler {
             ReplicaContext replica,
             Sql sql,
             PollWaiter waiter,
-            Map<String, ClusterTask> tasks,
+            Function<String, @Nullable ClusterTask> tasks,
             BooleanSupplier running) {
         DbSchedulerVersion.requireOverridden(ClaimRepository.class, PollWaiter.class);
         Task<Row> all = Tasks.custom(cluster, Row.class)
@@ -94,8 +95,9 @@ final class ClaimScheduler extends Scheduler {
         }
     }
 
-    private static CompletionHandler<Row> hold(Row picked, ReplicaContext replica, Map<String, ClusterTask> tasks) {
-        ClusterTask task = Objects.requireNonNull(tasks.get(picked.task()));
+    private static CompletionHandler<Row> hold(
+            Row picked, ReplicaContext replica, Function<String, @Nullable ClusterTask> tasks) {
+        ClusterTask task = Objects.requireNonNull(tasks.apply(picked.task()));
         Claim claim = task.queuedClaim().claim();
         try {
             if (claim != null) {
@@ -113,8 +115,9 @@ final class ClaimScheduler extends Scheduler {
                 operations.reschedule(complete, complete.getExecution().getExecutionTime());
     }
 
-    private static void takeOver(Execution dead, ReplicaContext replica, Map<String, ClusterTask> tasks) {
-        ClusterTask task = Objects.requireNonNull(tasks.get(dead.getId()));
+    private static void takeOver(
+            Execution dead, ReplicaContext replica, Function<String, @Nullable ClusterTask> tasks) {
+        ClusterTask task = Objects.requireNonNull(tasks.apply(dead.getId()));
         try {
             task.takeOver((Row) dead.taskInstance.getData());
         } catch (UnreadableRowException unreadable) {

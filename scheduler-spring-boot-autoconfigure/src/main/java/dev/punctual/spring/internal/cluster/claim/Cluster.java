@@ -2,6 +2,8 @@ package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.spring.internal.keyed.KeyedSpec;
+import dev.punctual.spring.internal.keyed.MethodKeys;
 import java.util.Map;
 import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +18,8 @@ public interface Cluster extends AutoCloseable {
      * @param fromMethod whether it is a {@code @Scheduled} method, rather than a call from code
      */
     ScheduledFuture<?> schedule(TaskSpec spec, @Nullable Engine runsOn, boolean fromMethod);
+
+    MethodKeys open(KeyedSpec method);
 
     /** Returns what the health indicator shows, without blocking. */
     Map<String, Object> health();

@@ -169,7 +169,11 @@ final class ClusterTask implements NamedTask {
         return local.spec().settings().enabled()
                 && registrations.isLive()
                 && local.threads().openedAt() != Nanos.NEVER
-                && replica.clock().now() >= unreadableUntil;
+                && !isUnreadable();
+    }
+
+    boolean isUnreadable() {
+        return replica.clock().now() < unreadableUntil;
     }
 
     /** Makes the row unless it is there, and says whether this call did. */

@@ -17,12 +17,16 @@ import dev.punctual.spring.internal.cluster.store.TaskTable;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
 import dev.punctual.spring.internal.config.PunctualProperties.InitializeSchema;
+import dev.punctual.spring.internal.keyed.KeyedSpec;
+import dev.punctual.spring.internal.keyed.MethodKeys;
 import java.time.Instant;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
@@ -41,7 +45,10 @@ public final class DatabaseCluster implements Cluster {
 
     private final String name;
     private final Engine engine;
+    private final Sql sql;
     private final Sql reserved;
+    private final boolean createsTables;
+    private final List<ClusterKeys> keyed = new CopyOnWriteArrayList<>();
     private final ReplicaContext replica;
     private final DeclarationPublisher publisher;
     private final ClaimScheduler claims;
@@ -49,8 +56,7 @@ public final class DatabaseCluster implements Cluster {
     private final ScheduledExecutorService sweeper = ClusterThreads.timer("upkeep", 2);
     private final EndedTasks ended;
 
-    /** When a restored backup may next be warned of, on the monotonic clock. */
-    private final AtomicLong nextRestoreWarning = new AtomicLong(System.nanoTime());
+    
 
     /** When the views last read all rows. Written by whichever thread did. */
     private volatile Instant readAt;
@@ -61,7 +67,16 @@ public final class DatabaseCluster implements Cluster {
     /** Guarded by this. */
     private boolean stopped;
 
-    DatabaseCluster(String name, Engine engine, Sql sql, Sql reserved, HistoryTable history, ClusterTimings timings) {
+    DatabaseCluster(
+            String name,
+            Engine engine,
+            Sql sql,
+            Sql reserved,
+            HistoryTable history,
+            ClusterTimings timings,
+            boolean createsTables) {
+        this.sql = sql;
+        this.createsTables = createsTables;
         this.name = name;
         this.engine = engine;
         this.reserved = reserved;
@@ -82,15 +97,17 @@ public final class DatabaseCluster implements Cluster {
                 poller,
                 refresher,
                 new TaskHistories(history, health),
-                this::warnOfRestore,
+                new RestoreWarning(),
                 engine.listeners(),
                 engine::publish,
-                helpers);
+                helpers,
+                ReplicaCounts::new,
+                state -> {});
         ReplicaTable replicas = new ReplicaTable(reserved, name, replica::name, timings);
         this.publisher = new DeclarationPublisher(replica, replicas, tasks.values());
         this.ended = new EndedTasks(replica, replicas, this::forget);
         this.readAt = clock.instant();
-        this.claims = ClaimScheduler.of(name, replica, sql, waiter, tasks, engine::isRunning);
+        this.claims = ClaimScheduler.of(name, replica, sql, waiter, tasks::get, engine::isRunning);
     }
 
     /** Connects, and sees to the tables. */
@@ -104,7 +121,7 @@ public final class DatabaseCluster implements Cluster {
         HistoryTable history = new HistoryTable(schema.prepareHistory(creates) ? sql : null, name);
         Sql reserved = sql.reserveConnection();
         try {
-            return new DatabaseCluster(name, engine, sql, reserved, history, timings);
+            return new DatabaseCluster(name, engine, sql, reserved, history, timings, creates);
         } catch (RuntimeException | LinkageError failure) {
             reserved.close();
             throw failure;
@@ -132,6 +149,14 @@ public final class DatabaseCluster implements Cluster {
     }
 
     @Override
+    public MethodKeys open(KeyedSpec method) {
+        new Schema(sql).prepareKeyed(createsTables);
+        ClusterKeys keys = new ClusterKeys(method, name, engine, replica, sql, reserved, this::startWith);
+        keyed.add(keys);
+        return keys;
+    }
+
+    @Override
     public Map<String, Object> health() {
         Map<String, Object> details = new LinkedHashMap<>();
         details.put("name", name);
@@ -149,7 +174,9 @@ public final class DatabaseCluster implements Cluster {
     @Override
     public synchronized void close() {
         tasks.values().forEach(task -> task.registrations().cancelAll());
+        keyed.forEach(ClusterKeys::stopClaiming);
         claims.awaitRuns();
+        keyed.forEach(ClusterKeys::close);
         tasks.values()
                 .forEach(task -> Optional.ofNullable(task.queuedClaim().claim())
                         .ifPresent(claim -> claim.handoff().cutOff()));
@@ -164,7 +191,7 @@ public final class DatabaseCluster implements Cluster {
     @Override
     public synchronized void stop() {
         stopped = true;
-        if (claims.getCurrentlyExecuting().isEmpty()) {
+        if (claims.getCurrentlyExecuting().isEmpty() && keyed.stream().noneMatch(ClusterKeys::holdsClaim)) {
             if (!replica.health().hasFailed()) {
                 publisher.leave();
             }
@@ -261,14 +288,11 @@ public final class DatabaseCluster implements Cluster {
         return !task.equals(tasks.get(task.name()));
     }
 
-    /** One restore moves many rows back, and they are noticed one by one. */
-    private void warnOfRestore() {
-        long now = System.nanoTime();
-        long next = nextRestoreWarning.get();
-        if (now - next >= 0 && nextRestoreWarning.compareAndSet(next, now + 60 * Nanos.SECOND)) {
-            Log.warn("Rows of " + TaskTable.NAME + " have gone back to an earlier state, as when a backup is restored."
-                    + " Counts follow the database, and fires since that state may run again.");
-        }
+    
+
+    private synchronized void startWith(Runnable upkeep) {
+        start();
+        repeat(upkeep);
     }
 
     private void start() {

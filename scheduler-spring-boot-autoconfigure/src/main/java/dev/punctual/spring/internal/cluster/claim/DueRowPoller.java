@@ -18,7 +18,7 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 
 /**
- * Knows which rows are due, and when to look again.
+ * Polls for the tasks that this replica declares.
  *
  * <p>The replica that last wrote a row knows when it is next due, and tries for it at that instant with no query. Every
  * replica also scans the table: when the next row falls due, but at most four times a second and at least once. So a
@@ -27,7 +27,7 @@ import java.util.function.Predicate;
  *
  * <p>All state is guarded by this object's lock, which is not held during a query.
  */
-final class DueRowPoller {
+final class DueRowPoller implements RowPoller {
 
     /** Each wake-up offers every due row anew, so the more there are, the longer it waits. */
     private static final long REST_FOR_EACH_DUE_ROW = 200_000;
@@ -57,8 +57,8 @@ final class DueRowPoller {
         this.timings = timings;
     }
 
-    /** Returns the rows to try for now, and sets the waiter. Only the polling thread calls it. */
-    List<Candidate> poll(long now, Predicate<String> claimable) {
+    @Override
+    public List<Candidate> poll(long now, Predicate<String> claimable) {
         if (isTimeToScan(now)) {
             try {
                 List<Candidate> found = table.scan(now);
@@ -71,8 +71,8 @@ final class DueRowPoller {
         return collect(now, claimable);
     }
 
-    /** Takes note of a row that this replica has left unclaimed. */
-    synchronized void expect(Candidate row) {
+    @Override
+    public synchronized void expect(Candidate row) {
         Candidate replaced = expected.put(row.task(), row);
         if (replaced != null) {
             expectedInOrder.remove(replaced);
@@ -81,14 +81,16 @@ final class DueRowPoller {
         wakeBy(row.wakeAt());
     }
 
-    synchronized void forget(String task) {
+    @Override
+    public synchronized void forget(String task) {
         Candidate row = expected.remove(task);
         if (row != null) {
             expectedInOrder.remove(row);
         }
     }
 
-    synchronized void tried(String task, boolean won) {
+    @Override
+    public synchronized void tried(String task, boolean won) {
         due.remove(task);
         if (!won && !due.isEmpty()) {
             // Others are working through the same rows, and one scan is cheaper than losing each in turn.
@@ -96,14 +98,15 @@ final class DueRowPoller {
         }
     }
 
-    /** Has a task offered again if it fell due while its last claim was winding up. */
-    synchronized void offerAgain(String task) {
+    @Override
+    public synchronized void offerAgain(String task) {
         if (due.containsKey(task)) {
             wakeBy(0);
         }
     }
 
-    synchronized void scanSoon() {
+    @Override
+    public synchronized void scanSoon() {
         nextScan = Math.min(nextScan, lastScan + timings.shortestScanGap() / 4);
         wakeBy(nextScan);
     }

@@ -35,16 +35,21 @@ final class RowRefresher {
         this.helpers = helpers;
     }
 
+    /** Begins a reading if one is due, and does not wait for it. */
+    synchronized void refreshInBackground() {
+        long now = System.nanoTime();
+        if (done.getCount() == 0 && now - freshUntil >= 0 && !health.hasFailed()) {
+            begin(now);
+        }
+    }
+
     void refresh() {
         CountDownLatch reading;
         long patience;
         synchronized (this) {
-            long now = System.nanoTime();
-            if (done.getCount() == 0 && now - freshUntil >= 0 && !health.hasFailed()) {
-                begin(now);
-            }
+            refreshInBackground();
             reading = done;
-            patience = waitUntil - now;
+            patience = waitUntil - System.nanoTime();
         }
         try {
             reading.await(patience, TimeUnit.NANOSECONDS);

@@ -24,6 +24,13 @@ final class TaskHistories {
         this.health = health;
     }
 
+    /** Returns histories that stay whole in their tasks' rows, and so are removed with them. */
+    static TaskHistories keptInRows(DatabaseHealth health) {
+        TaskHistories histories = new TaskHistories(new HistoryTable(null, ""), health);
+        histories.restUntil = Nanos.NEVER;
+        return histories;
+    }
+
     HistoryTable table() {
         return table;
     }

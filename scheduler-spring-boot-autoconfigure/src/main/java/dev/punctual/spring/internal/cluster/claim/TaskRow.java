@@ -47,7 +47,7 @@ final class TaskRow {
     private final ReplicaContext replica;
     private final Supplier<LocalTask> local;
     private final Contention contention;
-    private final ReplicaCounts counts = new ReplicaCounts();
+    private final ReplicaCounts counts;
 
     /** What this replica stored last, which is what it mostly reads next. Any thread may replace it. */
     private volatile @Nullable Row lastStored;
@@ -69,6 +69,7 @@ final class TaskRow {
         this.replica = replica;
         this.local = local;
         this.contention = contention;
+        this.counts = replica.counts().get();
     }
 
     ReplicaCounts counts() {
@@ -109,6 +110,10 @@ final class TaskRow {
 
     /** Makes the row, and says whether this call did. */
     boolean create() {
+        return create(replica.table());
+    }
+
+    boolean create(TaskTable table) {
         long now = replica.clock().now();
         TaskSpec spec = spec();
         TaskRecord record = new TaskRecord(spec.name(), event -> {}, Moment.at(now));
@@ -117,7 +122,7 @@ final class TaskRow {
         task.begin(spec.initialDelay());
         Content content =
                 new Content(StateCodec.write(task), task.wakeAt(), local.get().digest());
-        Optional<Row> row = replica.table().insert(spec().name(), content, now);
+        Optional<Row> row = table.insert(spec().name(), content, now);
         row.ifPresent(made -> written(made, task, now));
         return row.isPresent();
     }
@@ -207,7 +212,9 @@ final class TaskRow {
     }
 
     synchronized Duration sinceSuccess() {
-        return view().task().record().sinceSuccess(replica.clock().now());
+        return seen == null
+                ? Duration.ZERO
+                : view().task().record().sinceSuccess(replica.clock().now());
     }
 
     synchronized boolean isFinished() {
@@ -274,6 +281,7 @@ final class TaskRow {
                             spec.name().hashCode(),
                             Moment::at,
                             events::add));
+            replica.onOpen().accept(task);
             return new Opened(row, task.record().fires(), task, events);
         } catch (StateCodec.NewerFormatException newer) {
             throw new UnreadableRowException(newer.format());

@@ -27,6 +27,16 @@ interface Connections {
         };
     }
 
+    /** Uses a connection that someone else will close. */
+    static Connections only(Connection connection) {
+        return new Connections() {
+            @Override
+            public <T> T use(Work<T> work) throws SQLException {
+                return work.on(connection);
+            }
+        };
+    }
+
     interface Work<T> {
         T on(Connection connection) throws SQLException;
     }

@@ -14,8 +14,8 @@ public final class Schema {
 
     public static final String UPGRADE = "Upgrade Punctual to the release that the other replicas use.";
 
-    /** The schema has five statements, and each can be lost once to a replica that runs it at the same moment. */
-    private static final int TRIES = 6;
+    /** A script has up to seven statements, and each can be lost once to a replica that runs it at the same moment. */
+    private static final int TRIES = 8;
 
     private final Sql sql;
     private final Dialect dialect;
@@ -26,17 +26,31 @@ public final class Schema {
     }
 
     public void prepare(boolean initialize) {
+        prepare("its tables", dialect.schema(), this::verify, initialize);
+    }
+
+    /** The tables of keyed schedules have a version of their own, which a replica without such a method never reads. */
+    public void prepareKeyed(boolean initialize) {
+        String subject = "the tables of its keys";
+        Runnable verify = () -> {
+            verifyFormat("punctual_keyed_format", subject);
+            sql.query("select trouble_rank from " + KeyedTable.KEYED + " where 1 = 0", (result, index) -> index);
+        };
+        prepare(subject, dialect.script("keyed"), verify, initialize);
+    }
+
+    private void prepare(String subject, String script, Runnable verify, boolean initialize) {
         try {
-            verify();
+            verify.run();
         } catch (BadSqlGrammarException missing) {
             if (!initialize) {
                 throw ClusterSetupErrors.because(
-                        "its tables cannot be read",
+                        subject + " cannot be read",
                         missing,
-                        "Set scheduling.cluster.initialize-schema=always, or add " + dialect.schema()
+                        "Set scheduling.cluster.initialize-schema=always, or add " + script
                                 + " from the scheduler-spring-boot-autoconfigure jar to your migrations.");
             }
-            create();
+            create(subject, script, verify);
         }
     }
 
@@ -61,13 +75,17 @@ public final class Schema {
         }
     }
 
-    private void verify() {
-        List<Integer> versions = sql.query("select version from punctual_format", (result, index) -> result.getInt(1));
-        // Before the other tables are looked at, since a newer format may have changed them.
+    private void verifyFormat(String table, String subject) {
+        List<Integer> versions = sql.query("select version from " + table, (result, index) -> result.getInt(1));
         int format = versions.stream().max(Comparator.naturalOrder()).orElse(FORMAT);
         if (format > FORMAT) {
-            throw ClusterSetupErrors.because("its tables are " + inFormat(format), UPGRADE);
+            throw ClusterSetupErrors.because(subject + " are " + inFormat(format), UPGRADE);
         }
+    }
+
+    private void verify() {
+        // Before the other tables are looked at, since a newer format may have changed them.
+        verifyFormat("punctual_format", "its tables");
         sql.query("select revision, declaration from punctual_tasks where 1 = 0", (result, index) -> index);
         sql.query("select declarations from punctual_replicas where 1 = 0", (result, index) -> index);
     }
@@ -77,18 +95,18 @@ public final class Schema {
     }
 
     /** "If not exists" is no lock: PostgreSQL and H2 fail the slower of two replicas, which then finds the work done. */
-    private void create() {
+    private void create(String subject, String script, Runnable verify) {
         for (int tries = 1; ; tries++) {
             try {
-                sql.runScript(dialect.schema());
-                verify();
+                sql.runScript(script);
+                verify.run();
                 return;
             } catch (DataAccessException failure) {
                 if (tries == TRIES) {
                     throw ClusterSetupErrors.because(
-                            "its tables cannot be created",
+                            subject + " cannot be created",
                             failure,
-                            "Let the database user create tables, or have " + dialect.schema()
+                            "Let the database user create tables, or have " + script
                                     + " from the scheduler-spring-boot-autoconfigure jar applied by one who may.");
                 }
             }

@@ -12,6 +12,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.dao.DataAccessException;
@@ -47,14 +48,19 @@ public final class Sql {
     private final DataSource bounded;
     private final Connections connections;
 
+    /** Whether statements run on the caller's thread, in its transaction. */
+    private final boolean joined;
+
     public Sql(DataSource application) {
         this.application = application;
         this.database = connecting(() -> BoundedDataSource.asWriter(() -> identify(application)));
         this.bounded = new BoundedDataSource(application, database.dialect(), LIMIT_SECONDS);
         this.connections = Connections.from(bounded);
+        this.joined = false;
     }
 
-    private Sql(Sql pooled, Connections connections) {
+    private Sql(Sql pooled, Connections connections, boolean joined) {
+        this.joined = joined;
         this.application = pooled.application;
         this.database = pooled.database;
         this.bounded = pooled.bounded;
@@ -95,7 +101,13 @@ public final class Sql {
 
     /** Returns the same statements on a connection that the application cannot take. The caller is to close them. */
     public Sql reserveConnection() {
-        return new Sql(this, connecting(() -> ReservedConnection.open(application, dialect())));
+        return new Sql(this, connecting(() -> ReservedConnection.open(application, dialect())), false);
+    }
+
+    /** Returns the same statements in this thread's transaction, or null unless it has one open on this database. */
+    public @Nullable Sql inCallersTransaction() {
+        Connection connection = CallersTransaction.connectionTo(application);
+        return connection == null ? null : new Sql(this, Connections.only(connection), true);
     }
 
     /** Closes a reserved connection until the next statement. */
@@ -130,12 +142,16 @@ public final class Sql {
 
     public <T> List<T> query(String query, RowMapper<T> mapper, Object... arguments) {
         return run(query, connection -> {
-            connection.setAutoCommit(false);
+            if (!joined) {
+                connection.setAutoCommit(false);
+            }
             try (PreparedStatement statement = connection.prepareStatement(query);
                     ResultSet result = bind(statement, arguments).executeQuery()) {
                 return new RowMapperResultSetExtractor<>(mapper).extractData(result);
             } finally {
-                endRead(connection);
+                if (!joined) {
+                    endRead(connection);
+                }
             }
         });
     }
@@ -172,17 +188,19 @@ public final class Sql {
     }
 
     private <T> T run(String statement, Connections.Work<T> work) {
-        return ClusterThreads.call(() -> {
-            try {
-                return connections.use(work);
-            } catch (SQLException failure) {
-                if (isTimeout(failure)) {
-                    throw new QueryTimeoutException(reason(failure), failure);
-                }
-                DataAccessException known = TRANSLATOR.translate("Cluster scope", statement, failure);
-                throw known != null ? known : new UncategorizedSQLException("Cluster scope", statement, failure);
+        return joined ? runHere(statement, work) : ClusterThreads.call(() -> runHere(statement, work));
+    }
+
+    private <T> T runHere(String statement, Connections.Work<T> work) {
+        try {
+            return connections.use(work);
+        } catch (SQLException failure) {
+            if (isTimeout(failure)) {
+                throw new QueryTimeoutException(reason(failure), failure);
             }
-        });
+            DataAccessException known = TRANSLATOR.translate("Cluster scope", statement, failure);
+            throw known != null ? known : new UncategorizedSQLException("Cluster scope", statement, failure);
+        }
     }
 
     private PreparedStatement bind(PreparedStatement statement, Object... arguments) throws SQLException {

@@ -8,10 +8,12 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.dao.DuplicateKeyException;
 
@@ -22,19 +24,12 @@ import org.springframework.dao.DuplicateKeyException;
  * moves with each write of the text. With two counters an operator can pause a task in mid-run without breaking its
  * claim, and the run's last write cannot undo the pause. db-scheduler's own {@code reschedule} allows neither.
  */
-public final class TaskTable {
+public sealed class TaskTable permits KeyedTable {
 
     public static final String NAME = "punctual_tasks";
 
-    private static final String ROWS = "select task_instance, task_data, picked, last_heartbeat, version, revision,"
-            + " declaration from punctual_tasks where task_name = ?";
-    private static final String FREE =
-            "select task_instance, execution_time, version from punctual_tasks where task_name = ? and picked = false";
-    private static final String UPDATE = "update punctual_tasks set %s task_data = ?, declaration = ?,"
-            + " revision = revision + 1 where task_name = ? and task_instance = ? and version = ? and revision = ?";
-    private static final String KEEPING_CLAIM = UPDATE.formatted("");
-    private static final String LEAVING_FREE = UPDATE.formatted(
-            "execution_time = ?, version = version + 1, picked = false, picked_by = null, last_heartbeat = null,");
+    private static final String FREEING =
+            "execution_time = ?, version = version + 1, picked = false, picked_by = null, last_heartbeat = null, ";
 
     /**
      * A row as it was read.
@@ -70,35 +65,56 @@ public final class TaskTable {
     /** An unclaimed row, with what it takes to claim it. */
     public record Candidate(String task, long wakeAt, long version) {}
 
-    private final Sql sql;
+    final Sql sql;
 
-    private final String cluster;
+    /** What the rows have in {@code task_name}. */
+    final String cluster;
+
+    private final String table;
+    private final String rows;
+    private final String free;
 
     public TaskTable(Sql sql, String cluster) {
-        this.sql = sql;
+        this(sql, NAME, cluster);
+    }
 
+    TaskTable(Sql sql, String table, String cluster) {
+        this.sql = sql;
+        this.table = table;
         this.cluster = cluster;
+        this.rows = "select task_instance, task_data, picked, last_heartbeat, version, revision, declaration from "
+                + table + " where task_name = ?";
+        this.free = "select task_instance, execution_time, version from " + table
+                + " where task_name = ? and picked = false";
+    }
+
+    public String name() {
+        return table;
     }
 
     public Optional<Row> read(String task) {
-        return sql.query(ROWS + " and task_instance = ?", this::row, cluster, task).stream()
-                .findFirst();
+        return select(" and task_instance = ?", task).stream().findFirst();
     }
 
     public List<Row> readAll() {
-        return sql.query(ROWS, this::row, cluster);
+        return select("");
     }
 
     /** Returns the claimed rows whose last heartbeat is no later than the given time. */
     public List<Row> readSilentSince(Instant time) {
-        return sql.query(ROWS + " and picked = true and last_heartbeat <= ?", this::row, cluster, time);
+        return select(" and picked = true and last_heartbeat <= ?", time);
     }
 
     /** Returns the unclaimed rows that are due, and the first that is not. */
     public List<Candidate> scan(long now) {
+        return scan(now, "");
+    }
+
+    /** Takes a clause that limits the rows that are due. */
+    List<Candidate> scan(long now, String limit) {
         Instant time = Nanos.toInstant(now).truncatedTo(ChronoUnit.MICROS);
         return sql.query(
-                "(" + FREE + " and execution_time <= ?) union all (" + FREE
+                "(" + free + " and execution_time <= ?" + limit + ") union all (" + free
                         + " and execution_time > ? order by execution_time"
                         + sql.dialect().limit(1) + ")",
                 (result, index) -> new Candidate(
@@ -137,16 +153,7 @@ public final class TaskTable {
      */
     public Optional<Row> insert(String task, Content content, long now) {
         try {
-            sql.update(
-                    "insert into punctual_tasks (task_name, task_instance, task_data, execution_time, declaration,"
-                            + " picked, version, revision) values (?, ?, ?, ?, ?, false, ?, ?)",
-                    cluster,
-                    task,
-                    bytes(content),
-                    wakeAt(content),
-                    content.declaration(),
-                    now,
-                    now);
+            insert(task, content, now, "");
             return Optional.of(new Row(task, content.text(), false, Nanos.NEVER, now, now, content.declaration()));
         } catch (DuplicateKeyException | ConcurrencyFailureException another) {
             return Optional.empty();
@@ -160,14 +167,17 @@ public final class TaskTable {
      */
     public Optional<Row> write(Row seen, Content content, boolean release) {
         boolean claimed = seen.claimed() && !release;
-        List<Object> arguments = new ArrayList<>(
-                List.of(bytes(content), content.declaration(), cluster, seen.task(), seen.version(), seen.revision()));
+        Map<String, Object> columns = columnsOf(content);
+        String update = "update " + table + " set " + (claimed ? "" : FREEING) + String.join(" = ?, ", columns.keySet())
+                + " = ?, revision = revision + 1 where task_name = ? and task_instance = ? and version = ? and revision = ?";
+        List<Object> arguments = new ArrayList<>(columns.values());
+        arguments.addAll(List.of(cluster, seen.task(), seen.version(), seen.revision()));
         if (!claimed) {
             // The time of a claimed row means nothing, and leaving it alone spares the index.
             arguments.add(0, wakeAt(content));
         }
         try {
-            if (sql.update(claimed ? KEEPING_CLAIM : LEAVING_FREE, arguments.toArray()) == 0) {
+            if (sql.update(update, arguments.toArray()) == 0) {
                 return Optional.empty();
             }
         } catch (ConcurrencyFailureException another) {
@@ -187,13 +197,44 @@ public final class TaskTable {
     /** Renews a claim, and says whether it still holds. After a restore, another's claim can have the same version. */
     public boolean renew(String task, long version, String replica, Instant time) {
         return sql.update(
-                        "update punctual_tasks set last_heartbeat = ? where task_name = ? and task_instance = ? and version = ? and picked_by = ?",
+                        "update " + table
+                                + " set last_heartbeat = ? where task_name = ? and task_instance = ? and version = ? and picked_by = ?",
                         time,
                         cluster,
                         task,
                         version,
                         replica)
                 > 0;
+    }
+
+    /** Returns the rows that the rest of a where clause accepts. */
+    List<Row> select(String condition, Object... arguments) {
+        return sql.query(rows + condition, this::row, withCluster(arguments));
+    }
+
+    Object[] withCluster(Object... arguments) {
+        return Stream.concat(Stream.of(cluster), Stream.of(arguments)).toArray();
+    }
+
+    /** Returns the columns that each write sets. */
+    Map<String, Object> columnsOf(Content content) {
+        Map<String, Object> columns = new LinkedHashMap<>();
+        columns.put("task_data", content.text().getBytes(StandardCharsets.UTF_8));
+        columns.put("declaration", content.declaration());
+        return columns;
+    }
+
+    int insert(String task, Content content, long now, String onConflict) {
+        Map<String, Object> columns = columnsOf(content);
+        columns.put("task_name", cluster);
+        columns.put("task_instance", task);
+        columns.put("execution_time", wakeAt(content));
+        columns.put("version", now);
+        columns.put("revision", now);
+        return sql.update(
+                "insert into " + table + " (picked, " + String.join(", ", columns.keySet()) + ") values (false"
+                        + ", ?".repeat(columns.size()) + ")" + onConflict,
+                columns.values().toArray());
     }
 
     private Row row(ResultSet result, int index) throws SQLException {
@@ -209,10 +250,6 @@ public final class TaskTable {
 
     private long time(ResultSet result, String column) throws SQLException {
         return sql.dialect().time(result, column);
-    }
-
-    private static byte[] bytes(Content content) {
-        return content.text().getBytes(StandardCharsets.UTF_8);
     }
 
     /** Rounds up to what the column holds, so that no row is claimed before its time. "Never" is in the year 2262. */

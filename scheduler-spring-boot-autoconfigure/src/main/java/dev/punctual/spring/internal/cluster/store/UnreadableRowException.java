@@ -14,7 +14,8 @@ public final class UnreadableRowException extends IllegalStateException {
 
     public UnreadableRowException(RuntimeException damage) {
         super("its row is damaged (" + damage + ")", damage);
-        this.fix = "Delete the row from " + TaskTable.NAME + "; it is made anew, with its counts at zero.";
+        this.fix = "Delete the row from " + TaskTable.NAME
+                + "; it is made anew, with its counts at zero. For a key, remove it and put it again.";
     }
 
     public String fix() {

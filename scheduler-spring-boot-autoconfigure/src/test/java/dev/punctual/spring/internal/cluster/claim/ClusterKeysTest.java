@@ -1,0 +1,304 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
+import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatRuntimeException;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.punctual.internal.engine.KeyedMethod;
+import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.StoreUnavailableException;
+import dev.punctual.internal.rules.HistoryBucket;
+import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.TaskHistory;
+import dev.punctual.internal.rules.TaskSettings.Misfire;
+import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import dev.punctual.internal.rules.TaskSnapshot.Run;
+import dev.punctual.internal.rules.TaskSnapshot.State;
+import dev.punctual.spring.KeyedSchedules;
+import dev.punctual.spring.KeyedTask;
+import dev.punctual.spring.TaskControl;
+import dev.punctual.spring.TaskOptions;
+import dev.punctual.spring.internal.cluster.store.ClusterTimings;
+import dev.punctual.spring.internal.cluster.store.Schema;
+import dev.punctual.spring.internal.cluster.store.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.test.util.TestPropertyValues;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.AbstractDataSource;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** Keyed schedules on replicas that share a database: H2 here, and the real servers in {@link ClusterKeysOnServersTest}. */
+class ClusterKeysTest {
+
+    private static final String YEARLY = "0 0 0 1 1 *";
+
+    class Reports {
+        @KeyedTask("report")
+        @TaskOptions(scope = "cluster")
+        void send(String key) throws InterruptedException {
+            runs.add(key);
+            body.run(key);
+        }
+    }
+
+    interface Body {
+        void run(String key) throws InterruptedException;
+    }
+
+    private final List<String> runs = new CopyOnWriteArrayList<>();
+    private final Map<Node, Link> nodes = new LinkedHashMap<>();
+    private final HikariDataSource database = new HikariDataSource();
+    private volatile Body body = key -> {};
+
+    String newDatabase() {
+        return "jdbc:h2:mem:" + UUID.randomUUID();
+    }
+
+    @BeforeEach
+    void connect() {
+        database.setJdbcUrl(newDatabase());
+        database.setMaximumPoolSize(20);
+        database.setMinimumIdle(1);
+    }
+
+    @AfterEach
+    void close() {
+        nodes.values().forEach(Link::mend);
+        nodes.keySet().forEach(Node::close);
+        database.close();
+    }
+
+    @Test
+    void eachKeyRunsOnceAcrossReplicasAndOnlyWhereItIsEnabled() {
+        Node web = start("scheduling.tasks.report.enabled=false");
+        List<String> keys =
+                IntStream.range(0, 450).mapToObj(index -> "k" + index).toList();
+        Instant at = Instant.now();
+        transaction(web)
+                .executeWithoutResult(
+                        status -> keys.forEach(key -> schedules(web).putOnce("report", key, at)));
+        List<Node> workers = List.of(start(), start("scheduling.pool.size=3"));
+
+        eventually(() -> assertThat(method(web).keys("", false, 0, 1000).keys())
+                .hasSize(450)
+                .allMatch(key -> key.snapshot().state() == State.FINISHED));
+        assertThat(runs).containsExactlyInAnyOrderElementsOf(keys);
+        eventually(() -> assertThat(method(web).snapshot().fires().started()).isEqualTo(450));
+        assertThat(method(web).counts().fires().started()).isZero();
+        eventually(() -> assertThat(workers.stream()
+                        .mapToLong(node -> method(node).counts().fires().started())
+                        .sum())
+                .isEqualTo(450));
+        assertThat(names(method(web).keys("report.", false, 2, 2))).containsExactly("report.k10", "report.k100");
+        assertThat(method(web).keys("k44", false, 0, 2).total()).isEqualTo(11);
+        assertThat(method(web).keys("k_", false, 0, 2).total()).isZero();
+        assertThat(method(web).keys("é'", false, 0, 2).total()).isZero();
+    }
+
+    @Test
+    void putAndRemoveArePartOfTheCallersTransaction() {
+        Node node = start();
+        KeyedSchedules schedules = schedules(node);
+        schedules.putCron("report", "kept", YEARLY, "UTC");
+        transaction(node).executeWithoutResult(status -> {
+            schedules.putOnce("report", "rolledBack", Instant.now());
+            schedules.putOnce("report", "kept", Instant.now());
+            schedules.remove("report", "kept");
+            assertThat(new JdbcTemplate(nodes.get(node))
+                            .queryForList("select task_instance from punctual_keyed_tasks", String.class))
+                    .containsExactly("report.rolledBack");
+            status.setRollbackOnly();
+        });
+        transaction(node).executeWithoutResult(status -> {
+            schedules.putCron("report", "kept", YEARLY, "UTC");
+            schedules.putOnce("report", "committed", Instant.now());
+        });
+
+        until(() -> !runs.isEmpty());
+        assertThat(names(method(node).keys("", false, 0, 9))).containsExactly("report.committed", "report.kept");
+        assertThat(runs).containsExactly("committed");
+        assertThat(node.task("report.kept").snapshot().schedule()).hasToString("cron " + YEARLY + " UTC");
+    }
+
+    @Test
+    void aKeyKeepsItsLedgerAndPauseAcrossPutsAndRestartsAndTakesNewSettings() {
+        Node first = start();
+        Instant at = Instant.now();
+        schedules(first).putOnce("report", "a", at);
+        until(() -> first.task("report.a").snapshot().state() == State.FINISHED);
+        schedules(first).putOnce("report", "a", at);
+        assertThat(first.task("report.a").snapshot().state()).isEqualTo(State.FINISHED);
+        schedules(first).putFixedRate("report", "a", Duration.ofSeconds(1));
+        until(() -> runs.size() >= 2);
+        first.context().getBean(TaskControl.class).pause("report.a");
+        schedules(first).putCron("report", "a", YEARLY, "UTC");
+        schedules(first).putCron("report", "A", YEARLY, "UTC");
+        first.close();
+
+        Node second = start("scheduling.tasks.report.misfire=drop");
+        TaskSnapshot key = second.task("report.a").snapshot();
+        assertThat(key.state()).isEqualTo(State.PAUSED);
+        assertThat(key.fires().started()).isGreaterThanOrEqualTo(2);
+        assertThat(key.settings().misfire()).isEqualTo(Misfire.DROP);
+        assertThat(second.task("report.a").history().buckets(TaskHistory.KEPT, Instant.now()).stream()
+                        .mapToLong(HistoryBucket::started)
+                        .sum())
+                .isEqualTo(key.fires().started());
+        schedules(second).remove("report", "a");
+        assertThat(second.engine().task("report.a")).isEmpty();
+        assertThat(second.engine().task("report.A")).isPresent();
+    }
+
+    @Test
+    void aRunMayPutOrRemoveItsOwnKeyAndItsEndIsHeardOf() {
+        Node node = start();
+        List<TaskEvent> events = new CopyOnWriteArrayList<>();
+        node.engine().onEvent((name, event) -> events.add(event));
+        body = key -> transaction(node).executeWithoutResult(status -> {
+            if (runs.size() < 3) {
+                schedules(node).putOnce("report", key, Instant.now());
+            } else {
+                schedules(node).remove("report", key);
+            }
+        });
+        schedules(node).putOnce("report", "a", Instant.now());
+
+        eventually(() ->
+                assertThat(events).filteredOn(TaskEvent.Ended.class::isInstance).hasSize(3));
+        assertThat(runs).hasSize(3);
+        assertThat(node.engine().task("report.a")).isEmpty();
+    }
+
+    @Test
+    void aRunThatLocksItsOwnRowForLongerThanAClaimLastsKeepsItsClaim() {
+        Node node = start();
+        start();
+        Instant at = Instant.now();
+        CompletableFuture<Void> open = new CompletableFuture<>();
+        body = key -> transaction(node).executeWithoutResult(status -> {
+            schedules(node).putOnce("report", key, at);
+            open.join();
+        });
+        schedules(node).putOnce("report", "a", at);
+        until(() -> !runs.isEmpty());
+        open.completeOnTimeout(
+                null, TestCluster.QUICK.heartbeatLimit() + 4 * TestCluster.QUICK.heartbeat(), TimeUnit.NANOSECONDS);
+
+        until(() -> node.task("report.a").snapshot().state() == State.FINISHED);
+        assertThat(node.task("report.a").snapshot().recentRuns())
+                .extracting(Run::outcome)
+                .containsExactly(Outcome.SUCCESS);
+    }
+
+    @Test
+    void anotherReplicaInterruptsARunAndRepeatsOneWhoseReplicaIsCutOff() {
+        body = key -> new CountDownLatch(runs.size() < 3 ? 1 : 0).await();
+        Node first = start("scheduling.pool.size=2");
+        schedules(first).putOnce("report", "interrupted", Instant.now());
+        schedules(first).putOnce("report", "crashed", Instant.now());
+        until(() -> runs.size() == 2);
+        Node second = start();
+        second.context().getBean(TaskControl.class).interrupt("report.interrupted");
+        until(() -> second.task("report.interrupted").snapshot().state() == State.FINISHED);
+        nodes.get(first).cut();
+
+        eventually(() -> assertThat(second.task("report.crashed").snapshot().recentRuns())
+                .extracting(Run::outcome)
+                .containsExactly(Outcome.CRASHED, Outcome.SUCCESS));
+        assertThatExceptionOfType(StoreUnavailableException.class).isThrownBy(() -> first.task("report.crashed"));
+        assertThat(method(first).snapshot().name()).isEqualTo("report");
+    }
+
+    @Test
+    void oneSilentKeyMakesItsMethodSilentAndIsListedFirst() {
+        Node node = start("scheduling.tasks.report.max-silence=1s");
+        schedules(node).putOnce("report", "finished", Instant.now());
+        until(() -> node.task("report.finished").snapshot().state() == State.FINISHED);
+        schedules(node).putCron("report", "silent", YEARLY, "UTC");
+
+        until(() -> method(node).snapshotWithoutTotals().silenceExceeded());
+        assertThat(names(method(node).keys("", true, 0, 9))).containsExactly("report.silent", "report.finished");
+        node.context().getBean(TaskControl.class).pause("report.silent");
+        until(() -> !method(node).snapshotWithoutTotals().silenceExceeded());
+    }
+
+    @Test
+    void withoutItsTablesOrWithNewerOnesStartUpStops() {
+        new Schema(new Sql(database)).prepare(true);
+        assertThatRuntimeException()
+                .isThrownBy(() -> start("scheduling.cluster.initialize-schema=never"))
+                .withStackTraceContaining("dev/punctual/cluster/keyed-");
+
+        start();
+        new JdbcTemplate(database).update("insert into punctual_keyed_format (version) values (2)");
+        assertThatRuntimeException()
+                .isThrownBy(this::start)
+                .withStackTraceContaining("the tables of its keys are in format 2");
+    }
+
+    private Node start(String... settings) {
+        AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
+        TestPropertyValues.of("spring.application.name=shop", "scheduling.cluster.initialize-schema=always")
+                .and(settings)
+                .applyTo(context);
+        // It hides the pool, of which the replica would otherwise make a copy that cannot be cut.
+        Link link = new Link(new AbstractDataSource() {
+            @Override
+            public Connection getConnection() throws SQLException {
+                return database.getConnection();
+            }
+
+            @Override
+            public Connection getConnection(String user, String password) throws SQLException {
+                return getConnection();
+            }
+        });
+        context.registerBean(DataSource.class, () -> link);
+        context.registerBean(ClusterTimings.class, () -> TestCluster.QUICK);
+        context.registerBean(Reports.class, Reports::new);
+        context.register(TestCluster.Application.class);
+        context.refresh();
+        Node node = new Node(context);
+        nodes.put(node, link);
+        return node;
+    }
+
+    private TransactionTemplate transaction(Node node) {
+        return new TransactionTemplate(
+                new DataSourceTransactionManager(node.context().getBean(DataSource.class)));
+    }
+
+    private static KeyedSchedules schedules(Node node) {
+        return node.context().getBean(KeyedSchedules.class);
+    }
+
+    private static KeyedMethod method(Node node) {
+        return (KeyedMethod) node.task("report");
+    }
+
+    private static List<String> names(KeyedMethod.Page page) {
+        return page.keys().stream().map(NamedTask::name).toList();
+    }
+}
