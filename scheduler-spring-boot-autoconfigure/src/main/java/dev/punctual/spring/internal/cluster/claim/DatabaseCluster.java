@@ -33,7 +33,6 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
@@ -55,8 +54,6 @@ public final class DatabaseCluster implements Cluster {
     private final Map<String, ClusterTask> tasks = new ConcurrentHashMap<>();
     private final ScheduledExecutorService sweeper = ClusterThreads.timer("upkeep", 2);
     private final EndedTasks ended;
-
-    
 
     /** When the views last read all rows. Written by whichever thread did. */
     private volatile Instant readAt;
@@ -287,8 +284,6 @@ public final class DatabaseCluster implements Cluster {
         }
         return !task.equals(tasks.get(task.name()));
     }
-
-    
 
     private synchronized void startWith(Runnable upkeep) {
         start();

@@ -1,9 +1,9 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import java.util.concurrent.atomic.AtomicLong;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.TaskTable;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Warns of a restored backup, once a minute at most: one restore moves many rows back, and they are noticed one by one. */
 final class RestoreWarning implements Runnable {
