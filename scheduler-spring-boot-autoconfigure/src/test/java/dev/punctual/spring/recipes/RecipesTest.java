@@ -16,10 +16,12 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalTime;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -32,10 +34,7 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.env.PropertySource;
-import org.springframework.jdbc.datasource.DelegatingDataSource;
-import org.springframework.jdbc.datasource.embedded.EmbeddedDatabase;
-import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseBuilder;
-import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseType;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /** Runs the recipes that need no endpoint, with the YAML of the page itself. */
 class RecipesTest {
@@ -82,17 +81,10 @@ class RecipesTest {
     @Test
     void twoReplicasRunAFireOnce() {
         Recipe recipe = Recipe.titled("Run once across replicas");
-        EmbeddedDatabase database = new EmbeddedDatabaseBuilder()
-                .setType(EmbeddedDatabaseType.H2)
-                .generateUniqueName(true)
-                .build();
+
         BlockingQueue<Instant> fires = new LinkedBlockingQueue<>();
-        ApplicationContextRunner replica = new ApplicationContextRunner()
-                .withConfiguration(AutoConfigurations.of(PunctualAutoConfiguration.class))
-                .withInitializer(
-                        context -> context.getEnvironment().getPropertySources().addLast(recipe.settings()))
+        ApplicationContextRunner replica = replica(recipe)
                 .withPropertyValues("scheduling.tasks.settlement.cron=* * * * * *")
-                .withBean(DataSource.class, () -> new DelegatingDataSource(database))
                 .withBean(
                         Invoices.class, () -> day -> fires.add(CurrentFire.get().due()))
                 .withBean(Settlement.class);
@@ -104,7 +96,7 @@ class RecipesTest {
                 run.add(Objects.requireNonNull(fires.poll(1, TimeUnit.MINUTES)));
             }
         }));
-        database.shutdown();
+
         fires.drainTo(run);
 
         assertThat(run).doesNotHaveDuplicates();
@@ -137,6 +129,41 @@ class RecipesTest {
                     assertThat(tasks(context).status("billing.run").fires().skipped())
                             .isEqualTo(1);
                 });
+    }
+
+    @Test
+    void eachTenantGetsItsReportAtItsOwnTime() {
+        List<String> sent = new ArrayList<>();
+        application(time, "scheduling.tasks.report.scope: node")
+                .withBean(Mailer.class, () -> tenant -> sent.add(tenant + " " + time.now()))
+                .withBean(TenantReports.class)
+                .run(context -> {
+                    TenantReports reports = context.getBean(TenantReports.class);
+                    reports.subscribe("acme", LocalTime.of(8, 0), ZoneId.of("Europe/Berlin"));
+                    reports.subscribe("globex", LocalTime.of(9, 30), ZoneId.of("America/New_York"));
+                    time.advance(ofDays(1));
+                    reports.unsubscribe("acme");
+                    time.advance(ofDays(7));
+
+                    assertThat(sent)
+                            .containsExactly(
+                                    "acme 2027-03-01T07:00:00Z",
+                                    "globex 2027-03-01T14:30:00Z",
+                                    "globex 2027-03-08T14:30:00Z");
+                });
+    }
+
+    @Test
+    void aTenantsScheduleOutlivesARestartInTheDatabase() {
+        ApplicationContextRunner replica = replica(Recipe.titled("Give each tenant its own schedule"))
+                .withBean(Mailer.class, () -> tenant -> {})
+                .withBean(TenantReports.class);
+
+        replica.run(context ->
+                context.getBean(TenantReports.class).subscribe("acme", LocalTime.of(8, 0), ZoneId.of("Europe/Berlin")));
+
+        replica.run(context ->
+                assertThat(tasks(context).status("report.acme").schedule()).contains("0 0 8 * * MON", "Europe/Berlin"));
     }
 
     @Test
@@ -202,6 +229,16 @@ class RecipesTest {
                         .singleElement()
                         .asString()
                         .contains("jobs.heartbeat", "jobs.report"));
+    }
+
+    /** Each context that this starts runs on the real clock, and on one database in memory. */
+    private static ApplicationContextRunner replica(Recipe recipe) {
+        String url = "jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1";
+        return new ApplicationContextRunner()
+                .withConfiguration(AutoConfigurations.of(PunctualAutoConfiguration.class))
+                .withInitializer(
+                        context -> context.getEnvironment().getPropertySources().addLast(recipe.settings()))
+                .withBean(DataSource.class, () -> new DriverManagerDataSource(url));
     }
 
     private long missedHeartbeats(String yaml) {

@@ -1,0 +1,6 @@
+package dev.punctual.spring.recipes;
+
+interface Mailer {
+
+    void sendReport(String tenantId);
+}
