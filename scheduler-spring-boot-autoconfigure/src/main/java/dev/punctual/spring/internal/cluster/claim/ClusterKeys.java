@@ -180,10 +180,18 @@ final class ClusterKeys implements MethodKeys {
                         : null;
         return reading(() -> {
             List<Row> rows = queries.page(part, worstFirst, silentBefore, offset, limit);
-            long upToHere = offset + rows.size();
-            boolean isLast = rows.size() < limit && (offset == 0 || !rows.isEmpty());
-            long total = isLast ? upToHere : part.isEmpty() ? keyCount() : queries.count(part);
-            return new Page(rows.isEmpty() ? total : Math.max(total, upToHere), List.copyOf(views(rows)));
+            long total = rows.isEmpty() ? 0 : offset + rows.size();
+            if (rows.size() == limit || (rows.isEmpty() && offset > 0)) {
+                if (part.isEmpty()) {
+                    total = Math.max(total, keyCount());
+                } else if (worstFirst || rows.isEmpty()) {
+                    total = queries.count(part, "");
+                } else {
+                    // The page has searched the names up to its last.
+                    total += queries.count(part, rows.get(limit - 1).task());
+                }
+            }
+            return new Page(total, List.copyOf(views(rows)));
         });
     }
 

@@ -71,12 +71,14 @@ public final class KeyedQueries {
                 .get(0);
     }
 
-    public long count(String search) {
+    /** Counts the keys that the search finds, among those whose names come after the given one. */
+    public long count(String search, String after) {
         return sql.query(
-                        "select count(*)" + OWN_ROWS + FINDING,
+                        "select count(*)" + OWN_ROWS + FINDING + " and task_instance > ?",
                         (result, index) -> result.getLong(1),
                         table.cluster,
-                        search)
+                        search,
+                        after)
                 .get(0);
     }
 

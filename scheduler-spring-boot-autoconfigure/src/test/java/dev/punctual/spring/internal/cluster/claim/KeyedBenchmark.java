@@ -23,7 +23,7 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 final class KeyedBenchmark {
 
     private static final int IDLE_SECONDS = 5;
-    private static final int READS = 11;
+    private static final int READS = 31;
 
     private final String url = Server.POSTGRESQL.newSchema();
     private final JdbcTemplate jdbc = Server.POSTGRESQL.jdbc();
@@ -59,7 +59,7 @@ final class KeyedBenchmark {
         // As autovacuum would within a minute.
         new JdbcTemplate(new DriverManagerDataSource(url)).execute("vacuum analyze punctual_keyed_tasks");
         Jvm first = measureReplica(keys);
-        ask(first, "get scheduling?search=none!");
+        ask(first, "get health"); // The server sets itself up at its first request.
         for (String query : List.of(
                 "",
                 "keysOf=report",
