@@ -3,6 +3,7 @@ package dev.punctual.internal.engine;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskRecord;
+import dev.punctual.internal.rules.TaskSettings.Scope;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
@@ -12,8 +13,15 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
-/** Where every live task stands, copied so that playing it forward touches nothing real. */
-public record ForecastInput(Moment now, List<ForecastTask> tasks) {
+/** Where every live task stands, copied so that playing it forward touches nothing real.
+ *
+ * @param methodsLeftOut the keyed methods whose keys are in the database
+ */
+public record ForecastInput(Moment now, List<ForecastTask> tasks, List<String> methodsLeftOut) {
+
+    public ForecastInput(Moment now, List<ForecastTask> tasks) {
+        this(now, tasks, List.of());
+    }
 
     /**
      * One task. Times are monotonic, and {@link Nanos#NEVER} where they do not apply.
@@ -36,13 +44,19 @@ public record ForecastInput(Moment now, List<ForecastTask> tasks) {
 
     static ForecastInput of(Collection<NamedTask> listed, TaskRegistry registry, Clocks clocks) {
         List<ForecastTask> tasks = new ArrayList<>();
+        List<String> leftOut = new ArrayList<>();
         for (NamedTask task : listed) {
-            if (!(task instanceof NodeTask && task.equals(registry.find(task.name())))) {
+            if (task instanceof KeyedMethod method) {
+                // The keys of node scope are among the live tasks.
+                if (method.snapshotWithoutTotals().settings().scope() == Scope.CLUSTER) {
+                    leftOut.add(method.name());
+                }
+            } else if (!(task instanceof NodeTask && task.equals(registry.find(task.name())))) {
                 tasks.add(ofAdopted(task.snapshot(), task.placement(), clocks.now()));
             }
         }
         registry.liveTasks().forEach(task -> tasks.add(ofLive(task)));
-        return new ForecastInput(clocks.now(), tasks);
+        return new ForecastInput(clocks.now(), tasks, leftOut);
     }
 
     private static ForecastTask ofLive(LiveTask task) {

@@ -48,6 +48,10 @@ final class Assumptions {
                 task -> task.placement().pool() != null
                         && grows(settings.namedPools().get(task.placement().pool())),
                 "The named pools of these are taken to be at their max-size, without the wait of grow-after");
+        if (!input.methodsLeftOut().isEmpty()) {
+            all.sentences.add("The keys of these methods are in the database, and are left out: "
+                    + list(input.methodsLeftOut()) + ".");
+        }
         if (searchWasCutShort) {
             all.sentences.add(
                     "There were too many fires to try every size, so a recommended size is enough but may not be the smallest.");

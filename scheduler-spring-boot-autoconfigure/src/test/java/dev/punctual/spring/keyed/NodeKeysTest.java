@@ -14,6 +14,7 @@ import dev.punctual.internal.virtual.VirtualTimebase;
 import dev.punctual.spring.KeyedSchedules;
 import dev.punctual.spring.KeyedTask;
 import dev.punctual.spring.PunctualAutoConfiguration;
+import dev.punctual.spring.PunctualTaskSchedulerCustomizer;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskName;
 import dev.punctual.spring.TaskOptions;
@@ -21,6 +22,7 @@ import dev.punctual.spring.TaskStatus;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -39,11 +41,15 @@ import org.springframework.boot.actuate.autoconfigure.metrics.MetricsAutoConfigu
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.annotation.EnableTransactionManagement;
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** Keyed schedules in node scope, on virtual time. Days are those of January 2030. */
@@ -263,6 +269,22 @@ class NodeKeysTest {
                 });
     }
 
+    @Test
+    void theMethodIsCalledThroughItsProxyOnALazyBeanAndItsFailureGoesToTheErrorHandler() {
+        time = VirtualTime.create();
+        PunctualTaskSchedulerCustomizer handler =
+                scheduler -> scheduler.setErrorHandler(failure -> runs.add(failure.toString()));
+        application()
+                .withUserConfiguration(Transactions.class)
+                .withBean(InTransaction.class, InTransaction::new, definition -> definition.setLazyInit(true))
+                .withBean(PunctualTaskSchedulerCustomizer.class, () -> handler)
+                .run(started -> {
+                    started.getBean(KeyedSchedules.class).putOnce("a", "key", time.now());
+                    time.advance(Duration.ZERO);
+                    assertThat(runs).containsExactly("java.io.IOException: key in a transaction: true");
+                });
+    }
+
     @ParameterizedTest
     @ValueSource(classes = {NoKey.class, Asynchronous.class, Nested.class, OwnThread.class, BadName.class})
     void aMethodThatCannotBeKeyedStopsStartUp(Class<?> bean) {
@@ -312,6 +334,23 @@ class NodeKeysTest {
         @Override
         public void afterPropertiesSet() {
             schedules.putFixedRate("report", "early", Duration.ofDays(1));
+        }
+    }
+
+    @EnableTransactionManagement
+    static class Transactions {
+        @Bean
+        DataSourceTransactionManager transactionManager() {
+            return new DataSourceTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:"));
+        }
+    }
+
+    static class InTransaction {
+        @KeyedTask("a")
+        @Transactional
+        public void run(String key) throws IOException {
+            throw new IOException(
+                    key + " in a transaction: " + TransactionSynchronizationManager.isActualTransactionActive());
         }
     }
 

@@ -37,6 +37,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
@@ -61,6 +62,12 @@ class ClusterKeysTest {
             runs.add(key);
             body.run(key);
         }
+    }
+
+    static class Reminders {
+        @KeyedTask("reminder")
+        @TaskOptions(scope = "cluster")
+        void remind(String key) {}
     }
 
     interface Body {
@@ -245,6 +252,23 @@ class ClusterKeysTest {
     }
 
     @Test
+    void aReplicaWithAnotherMethodLeavesTheKeysAloneAndTheForecastSaysThatItLeavesKeysOut() {
+        Node web = start("scheduling.tasks.report.enabled=false");
+        schedules(web).putOnce("report", "a", Instant.now());
+        Node other = start(Reminders.class, Reminders::new);
+        schedules(other).putOnce("reminder", "a", Instant.now());
+
+        until(() -> other.task("reminder.a").snapshot().state() == State.FINISHED);
+        assertThat(web.task("report.a").snapshot().state()).isEqualTo(State.WAITING);
+        assertThat(other.engine().task("report.a")).isEmpty();
+        assertThat(other.context()
+                        .getBean(TaskControl.class)
+                        .forecast(Duration.ofHours(1))
+                        .assumptions())
+                .containsExactly("The keys of these methods are in the database, and are left out: reminder.");
+    }
+
+    @Test
     void withoutItsTablesOrWithNewerOnesStartUpStops() {
         new Schema(new Sql(database)).prepare(true);
         assertThatRuntimeException()
@@ -259,6 +283,10 @@ class ClusterKeysTest {
     }
 
     private Node start(String... settings) {
+        return start(Reports.class, Reports::new, settings);
+    }
+
+    private <T> Node start(Class<T> type, Supplier<T> bean, String... settings) {
         AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
         TestPropertyValues.of("spring.application.name=shop", "scheduling.cluster.initialize-schema=always")
                 .and(settings)
@@ -277,7 +305,7 @@ class ClusterKeysTest {
         });
         context.registerBean(DataSource.class, () -> link);
         context.registerBean(ClusterTimings.class, () -> TestCluster.QUICK);
-        context.registerBean(Reports.class, Reports::new);
+        context.registerBean(type, bean);
         context.register(TestCluster.Application.class);
         context.refresh();
         Node node = new Node(context);
