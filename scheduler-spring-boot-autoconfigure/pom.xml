@@ -274,5 +274,18 @@
         <benchmark.main>dev.punctual.spring.internal.cluster.claim.ClusterBenchmark</benchmark.main>
       </properties>
     </profile>
+    <profile>
+      <id>keyed-benchmark</id>
+      <activation>
+        <property>
+          <name>benchmark</name>
+          <value>keyed</value>
+        </property>
+      </activation>
+      <properties>
+        <benchmark.skip>false</benchmark.skip>
+        <benchmark.main>dev.punctual.spring.internal.cluster.claim.KeyedBenchmark</benchmark.main>
+      </properties>
+    </profile>
   </profiles>
 </project>

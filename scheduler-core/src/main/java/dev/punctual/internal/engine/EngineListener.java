@@ -1,7 +1,6 @@
 package dev.punctual.internal.engine;
 
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
-import org.jspecify.annotations.Nullable;
 
 /** Hears of tasks and their runs. It is called outside every lock, and whatever it throws is survived. */
 public interface EngineListener {
@@ -16,5 +15,5 @@ public interface EngineListener {
     default void started(String name, long latenessNanos) {}
 
     /** A run has ended, its retries included. */
-    default void ended(String name, Outcome outcome, long durationNanos, @Nullable Throwable failure) {}
+    default void ended(String name, Outcome outcome, long durationNanos) {}
 }

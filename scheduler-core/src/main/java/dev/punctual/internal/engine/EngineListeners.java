@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Tells every listener and survives each. Only the first failure is logged: a broken meter fails at every run. */
 final class EngineListeners implements EngineListener {
@@ -35,8 +34,8 @@ final class EngineListeners implements EngineListener {
     }
 
     @Override
-    public void ended(String name, Outcome outcome, long durationNanos, @Nullable Throwable failure) {
-        tellAll(listener -> listener.ended(name, outcome, durationNanos, failure));
+    public void ended(String name, Outcome outcome, long durationNanos) {
+        tellAll(listener -> listener.ended(name, outcome, durationNanos));
     }
 
     private void tellAll(Consumer<EngineListener> event) {

@@ -61,24 +61,4 @@ public interface NamedTask {
     default Optional<NamedTask> key(String key) {
         return Optional.empty();
     }
-
-    default void pause() {
-        steer(TaskAction.pause("code", null, null));
-    }
-
-    default void resume() {
-        steer(TaskAction.of(TaskAction.Kind.RESUME, "code"));
-    }
-
-    default void run() {
-        steer(TaskAction.of(TaskAction.Kind.RUN, "code"));
-    }
-
-    default void reschedule(Schedule schedule) {
-        steer(TaskAction.reschedule("code", schedule));
-    }
-
-    default void reset() {
-        steer(TaskAction.of(TaskAction.Kind.RESET, "code"));
-    }
 }

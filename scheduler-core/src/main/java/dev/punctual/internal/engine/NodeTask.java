@@ -258,7 +258,7 @@ final class NodeTask implements NamedTask, StateStore.Source {
                 Log.about(name, end.run().due(), () -> Log.error(line, null));
             }
             context.listeners.ended(
-                    group, end.run().outcome(), Nanos.of(end.run().duration()), null);
+                    group, end.run().outcome(), Nanos.of(end.run().duration()));
         }
     }
 

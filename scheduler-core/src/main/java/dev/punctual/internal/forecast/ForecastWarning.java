@@ -26,7 +26,6 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Warns of fires that will be starved: at start-up, and when measured runs bring a loss that it has not warned of.
@@ -87,7 +86,7 @@ public final class ForecastWarning implements EngineListener {
     }
 
     @Override
-    public void ended(String name, Outcome outcome, long durationNanos, @Nullable Throwable failure) {
+    public void ended(String name, Outcome outcome, long durationNanos) {
         if (durationNanos >= SHORTEST_RUN && durationNanos > recheckAbove.getOrDefault(name, 0L)) {
             lookSoon();
         }

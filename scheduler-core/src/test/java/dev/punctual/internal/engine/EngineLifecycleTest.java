@@ -81,7 +81,7 @@ class EngineLifecycleTest extends OnRig {
     @Test
     void shutdownEndsAOneTimeTaskThatWasGivenARepeatingSchedule() throws Exception {
         rig.add("task", new Schedule.Once(), 30, new Tuning(), taking(0));
-        rig.task("task").reschedule(rate(5));
+        rig.reschedule("task", rate(5));
 
         rig.engine.shutdown(true, false);
 

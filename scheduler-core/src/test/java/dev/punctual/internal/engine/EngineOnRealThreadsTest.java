@@ -7,6 +7,7 @@ import dev.punctual.Waits;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.State;
@@ -87,15 +88,15 @@ class EngineOnRealThreadsTest {
 
     private static void steer(Engine engine, NamedTask task, Random random) {
         switch (random.nextInt(7)) {
-            case 0 -> task.pause();
-            case 1 -> task.run();
-            case 2 -> task.reschedule(new Schedule.FixedDelay(Duration.ofNanos(50_000)));
-            case 3 -> task.reset();
+            case 0 -> task.steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test"));
+            case 1 -> task.steer(TaskAction.of(TaskAction.Kind.RUN, "a test"));
+            case 2 -> task.steer(TaskAction.reschedule("a test", new Schedule.FixedDelay(Duration.ofNanos(50_000))));
+            case 3 -> task.steer(TaskAction.of(TaskAction.Kind.RESET, "a test"));
             case 4 -> {
                 engine.stop(() -> {});
                 engine.start();
             }
-            default -> task.resume();
+            default -> task.steer(TaskAction.of(TaskAction.Kind.RESUME, "a test"));
         }
     }
 }

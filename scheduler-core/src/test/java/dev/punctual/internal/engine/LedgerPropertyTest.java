@@ -14,6 +14,7 @@ import dev.punctual.internal.engine.LedgerModel.Kind;
 import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
 import java.util.EnumMap;
 import java.util.List;
@@ -83,9 +84,9 @@ class LedgerPropertyTest extends OnRig {
             int index = random.nextInt(model.tasks.size());
             model.pause(model.tasks.get(index), choice == 1);
             if (choice == 1) {
-                rig.task("task" + index).pause();
+                rig.steer("task" + index, TaskAction.Kind.PAUSE);
             } else {
-                rig.task("task" + index).resume();
+                rig.steer("task" + index, TaskAction.Kind.RESUME);
             }
             rig.advance(0);
         } else {

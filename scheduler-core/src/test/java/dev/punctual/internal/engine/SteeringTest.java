@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSnapshot.State;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
@@ -22,13 +23,13 @@ class SteeringTest extends OnRig {
     void aPauseSkipsFiresAndItsEndBringsNoBurst() {
         rig.add("task", rate(5), taking(0));
         rig.advance(1);
-        rig.task("task").pause();
+        rig.steer("task", TaskAction.Kind.PAUSE);
         rig.advance(21);
         assertThat(rig.snapshot("task").state()).isEqualTo(State.PAUSED);
         assertThat(rig.snapshot("task").silence()).isEqualTo(seconds(1));
         assertThat(rig.task("task").counts().silence()).isEqualTo(seconds(22));
 
-        rig.task("task").resume();
+        rig.steer("task", TaskAction.Kind.RESUME);
         rig.advance(3);
         assertThat(rig.starts("task")).containsExactly(0L, 25L);
         assertThat(rig.snapshot("task").fires().skipped()).isEqualTo(4);
@@ -37,11 +38,11 @@ class SteeringTest extends OnRig {
     @Test
     void aLoneFireWaitsOutAPause() {
         rig.add("task", new Schedule.Once(), 5, new Tuning(), taking(0));
-        rig.task("task").pause();
+        rig.steer("task", TaskAction.Kind.PAUSE);
         rig.advance(30);
         assertThat(rig.snapshot("task").fires().waiting()).isEqualTo(1);
 
-        rig.task("task").resume();
+        rig.steer("task", TaskAction.Kind.RESUME);
         rig.advance(0);
         assertThat(rig.starts("task")).containsExactly(30L);
     }
@@ -49,8 +50,8 @@ class SteeringTest extends OnRig {
     @Test
     void aManualRunWorksWhilePausedAndIsCountedApart() {
         rig.add("task", cron(60), taking(1));
-        rig.task("task").pause();
-        rig.task("task").run();
+        rig.steer("task", TaskAction.Kind.PAUSE);
+        rig.steer("task", TaskAction.Kind.RUN);
         rig.advance(10);
 
         assertThat(rig.starts("task")).containsExactly(0L);
@@ -63,8 +64,8 @@ class SteeringTest extends OnRig {
         rig = new Rig(3);
         rig.add("task", delay(20), taking(5));
         rig.advance(1);
-        rig.task("task").run();
-        rig.task("task").run();
+        rig.steer("task", TaskAction.Kind.RUN);
+        rig.steer("task", TaskAction.Kind.RUN);
         rig.advance(30);
 
         assertThat(rig.starts("task")).containsExactly(0L, 5L, 25L);
@@ -74,7 +75,7 @@ class SteeringTest extends OnRig {
     void aFireThatComesDuringAManualRunWaitsForIt() {
         rig.add("task", cron(60), taking(5));
         rig.advance(58);
-        rig.task("task").run();
+        rig.steer("task", TaskAction.Kind.RUN);
         rig.advance(10);
 
         assertThat(rig.starts("task")).containsExactly(58L, 63L);
@@ -85,11 +86,11 @@ class SteeringTest extends OnRig {
     void rescheduleAndResetTakeEffectAtOnceAndStartNothing() {
         rig.add("task", rate(100), taking(0));
         rig.advance(10);
-        rig.task("task").reschedule(delay(7));
+        rig.reschedule("task", delay(7));
         rig.advance(15);
         assertThat(rig.snapshot("task").rescheduled()).isTrue();
 
-        rig.task("task").reset();
+        rig.steer("task", TaskAction.Kind.RESET);
         rig.advance(100);
         assertThat(rig.starts("task")).containsExactly(0L, 17L, 24L, 125L);
     }
@@ -97,8 +98,8 @@ class SteeringTest extends OnRig {
     @Test
     void resetGivesAOneTimeTaskItsFireBack() {
         Future<?> future = rig.add("task", new Schedule.Once(), 50, new Tuning(), taking(0));
-        rig.task("task").reschedule(cron(3_600));
-        rig.task("task").reset();
+        rig.reschedule("task", cron(3_600));
+        rig.steer("task", TaskAction.Kind.RESET);
         rig.advance(60);
 
         assertThat(rig.starts("task")).containsExactly(50L);
@@ -110,7 +111,7 @@ class SteeringTest extends OnRig {
         rig.add("task", new Schedule.None(), taking(0));
         assertThat(rig.snapshot("task").state()).isEqualTo(State.DISABLED);
 
-        rig.task("task").reschedule(cron(10));
+        rig.reschedule("task", cron(10));
         rig.advance(10);
         assertThat(rig.starts("task")).containsExactly(10L);
     }
@@ -123,7 +124,8 @@ class SteeringTest extends OnRig {
         assertThat(rig.snapshot("task").fires().skipped()).isEqualTo(10);
         assertThat(rig.snapshot("task").silence()).isZero();
         assertThat(rig.engine.stats().size()).isZero();
-        assertThatThrownBy(rig.task("task")::run).hasMessageContaining("its settings disable it");
+        assertThatThrownBy(() -> rig.steer("task", TaskAction.Kind.RUN))
+                .hasMessageContaining("its settings disable it");
     }
 
     @Test
@@ -134,14 +136,15 @@ class SteeringTest extends OnRig {
 
         assertThat(rig.snapshot(TaskSpec.ANONYMOUS).fires().started()).isEqualTo(7);
         assertThat(rig.snapshot(TaskSpec.ANONYMOUS).nextFire()).isEqualTo(START.plusSeconds(60));
-        assertThatThrownBy(rig.task(TaskSpec.ANONYMOUS)::pause).hasMessageContaining("no name");
+        assertThatThrownBy(() -> rig.steer(TaskSpec.ANONYMOUS, TaskAction.Kind.PAUSE))
+                .hasMessageContaining("no name");
     }
 
     @Test
     void aNameThatComesBackKeepsItsCountsAndItsPause() {
         Future<?> first = rig.add("task", cron(10), taking(0));
         rig.advance(10);
-        rig.task("task").pause();
+        rig.steer("task", TaskAction.Kind.PAUSE);
         first.cancel(false);
         rig.add("task", cron(10), taking(0));
         rig.advance(10);

@@ -13,7 +13,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Gives each task its meters in one registry.
@@ -72,7 +71,7 @@ final class TaskMeters implements EngineListener {
     }
 
     @Override
-    public void ended(String name, Outcome outcome, long durationNanos, @Nullable Throwable failure) {
+    public void ended(String name, Outcome outcome, long durationNanos) {
         metersOf(name).ended(outcome, durationNanos);
     }
 

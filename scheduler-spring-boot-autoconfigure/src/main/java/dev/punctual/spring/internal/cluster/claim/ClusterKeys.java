@@ -36,7 +36,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 
 /**
@@ -334,8 +333,8 @@ final class ClusterKeys implements MethodKeys {
         }
 
         @Override
-        public void ended(String name, Outcome outcome, long durationNanos, @Nullable Throwable failure) {
-            meters.ended(method, outcome, durationNanos, failure);
+        public void ended(String name, Outcome outcome, long durationNanos) {
+            meters.ended(method, outcome, durationNanos);
         }
     }
 }

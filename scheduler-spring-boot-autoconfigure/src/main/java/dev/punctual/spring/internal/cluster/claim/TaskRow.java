@@ -252,8 +252,7 @@ final class TaskRow {
                     .ended(
                             spec().name(),
                             end.run().outcome(),
-                            Nanos.of(end.run().duration()),
-                            null);
+                            Nanos.of(end.run().duration()));
         }
     }
 

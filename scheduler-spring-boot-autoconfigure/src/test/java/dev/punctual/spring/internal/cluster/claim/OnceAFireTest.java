@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import dev.punctual.internal.rules.Fires;
 import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
@@ -46,11 +47,11 @@ class OnceAFireTest {
         Node a = cluster.start("a", "fixed-rate=20ms");
         Node b = cluster.start("b", "fixed-rate=20ms");
         cluster.journal.awaitMore(10);
-        b.job().pause();
+        b.job().steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test"));
         until(() -> a.status().state() == State.PAUSED && a.status().fires().skipped() > 0);
-        a.job().resume();
+        a.job().steer(TaskAction.of(TaskAction.Kind.RESUME, "a test"));
         cluster.journal.awaitMore(10);
-        b.job().pause();
+        b.job().steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test"));
 
         eventually(() -> {
             Fires onA = a.job().counts().fires();
@@ -148,7 +149,7 @@ class OnceAFireTest {
         Node shop = cluster.start("shop", "fixed-rate=1h");
         Node billing = cluster.start("billing", "fixed-rate=1h", "scheduling.cluster.name=billing");
         until(() -> cluster.journal.size() == 2);
-        shop.job().pause();
+        shop.job().steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test"));
 
         assertThat(cluster.journal.entries()).extracting(Entry::replica).containsExactlyInAnyOrder("shop", "billing");
         eventually(() -> assertThat(billing.status().state()).isEqualTo(State.SCHEDULED));

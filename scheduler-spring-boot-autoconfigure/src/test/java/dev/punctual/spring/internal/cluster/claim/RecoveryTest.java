@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.spring.internal.actuator.Overview;
@@ -117,7 +118,7 @@ class RecoveryTest {
         Instant closed = Instant.now();
         until(() -> Instant.now().isAfter(closed.plusSeconds(2)));
         Node second = cluster.start("second", "cron=* * * * * *");
-        second.job().pause();
+        second.job().steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test"));
         long missed = second.status().fires().missed();
 
         Node third = cluster.start("third", "cron=* * * * * *", "management.endpoints.web.exposure.include=scheduling");
@@ -144,7 +145,7 @@ class RecoveryTest {
                 .containsEntry("error", "java.sql.SQLException: Connection refused");
         assertThat(node.status().name()).isEqualTo("job");
         assertThatIllegalStateException()
-                .isThrownBy(node.job()::pause)
+                .isThrownBy(() -> node.job().steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test")))
                 .withMessage("Cannot pause task 'job': the database is down");
 
         link.mend();
@@ -178,7 +179,7 @@ class RecoveryTest {
     void aDatabaseTooSlowForAWorkerToWaitForStillRunsEachFire() {
         Node node = cluster.start("a", YEARLY);
         cluster.link(node).slowDown(Duration.ofMillis(100));
-        node.job().reschedule(new Schedule.FixedDelay(Duration.ofMillis(1)));
+        node.job().steer(TaskAction.reschedule("a test", new Schedule.FixedDelay(Duration.ofMillis(1))));
         cluster.journal.awaitMore(2);
 
         cluster.journal.assertNoFireRanTwiceAndNoneOverlapped();

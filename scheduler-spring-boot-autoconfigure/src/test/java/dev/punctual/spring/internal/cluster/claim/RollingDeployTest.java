@@ -5,6 +5,7 @@ import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.rules.TaskSnapshot.State;
 import java.time.Duration;
@@ -20,7 +21,7 @@ class RollingDeployTest {
     @Test
     void aChangedScheduleHoldsForAllAndClearsARescheduleAndNoFireRunsTwice() {
         Node old = cluster.start("old", "fixed-rate=30ms");
-        old.job().reschedule(new Schedule.FixedRate(Duration.ofMillis(25)));
+        old.job().steer(TaskAction.reschedule("a test", new Schedule.FixedRate(Duration.ofMillis(25))));
         cluster.journal.awaitMore(5);
         cluster.start("new", "fixed-rate=20ms");
         cluster.journal.awaitMore(10);

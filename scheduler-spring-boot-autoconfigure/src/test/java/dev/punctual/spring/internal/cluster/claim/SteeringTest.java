@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.rules.TaskSnapshot.State;
@@ -27,7 +28,7 @@ class SteeringTest {
         Node a = cluster.start("a", "fixed-rate=20ms");
         Node b = cluster.start("b", "fixed-rate=20ms");
         cluster.journal.awaitMore(2);
-        b.job().pause();
+        b.job().steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test"));
         until(() -> a.status().state() == State.PAUSED);
         a.close();
         b.close();
@@ -39,7 +40,7 @@ class SteeringTest {
         assertThat(cluster.journal.size()).isEqualTo(runs);
 
         Instant resumed = Instant.now();
-        restarted.job().resume();
+        restarted.job().steer(TaskAction.of(TaskAction.Kind.RESUME, "a test"));
         cluster.journal.awaitMore(2);
         assertThat(cluster.journal.entries().get(runs).due()).isAfter(resumed.minusSeconds(1));
     }
@@ -51,8 +52,8 @@ class SteeringTest {
         hold.awaitEntry();
         Node other = cluster.start("other", "fixed-rate=1h");
 
-        other.job().pause();
-        other.job().run();
+        other.job().steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test"));
+        other.job().steer(TaskAction.of(TaskAction.Kind.RUN, "a test"));
         assertThat(other.status().running().replica()).isEqualTo(runner.replica());
         hold.release();
 
@@ -67,7 +68,7 @@ class SteeringTest {
     void aManualRunMovesNoFire() {
         Node node = cluster.start("a", YEARLY);
         Instant next = node.status().nextFire();
-        node.job().run();
+        node.job().steer(TaskAction.of(TaskAction.Kind.RUN, "a test"));
         until(() -> !node.status().recentRuns().isEmpty());
 
         assertThat(node.status().nextFire()).isEqualTo(next);
@@ -79,7 +80,7 @@ class SteeringTest {
     void aRescheduleOutlivesARestartUntilAnotherReplicaResetsIt() {
         Node first = cluster.start("first", YEARLY);
         Instant declared = first.status().nextFire();
-        first.job().reschedule(new Schedule.FixedDelay(Duration.ofMillis(20)));
+        first.job().steer(TaskAction.reschedule("a test", new Schedule.FixedDelay(Duration.ofMillis(20))));
         first.close();
 
         Node second = cluster.start("second", YEARLY);
@@ -87,7 +88,7 @@ class SteeringTest {
         cluster.journal.awaitMore(3);
         assertThat(second.status().rescheduled()).isTrue();
 
-        third.job().reset();
+        third.job().steer(TaskAction.of(TaskAction.Kind.RESET, "a test"));
         eventually(() -> assertThat(second.status().nextFire()).isEqualTo(declared));
     }
 
