@@ -126,7 +126,7 @@ class PageHistoryTest {
             browser.open(app, "#" + place);
             browser.photograph(place.substring(0, 4) + "-" + width + "-" + scheme);
             assertThat(browser.overflows()).isEmpty();
-            assertThat(browser.texts(".bucket text")).anyMatch(label -> label.contains("blocked by report.build"));
+            assertThat(browser.texts(".bucket text")).anyMatch(label -> label.startsWith("60 missed"));
         }
     }
 

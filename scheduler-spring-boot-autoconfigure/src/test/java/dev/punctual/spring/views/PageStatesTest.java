@@ -68,6 +68,9 @@ class PageStatesTest {
             browser.open(app);
             assertThat(browser.texts("#rows a")).hasSize(20).startsWith(Shop.EXPORT, Shop.HEARTBEAT);
 
+            assertThat(browser.texts("#coverage").get(0))
+                    .contains("of 1,000. None of the others in use has missed a fire");
+
             browser.press("Next page");
             browser.awaitText("#position", position -> position.startsWith("21–40 of 1,000"));
 

@@ -51,12 +51,17 @@ function nothingWrong({ reading, forecast, period }) {
   return { tone: "good", title: task ? "This task is well" : isPart ? "These tasks are well" : "All is well", detail };
 }
 
-/** The tasks come worst first, so the first page speaks for all once it reaches one that has never lost a fire. */
+/** The tasks come worst first, so one sound task on the first page tells something of all the later ones. */
 function coverage({ place, tasks, total }) {
-  const isSound = (task) =>
-    task.fires.missed === 0 && !task.silenceExceeded && (isOutOfUse(task) || !lastRunFailed(task));
-  const isWhole = place.task || tasks.length >= total || (pageIndex(place) === 0 && tasks.some(isSound));
-  return isWhole ? "" : `This covers the ${tasks.length} tasks on this page, of ${number(total)}.`;
+  if (place.task || tasks.length >= total) {
+    return "";
+  }
+  const isSound = (task) => task.fires.missed === 0 && !task.silenceExceeded && !task.endedBy && !lastRunFailed(task);
+  const others =
+    pageIndex(place) === 0 && tasks.some(isSound)
+      ? " None of the others in use has missed a fire or failed its last run."
+      : "";
+  return `This covers the ${tasks.length} tasks on this page, of ${number(total)}.${others}`;
 }
 
 /** With no state directory, a node task's record begins when the application does. */
