@@ -129,10 +129,10 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
         }
     }
 
-    /** Returns how long other tasks have waited for a thread while this attempt has held one. */
-    public long blockingNanos() {
+    /** Returns how long other tasks have waited for a thread while this attempt has held one, up to a monotonic time. */
+    public long blockingNanos(long now) {
         long end = waitedAtEnd;
-        return Math.max(0, (end == Nanos.NEVER ? pool.waitedNanos() : end) - waitedAtStart);
+        return Math.max(0, (end == Nanos.NEVER ? pool.waitedBy(now) : end) - waitedAtStart);
     }
 
     public Optional<RunLocation> locate() {
@@ -292,9 +292,10 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
     }
 
     private synchronized void stopCountingAsBlocker() {
-        waitedAtEnd = Math.min(waitedAtEnd, pool.waitedNanos());
+        long now = context.timebase.nanoTime();
+        waitedAtEnd = Math.min(waitedAtEnd, pool.waitedBy(now));
         if (hold != null) {
-            pool.release(hold, context.timebase.nanoTime());
+            pool.release(hold, now);
         }
     }
 

@@ -269,7 +269,7 @@ abstract class LiveTask implements Contention {
     /** Returns whether to log the failure. Doing this twice for one attempt changes nothing. */
     private boolean endAttempt(Attempt ended, WorkResult result, AttemptResult described) {
         OpenRun detached = ended.detachedRun;
-        owner.attemptEnded(ended);
+        owner.attemptEnded(ended, state.now());
         if (detached != null) {
             ended.detachedRun = null;
             state.record().endDetached(detached, described, state.now());

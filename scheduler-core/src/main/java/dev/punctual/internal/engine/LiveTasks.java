@@ -22,8 +22,10 @@ final class LiveTasks {
     private static final int MOST_READ = 1_000;
 
     private final TaskPools pools;
-    private final Set<LiveTask> tasks = new LinkedHashSet<>(2);
     private final List<Attempt> attempts = new ArrayList<>(0);
+
+    /** Nearly every name has one task, for which a set that can grow would take a tenth of its memory. */
+    private Set<LiveTask> tasks = Set.of();
 
     LiveTasks(TaskPools pools) {
         this.pools = pools;
@@ -38,11 +40,23 @@ final class LiveTasks {
     }
 
     void add(LiveTask task) {
+        if (tasks.isEmpty()) {
+            tasks = Set.of(task);
+            return;
+        }
+        if (tasks.size() == 1) {
+            tasks = new LinkedHashSet<>(tasks);
+        }
         tasks.add(task);
     }
 
     boolean remove(LiveTask task) {
-        return tasks.remove(task);
+        if (tasks.size() > 1) {
+            return tasks.remove(task);
+        }
+        boolean found = tasks.contains(task);
+        tasks = found ? Set.of() : tasks;
+        return found;
     }
 
     /** Work that an executor discards never ends, so the oldest attempts past a bound are dropped. */

@@ -92,7 +92,6 @@ final class NodeTask implements NamedTask, StateStore.Source {
 
     @Override
     public TaskSnapshot snapshot() {
-
         synchronized (this) {
             List<TaskState> states = new ArrayList<>();
             List<String> blockers = List.of();
@@ -110,19 +109,15 @@ final class NodeTask implements NamedTask, StateStore.Source {
 
     @Override
     public Counts counts() {
-
         synchronized (this) {
             live.settleSample();
+            long now = context.timebase.nanoTime();
             long blocked = blocking;
             for (Attempt attempt : live.attempts()) {
-                blocked += attempt.blockingNanos();
+                blocked += attempt.blockingNanos(now);
             }
             Fires fires = inherited == null ? record.fires() : record.fires().since(inherited);
-            return new Counts(
-                    fires,
-                    record.cronMissed(),
-                    Duration.ofNanos(blocked),
-                    record.sinceSuccess(context.timebase.nanoTime()));
+            return new Counts(fires, record.cronMissed(), Duration.ofNanos(blocked), record.sinceSuccess(now));
         }
     }
 
@@ -137,7 +132,6 @@ final class NodeTask implements NamedTask, StateStore.Source {
 
     @Override
     public TaskHistory history() {
-
         synchronized (this) {
             live.settleSample();
             return history.copy();
@@ -288,9 +282,9 @@ final class NodeTask implements NamedTask, StateStore.Source {
         }
     }
 
-    void attemptEnded(Attempt attempt) {
+    void attemptEnded(Attempt attempt, Moment now) {
         if (live.remove(attempt)) {
-            blocking += attempt.blockingNanos();
+            blocking += attempt.blockingNanos(now.nanos());
         }
     }
 

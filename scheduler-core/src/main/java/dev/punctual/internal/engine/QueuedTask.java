@@ -48,7 +48,9 @@ final class QueuedTask extends LiveTask {
     @Override
     public long busySince() {
         // A thread that came free an instant ago hides the first sign, and a race hides the second. Either is enough.
-        return Math.min(pool.pool().lastIdle(), state.now().nanos() - (pool.waitedNanos() - waitedBefore));
+        return Math.min(
+                pool.pool().lastIdle(),
+                state.now().nanos() - (pool.waitedBy(state.now().nanos()) - waitedBefore));
     }
 
     @Override
@@ -63,7 +65,7 @@ final class QueuedTask extends LiveTask {
         leaveQueue();
         if (deadline != Nanos.NEVER) {
             QueuedStart next = new QueuedStart(this, deadline);
-            next.timer = pool.pool().enqueue(deadline, next);
+            next.timer = pool.pool().enqueue(deadline, next, now);
             queued = next;
             waitedBefore = deadline > now ? pool.waitedAsCounted() : waitedBefore;
         }
@@ -194,7 +196,7 @@ final class QueuedTask extends LiveTask {
         change(() -> {
             if (state.isInAttempt() && (attempt == null || attempt.equals(unmade))) {
                 if (attempt != null) {
-                    owner.attemptEnded(attempt);
+                    owner.attemptEnded(attempt, state.now());
                 }
                 attempt = null;
                 state.postpone();

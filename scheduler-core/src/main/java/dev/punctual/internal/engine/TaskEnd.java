@@ -3,10 +3,14 @@ package dev.punctual.internal.engine;
 import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 
-/** Whether and how a task has ended. Written under the task's lock, and published by the latch. */
+/** Whether and how a task has ended. Written under the task's lock, and published by {@code reached}. */
 final class TaskEnd {
 
-    final CountDownLatch latch = new CountDownLatch(1);
+    private volatile boolean reached;
+
+    /** Made when someone waits, which for most tasks is never. */
+    private @Nullable CountDownLatch latch;
+
     private boolean cancelled;
     private @Nullable Throwable failure;
 
@@ -17,12 +21,23 @@ final class TaskEnd {
         }
         cancelled = byCancelling;
         failure = cause;
-        latch.countDown();
+        reached = true;
+        if (latch != null) {
+            latch.countDown();
+        }
         return true;
     }
 
+    /** Returns a latch that opens at the end. Call under the task's lock. */
+    CountDownLatch latch() {
+        if (latch == null) {
+            latch = new CountDownLatch(reached ? 0 : 1);
+        }
+        return latch;
+    }
+
     boolean isReached() {
-        return latch.getCount() == 0;
+        return reached;
     }
 
     boolean isCancelled() {

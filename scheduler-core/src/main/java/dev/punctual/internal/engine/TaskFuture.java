@@ -2,6 +2,7 @@ package dev.punctual.internal.engine;
 
 import dev.punctual.internal.time.Nanos;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ScheduledFuture;
@@ -37,7 +38,7 @@ final class TaskFuture implements ScheduledFuture<@Nullable Void> {
     public @Nullable Void get() throws InterruptedException, ExecutionException {
         TaskEnd end = task.end;
         if (!end.isReached()) {
-            task.context.timebase.await(end.latch, Nanos.NEVER);
+            task.context.timebase.await(latch(), Nanos.NEVER);
         }
         return outcomeOf(end);
     }
@@ -46,7 +47,7 @@ final class TaskFuture implements ScheduledFuture<@Nullable Void> {
     public @Nullable Void get(long timeout, TimeUnit unit)
             throws InterruptedException, ExecutionException, TimeoutException {
         TaskEnd end = task.end;
-        if (!end.isReached() && !task.context.timebase.await(end.latch, unit.toNanos(timeout))) {
+        if (!end.isReached() && !task.context.timebase.await(latch(), unit.toNanos(timeout))) {
             throw new TimeoutException(this + " has not ended");
         }
         return outcomeOf(end);
@@ -65,6 +66,12 @@ final class TaskFuture implements ScheduledFuture<@Nullable Void> {
     @Override
     public String toString() {
         return "Task '" + task.spec.name() + "'";
+    }
+
+    private CountDownLatch latch() {
+        synchronized (task.owner) {
+            return task.end.latch();
+        }
     }
 
     private @Nullable Void outcomeOf(TaskEnd end) throws ExecutionException {

@@ -32,8 +32,8 @@ final class TaskPool {
         return placement.get();
     }
 
-    long waitedNanos() {
-        return pool == null ? 0 : pool.waitedNanos();
+    long waitedBy(long now) {
+        return pool == null ? 0 : pool.waitedBy(now);
     }
 
     long waitedAsCounted() {

@@ -104,8 +104,9 @@ final class UnnamedTimers implements JobRunner<Work> {
         AttemptResult described = result.describe(context.timebase.clock());
         List<TaskEvent.Ended> ends;
         synchronized (owner) {
-            owner.attemptEnded(attempt);
-            owner.record.endDetached(run, described, context.clocks.now());
+            Moment now = context.clocks.now();
+            owner.attemptEnded(attempt, now);
+            owner.record.endDetached(run, described, now);
             ends = owner.takeEnds();
         }
         owner.report(ends);

@@ -57,13 +57,18 @@ final class Dispatcher {
         this.reader = new PoolReader(timebase, lock, queue, workers, saturation, outcomes);
     }
 
-    void add(Job<?> job, long deadline) {
+    /** Takes the caller's latest reading of the clock, or {@link Nanos#NEVER}. It serves if the job was not due by then. */
+    void add(Job<?> job, long deadline, long now) {
         lock.lock();
         try {
             if (shutdown) {
                 throw new RejectedExecutionException("The executor has been shut down");
             }
-            countWaiting();
+            if (deadline > now) {
+                saturation.countUntil(now);
+            } else {
+                countWaiting();
+            }
             workers.wakeLeaderBy(outcomes.add(job, deadline));
             workers.expectTask();
             reconcile();

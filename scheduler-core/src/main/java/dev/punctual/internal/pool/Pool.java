@@ -81,8 +81,13 @@ public final class Pool {
      * outside the lock.
      */
     public ScheduledFuture<?> enqueue(long deadline, Runnable work) {
+        return enqueue(deadline, work, Nanos.NEVER);
+    }
+
+    /** Is {@link #enqueue(long, Runnable)} for a caller that has just read the clock, which may save another reading. */
+    public ScheduledFuture<?> enqueue(long deadline, Runnable work, long now) {
         Job<?> job = new Job.Unobserved(dispatcher, work);
-        dispatcher.add(job, deadline);
+        dispatcher.add(job, deadline, now);
         return job;
     }
 
@@ -171,13 +176,13 @@ public final class Pool {
         return dispatcher.reader.lastIdle();
     }
 
-    /** Returns the total time so far in which some due task was waiting while every thread was busy. */
-    public long waitedNanos() {
-        return dispatcher.reader.waitedNanos();
+    /** Returns the total time in which some due task was waiting while every thread was busy, by a recent time. */
+    public long waitedBy(long now) {
+        return dispatcher.reader.waitedBy(now);
     }
 
     /**
-     * Is {@link #waitedNanos} as of the latest change to the queue, for a caller that has just queued work or been given
+     * Is {@link #waitedBy} as of the latest change to the queue, for a caller that has just queued work or been given
      * a thread. Takes no lock and reads no clock.
      */
     public long waitedAsCounted() {
@@ -247,7 +252,7 @@ public final class Pool {
     }
 
     private <J extends Job<?>> J start(J job, long deadline) {
-        dispatcher.add(job, deadline);
+        dispatcher.add(job, deadline, Nanos.NEVER);
         ensureWorkers();
         return job;
     }

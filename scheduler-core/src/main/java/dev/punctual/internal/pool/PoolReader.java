@@ -48,13 +48,14 @@ final class PoolReader {
         return Math.min(timebase.nanoTime(), saturation.saturatedSince());
     }
 
-    long waitedNanos() {
-        return lock.get(() -> {
-            if (saturation.isSaturated()) {
-                saturation.countUntil(timebase.nanoTime());
-            }
+    long waitedBy(long now) {
+        lock.lock();
+        try {
+            saturation.countUntil(now);
             return saturation.waited();
-        });
+        } finally {
+            lock.unlock();
+        }
     }
 
     long waitedAsCounted() {

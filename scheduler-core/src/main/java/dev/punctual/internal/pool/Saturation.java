@@ -61,7 +61,7 @@ final class Saturation {
     }
 
     void countUntil(long now) {
-        if (!isSaturated()) {
+        if (!isSaturated() || now < countedUntil) {
             return;
         }
         QueueEntry oldest = queue.peekDue(now);

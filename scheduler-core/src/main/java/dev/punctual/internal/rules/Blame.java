@@ -5,10 +5,9 @@ import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +34,10 @@ public final class Blame<T> {
         private long end = Nanos.NEVER;
         private @Nullable T holder;
 
+        // Its neighbours among the holds that have not ended.
+        private @Nullable Hold<T> older;
+        private @Nullable Hold<T> newer;
+
         private Hold(String name, T holder, long start) {
             this.holder = holder;
             this.name = name;
@@ -42,13 +45,22 @@ public final class Blame<T> {
         }
     }
 
-    private final Set<Hold<T>> current = new LinkedHashSet<>();
+    // The holds that have not ended are linked to each other, since a set would hash twice in every run.
+    private @Nullable Hold<T> oldest;
+    private @Nullable Hold<T> newest;
+
     private final Deque<Hold<T>> longHolds = new ArrayDeque<>();
     private final Deque<Hold<T>> shortHolds = new ArrayDeque<>();
 
     public Hold<T> take(String name, T holder, long now) {
         Hold<T> hold = new Hold<>(name, holder, now);
-        current.add(hold);
+        hold.older = newest;
+        if (newest == null) {
+            oldest = hold;
+        } else {
+            newest.newer = hold;
+        }
+        newest = hold;
         return hold;
     }
 
@@ -58,7 +70,7 @@ public final class Blame<T> {
         }
         hold.end = now;
         hold.holder = null;
-        current.remove(hold);
+        unlink(hold);
         Deque<Hold<T>> history = now - hold.start >= LONG_HOLD ? longHolds : shortHolds;
         if (history.size() == REMEMBERED) {
             history.removeFirst();
@@ -68,7 +80,7 @@ public final class Blame<T> {
 
     /** Returns whoever has held a thread for longest, of those that hold one now. */
     public @Nullable T longestHolder() {
-        return current.isEmpty() ? null : current.iterator().next().holder;
+        return oldest == null ? null : oldest.holder;
     }
 
     /** Returns the name of whoever last left a thread after a short stay. */
@@ -80,11 +92,11 @@ public final class Blame<T> {
     public List<String> culprits(String victim, long from, long to) {
         Map<String, Long> held = new HashMap<>();
         // The oldest holds have the most to answer for. Weighing all would cost each victim a pass over a large pool.
-        List<Hold<T>> oldest = current.stream()
+        List<Hold<T>> current = Stream.iterate(oldest, Objects::nonNull, hold -> hold.newer)
                 .filter(hold -> !hold.name.equals(victim))
                 .limit(REMEMBERED)
                 .toList();
-        Stream.of(oldest, longHolds, shortHolds).forEach(holds -> {
+        Stream.of(current, longHolds, shortHolds).forEach(holds -> {
             for (Hold<T> hold : holds) {
                 long overlap = Math.min(hold.end, to) - Math.max(hold.start, from);
                 if (overlap > 0 && !hold.name.equals(victim)) {
@@ -100,5 +112,20 @@ public final class Blame<T> {
                 .limit(MOST_CULPRITS)
                 .map(Map.Entry::getKey)
                 .toList();
+    }
+
+    private void unlink(Hold<T> hold) {
+        if (hold.older == null) {
+            oldest = hold.newer;
+        } else {
+            hold.older.newer = hold.newer;
+        }
+        if (hold.newer == null) {
+            newest = hold.older;
+        } else {
+            hold.newer.older = hold.older;
+        }
+        hold.older = null;
+        hold.newer = null;
     }
 }

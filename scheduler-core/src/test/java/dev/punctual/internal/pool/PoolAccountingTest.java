@@ -72,14 +72,14 @@ class PoolAccountingTest extends PoolFixture {
         Future<?> second = schedule("second", 150, 0);
         schedule("third", 900, 500);
         advanceTo(200);
-        assertThat(pool.waitedNanos()).isEqualTo(nanos(100));
+        assertThat(pool.waitedBy(time.nanoTime())).isEqualTo(nanos(100));
 
         advanceTo(300);
         first.cancel(false);
         second.cancel(false);
         advanceTo(2_000);
 
-        assertThat(pool.waitedNanos()).isEqualTo(nanos(200 + 100));
+        assertThat(pool.waitedBy(time.nanoTime())).isEqualTo(nanos(200 + 100));
     }
 
     @Test
@@ -91,7 +91,7 @@ class PoolAccountingTest extends PoolFixture {
         schedule("late", 0, 0);
         advanceTo(10_000);
 
-        assertThat(pool.waitedNanos()).isEqualTo(nanos(3_000));
+        assertThat(pool.waitedBy(time.nanoTime())).isEqualTo(nanos(3_000));
         assertThat(alarms).containsExactly(5_000L);
     }
 
@@ -106,7 +106,7 @@ class PoolAccountingTest extends PoolFixture {
         advanceTo(120_000);
 
         assertThat(starts).containsExactly("a@60000", "b@60000");
-        assertThat(pool.waitedNanos()).isZero();
+        assertThat(pool.waitedBy(time.nanoTime())).isZero();
         assertThat(alarms).isEmpty();
     }
 

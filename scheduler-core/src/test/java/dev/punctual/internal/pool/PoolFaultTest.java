@@ -38,7 +38,7 @@ class PoolFaultTest extends PoolFixture {
         advanceTo(2_000);
 
         assertThat(starts).containsExactly("a@1500");
-        assertThat(pool.waitedNanos()).isEqualTo(nanos(1_300));
+        assertThat(pool.waitedBy(time.nanoTime())).isEqualTo(nanos(1_300));
         assertThat(pool.lastIdle()).isEqualTo(nanos(2_000));
     }
 
@@ -54,7 +54,7 @@ class PoolFaultTest extends PoolFixture {
         advanceTo(1_000);
 
         assertThat(pool.lastIdle()).isEqualTo(nanos(500));
-        assertThat(pool.waitedNanos()).isEqualTo(nanos(400));
+        assertThat(pool.waitedBy(time.nanoTime())).isEqualTo(nanos(400));
     }
 
     @Test

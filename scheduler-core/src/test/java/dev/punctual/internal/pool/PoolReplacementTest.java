@@ -33,7 +33,7 @@ class PoolReplacementTest extends PoolFixture {
 
         advanceTo(2_000);
         assertThat(starts).containsExactly("stuck@0", "a@300", "b@350", "c@990", "d@1090");
-        assertThat(pool.waitedNanos()).isEqualTo(nanos(250 + 100));
+        assertThat(pool.waitedBy(time.nanoTime())).isEqualTo(nanos(250 + 100));
     }
 
     @ParameterizedTest(name = "thread per run: {0}")

@@ -48,6 +48,9 @@ public final class TaskSettingsSource {
     private final ConcurrentLruCache<Map<String, Value>, TaskProperties> bound =
             new ConcurrentLruCache<>(64, TaskProperties.BINDER::bind);
 
+    /** Gives equal settings one object, so that ten thousand tasks do not each keep a copy. */
+    private final ConcurrentLruCache<TaskSettings, TaskSettings> shared = new ConcurrentLruCache<>(64, first -> first);
+
     /** The tasks of start-up, for suggestions. Later ones are not kept, since code can name tasks without end. */
     private final Set<String> startUpTasks = ConcurrentHashMap.newKeySet();
 
@@ -181,6 +184,7 @@ public final class TaskSettingsSource {
             new UnusedKeys(startUpTasks)
                     .warnings(InvisibleCharacters.warnings(environment), layers.unusedKeys())
                     .forEach(Log::warn);
+            startUpTasks.clear();
         }
     }
 
@@ -209,7 +213,7 @@ public final class TaskSettingsSource {
         return new ResolvedTask(
                 schedule(name, declared, own, task, zone),
                 Objects.requireNonNullElse(delay, Duration.ZERO),
-                settings(values));
+                shared.get(settings(values)));
     }
 
     /** A default that names a pool, in an application that has no pools, is a key of the application's own. */

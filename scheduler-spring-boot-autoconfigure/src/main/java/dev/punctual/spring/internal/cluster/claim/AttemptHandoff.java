@@ -179,7 +179,7 @@ final class AttemptHandoff implements NamedRunnable {
                 markCutOff();
             }
             Thread.interrupted();
-            task.row().counts().blocked(made.blockingNanos());
+            task.row().counts().blocked(made.blockingNanos(threads.now()));
         } catch (RuntimeException | Error fault) {
             end(null);
             throw fault;
