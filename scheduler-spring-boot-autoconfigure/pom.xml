@@ -167,6 +167,11 @@
       <version>6.10.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.quartz-scheduler</groupId>
+      <artifactId>quartz</artifactId>
+      <scope>test</scope>
+    </dependency>
 
     <!-- Tests of the endpoints and the page -->
     <dependency>

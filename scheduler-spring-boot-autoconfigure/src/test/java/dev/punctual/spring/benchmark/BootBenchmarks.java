@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * Measures Punctual inside Boot, beside stock Spring where stock has the feature. Each figure is the median over fresh
+ * Measures Punctual inside Boot, beside stock Spring and Quartz where they have the feature. Each figure is the median over fresh
  * JVMs, with the subjects interleaved. Arguments name the rows to run; none runs all. The system property
  * {@code forks} sets the number of JVMs for each subject, and {@code smoke=true} shrinks the timer rows to a size that
  * shows only that they work.
@@ -26,16 +26,18 @@ public final class BootBenchmarks {
 
     private static final boolean SMOKE = Boolean.getBoolean("smoke");
 
+    private static final List<String> WITH_QUARTZ = List.of("stock", "punctual", "quartz");
+
     private record Row(Class<?> main, List<String> subjects, int forks) {}
 
     private BootBenchmarks() {}
 
     public static void main(String[] args) throws Exception {
         Map<String, Row> rows = new LinkedHashMap<>();
-        rows.put("burst", new Row(CronBurst.class, List.of("stock", "punctual"), 9));
-        rows.put("start-up", new Row(StartUp.class, List.of("stock", "punctual"), 3));
-        rows.put("one-time", new Row(OneTimeTasks.class, List.of("stock", "punctual"), 3));
-        rows.put("fixed-rate", new Row(FixedRateTasks.class, List.of("stock", "punctual"), 3));
+        rows.put("burst", new Row(CronBurst.class, WITH_QUARTZ, 9));
+        rows.put("start-up", new Row(StartUp.class, WITH_QUARTZ, 3));
+        rows.put("one-time", new Row(OneTimeTasks.class, WITH_QUARTZ, 3));
+        rows.put("fixed-rate", new Row(FixedRateTasks.class, WITH_QUARTZ, 3));
         rows.put("watching", new Row(WatchedRuns.class, List.of("stock", "punctual"), 3));
         rows.put("meters", new Row(MeterReading.class, List.of("stock", "punctual"), 3));
         rows.put("forecast", new Row(LargeForecasts.class, LargeForecasts.MONTHS, 3));

@@ -1,7 +1,12 @@
 package dev.punctual.spring.benchmark;
 
 import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.scheduling.TaskScheduler;
 
@@ -19,21 +24,33 @@ final class FixedRateTasks {
         try (ConfigurableApplicationContext context =
                 MeteredApplication.on(args[0]).run()) {
             TaskScheduler scheduler = context.getBean(TaskScheduler.class);
-            CountDownLatch warm = new CountDownLatch(TASKS * WARM_UP_PERIODS);
-            CountDownLatch done = new CountDownLatch(TASKS * (WARM_UP_PERIODS + PERIODS));
-            Runnable work = () -> {
-                warm.countDown();
-                done.countDown();
-            };
-            for (int task = 0; task < TASKS; task++) {
-                scheduler.scheduleAtFixedRate(work, PERIOD);
-            }
-            warm.await();
-            long began = BootBenchmarks.processCpuNanos();
-            done.await();
             BootBenchmarks.report(
                     "a run among 5,000 unnamed fixed-rate tasks, CPU ns",
-                    (BootBenchmarks.processCpuNanos() - began) / (double) (TASKS * PERIODS));
+                    nanosForOneRun((work, index) -> scheduler.scheduleAtFixedRate(work, PERIOD)));
+            Instant first = Instant.now().plusSeconds(1);
+            BootBenchmarks.report(
+                    "the same, evenly spread over the period, CPU ns",
+                    nanosForOneRun((work, index) -> scheduler.scheduleAtFixedRate(
+                            work, first.plus(PERIOD.multipliedBy(index).dividedBy(TASKS)), PERIOD)));
         }
+    }
+
+    private static double nanosForOneRun(BiFunction<Runnable, Integer, Future<?>> schedule)
+            throws InterruptedException {
+        CountDownLatch warm = new CountDownLatch(TASKS * WARM_UP_PERIODS);
+        CountDownLatch done = new CountDownLatch(TASKS * (WARM_UP_PERIODS + PERIODS));
+        Runnable work = () -> {
+            warm.countDown();
+            done.countDown();
+        };
+        List<Future<?>> tasks = IntStream.range(0, TASKS)
+                .<Future<?>>mapToObj(index -> schedule.apply(work, index))
+                .toList();
+        warm.await();
+        long began = BootBenchmarks.processCpuNanos();
+        done.await();
+        long spent = BootBenchmarks.processCpuNanos() - began;
+        tasks.forEach(task -> task.cancel(false));
+        return spent / (double) (TASKS * PERIODS);
     }
 }
