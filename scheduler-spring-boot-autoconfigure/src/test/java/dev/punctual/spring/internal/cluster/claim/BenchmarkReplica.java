@@ -20,6 +20,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
+import org.quartz.SchedulerException;
 import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
@@ -38,7 +39,8 @@ final class BenchmarkReplica {
     enum Contender {
         PUNCTUAL,
         FETCH,
-        LOCK_AND_FETCH
+        LOCK_AND_FETCH,
+        QUARTZ
     }
 
     /** In microseconds. */
@@ -46,7 +48,7 @@ final class BenchmarkReplica {
 
     private BenchmarkReplica() {}
 
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws SchedulerException {
         LoggingSystem.get(BenchmarkReplica.class.getClassLoader()).setLogLevel(null, LogLevel.WARN);
         Contender contender = Contender.valueOf(arguments[0]);
         List<String> names = IntStream.range(0, Integer.parseInt(arguments[1]))
@@ -54,10 +56,10 @@ final class BenchmarkReplica {
                 .toList();
         HikariDataSource dataSource = new HikariDataSource();
         dataSource.setJdbcUrl(Server.POSTGRESQL.url());
-        if (contender == Contender.PUNCTUAL) {
-            startPunctual(dataSource, names, arguments[2]);
-        } else {
-            startBare(dataSource, names, contender);
+        switch (contender) {
+            case PUNCTUAL -> startPunctual(dataSource, names, arguments[2]);
+            case FETCH, LOCK_AND_FETCH -> startBare(dataSource, names, contender);
+            case QUARTZ -> QuartzReplica.start(dataSource, names, THREADS);
         }
         Jvm.obey(order -> System.out.println("@runs"
                 + Stream.generate(LATENESS::poll)
@@ -115,7 +117,7 @@ final class BenchmarkReplica {
         }
     }
 
-    private static void ran(Instant due) {
+    static void ran(Instant due) {
         LATENESS.add(ChronoUnit.MICROS.between(due, Instant.now()));
     }
 }

@@ -10,11 +10,14 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
 
 /**
- * Measures three replicas, each a JVM of its own, on PostgreSQL: lateness, throughput beside bare db-scheduler, and the
- * load on the database as {@code pg_stat_statements} counts it. Arguments name the parts to run; all by default.
+ * Measures three replicas, each a JVM of its own, on PostgreSQL: lateness and throughput beside bare db-scheduler and
+ * Quartz, and the load on the database as {@code pg_stat_statements} counts it. Arguments name the parts to run, all by
+ * default; {@code burst=quartz} runs a part for one contender.
  */
 final class ClusterBenchmark {
 
@@ -24,6 +27,9 @@ final class ClusterBenchmark {
     private static final String YEARLY = "0 0 0 1 7 *";
     private static final int WARM_UP_SECONDS = 20;
     private static final int MEASURED_SECONDS = 10;
+
+    /** The share of the offered fires that a contender must run. */
+    private static final double KEEPING_UP = 0.95;
 
     private final JdbcTemplate jdbc = Server.POSTGRESQL.jdbc();
 
@@ -42,14 +48,19 @@ final class ClusterBenchmark {
     public static void main(String[] arguments) throws InterruptedException {
         ClusterBenchmark benchmark = new ClusterBenchmark();
         benchmark.jdbc.execute("create extension if not exists pg_stat_statements");
-        for (String part : arguments.length > 0 ? arguments : new String[] {"lateness", "idle", "throughput"}) {
-            switch (part) {
+        for (String argument :
+                arguments.length > 0 ? arguments : new String[] {"lateness", "idle", "burst", "ceiling"}) {
+            String[] parts = argument.split("=");
+            List<Contender> contenders = parts.length == 1
+                    ? List.of(Contender.values())
+                    : List.of(
+                            Contender.valueOf(parts[1].toUpperCase(Locale.ROOT).replace('-', '_')));
+            switch (parts[0]) {
                 case "lateness" -> benchmark.lateness();
                 case "idle" -> benchmark.idle();
-                case "throughput" -> benchmark.throughput(Contender.FETCH);
-                case "lock-and-fetch" -> benchmark.throughput(Contender.LOCK_AND_FETCH);
-                default ->
-                    throw new IllegalArgumentException(part + " is none of lateness, idle, throughput, lock-and-fetch");
+                case "burst" -> benchmark.burst(contenders);
+                case "ceiling" -> benchmark.ceiling(contenders);
+                default -> throw new IllegalArgumentException(argument + " is none of lateness, idle, burst, ceiling");
             }
         }
     }
@@ -65,12 +76,23 @@ final class ClusterBenchmark {
                 MANY, idle.statements / REPLICAS, idle.millis / REPLICAS, idle.walBytes / REPLICAS);
     }
 
-    private void throughput(Contender bare) throws InterruptedException {
-        Measurement ours = measure(Contender.PUNCTUAL, MANY, EACH_SECOND);
-        describe(MANY + " tasks each second", ours);
-        Measurement theirs = measure(bare, MANY, EACH_SECOND);
-        describe("The same on bare db-scheduler (" + bare + ")", theirs);
-        print("Throughput: %.2f times bare db-scheduler's", ours.runs / theirs.runs);
+    private void burst(List<Contender> contenders) throws InterruptedException {
+        for (Contender contender : contenders) {
+            describe(contender + ", " + MANY + " tasks each second", measure(contender, MANY, EACH_SECOND));
+        }
+    }
+
+    /** Doubles the offered load until the contender falls behind. */
+    private void ceiling(List<Contender> contenders) throws InterruptedException {
+        for (Contender contender : contenders) {
+            double most = 0;
+            for (int tasks = MANY; tasks == MANY || most >= KEEPING_UP * tasks / 2; tasks *= 2) {
+                Measurement step = measure(contender, tasks, EACH_SECOND);
+                describe(contender + ", " + tasks + " tasks each second", step);
+                most = Math.max(most, step.runs);
+            }
+            print("%s: at most %.0f runs a second", contender, most);
+        }
     }
 
     private Measurement measure(Contender contender, int tasks, String cron) throws InterruptedException {
@@ -114,6 +136,8 @@ final class ClusterBenchmark {
         jdbc.execute("create table " + bare + " (like punctual_tasks, primary key (task_name, task_instance))");
         jdbc.execute("alter table " + bare + " drop revision, drop declaration, alter task_data drop not null");
         jdbc.execute("create index on " + bare + " (execution_time)");
+        new ResourceDatabasePopulator(new ClassPathResource(QuartzReplica.SCHEMA))
+                .execute(Server.POSTGRESQL.dataSource());
     }
 
     /** Returns the lateness of all runs since the last call. */
