@@ -41,6 +41,8 @@ public final class ForecastWarning implements EngineListener {
     /** A shorter run is not worth a check. */
     private static final long SHORTEST_RUN = Nanos.SECOND / 10;
 
+    private static final long SHORTEST_FIRST_RUN = Nanos.SECOND;
+
     private final Engine engine;
     private final ForecastCache forecasts;
     private final Pool thread;
@@ -101,7 +103,7 @@ public final class ForecastWarning implements EngineListener {
     private void check() {
         checkIsPlanned.set(false);
         ForecastInput input = engine.forecastInput();
-        if (input.tasks().stream().map(Estimate::of).anyMatch(ForecastWarning::isWorthACheck)) {
+        if (input.tasks().stream().anyMatch(ForecastWarning::isWorthACheck)) {
             try {
                 warnOf(forecastWithinLimit(input));
             } catch (ForecastTooLargeException tooLarge) {
@@ -180,8 +182,16 @@ public final class ForecastWarning implements EngineListener {
                         forecast.adviceFor(victim.placement()));
     }
 
-    private static boolean isWorthACheck(Estimate estimate) {
-        return estimate.source() == Estimate.Source.EXPECTED || Nanos.of(estimate.duration()) >= SHORTEST_RUN;
+    private static boolean isWorthACheck(ForecastTask task) {
+        Estimate estimate = Estimate.of(task);
+        long shortest = mayBeWarmingUp(task) ? SHORTEST_FIRST_RUN : SHORTEST_RUN;
+        return estimate.source() == Estimate.Source.EXPECTED || Nanos.of(estimate.duration()) >= shortest;
+    }
+
+    /** A JVM's first runs are slow. Of a task that fires again within a minute, better figures are on their way. */
+    private static boolean mayBeWarmingUp(ForecastTask task) {
+        return task.recentRuns().size() < 3
+                && task.state().nextFire() <= Nanos.plus(task.state().now().wall(), 60 * Nanos.SECOND);
     }
 
     private static long starved(Forecast.Task task) {

@@ -124,6 +124,16 @@ final class LineFormat {
                     .toList();
         }
 
+        /** Returns what the latest line's first addition with this keyword holds, if it has one. */
+        <T> @Nullable T addition(String keyword, Function<Reader, T> parser) {
+            for (Reader addition : additions()) {
+                if (addition.text().equals(keyword)) {
+                    return parser.apply(addition);
+                }
+            }
+            return null;
+        }
+
         boolean hasField() {
             return nextField < fields.length;
         }

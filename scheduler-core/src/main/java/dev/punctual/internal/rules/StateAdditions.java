@@ -60,9 +60,7 @@ final class StateAdditions {
                 out.addition("stack", error.stack().toArray());
             }
         }
-        if (record.attachment != null) {
-            out.addition("attachment", record.attachment);
-        }
+
         record.actions.forEach(
                 action -> out.addition("action", action.by(), action.at(), action.action(), action.detail()));
     }
@@ -94,7 +92,7 @@ final class StateAdditions {
                     record.silence.announced = in.flag();
                 }
                 case "cause" -> causes.add(new Cause(in.text(), in.orNone(Reader::text)));
-                case "attachment" -> record.attachment = in.text();
+
                 case "stack" -> stack = in.remainingTexts();
                 case "action" ->
                     actions.add(new RecordedAction(in.text(), in.instant(), in.text(), in.orNone(Reader::text)));

@@ -7,17 +7,16 @@ import dev.punctual.internal.rules.TaskSettings.Misfire;
 import dev.punctual.internal.rules.TaskSettings.OnCrash;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
 import dev.punctual.internal.rules.TaskSnapshot.Miss;
-import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Pause;
 import dev.punctual.internal.rules.Timeline.Activity;
 import dev.punctual.internal.time.Nanos;
 import java.nio.charset.StandardCharsets;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
@@ -88,6 +87,11 @@ public final class StateCodec {
     }
 
     public static String write(TaskState task) {
+        return write(task, "");
+    }
+
+    /** Writes a state that was read from the given text, so that as much of that text's end as can stays the same. */
+    public static String write(TaskState task, String previous) {
         TaskRecord record = task.record;
         Moment now = task.now();
         Writer out = new Writer().line("format", FORMAT);
@@ -116,7 +120,7 @@ public final class StateCodec {
         if (run != null) {
             write(run, now, out.line("open"));
         }
-        writePast(record, now, out);
+        writePast(record, now, previous, out);
         StateAdditions.write(task, out.line("misses", record.misses.startedAtLatest));
         for (Miss miss : record.misses.stretches) {
             out.line("miss", miss.first(), miss.last(), miss.count(), miss.reason())
@@ -228,11 +232,7 @@ public final class StateCodec {
     }
 
     private static TimelinePosition readPosition(Reader in) {
-        long onlyFire = in.additions().stream()
-                .filter(addition -> addition.text().equals("only-fire"))
-                .mapToLong(Reader::number)
-                .findFirst()
-                .orElse(Nanos.NEVER);
+        long onlyFire = Objects.requireNonNullElse(in.addition("only-fire", Reader::number), Nanos.NEVER);
         return new TimelinePosition(
                 in.number(), in.number(), in.number(), in.constant(Activity.class), in.flag(), onlyFire);
     }
@@ -247,20 +247,23 @@ public final class StateCodec {
         return new Fires(fires.due(), fires.started(), missed, skipped, fires.waiting(), fires.missedIsLowerBound());
     }
 
-    private static void writePast(TaskRecord record, Moment now, Writer out) {
+    private static void writePast(TaskRecord record, Moment now, String previous, Writer out) {
         out.line(
                 "past",
                 record.manualRuns,
                 record.retries,
                 now.wallAt(record.silence.lastSuccess),
                 record.silence.at(now.nanos()));
+        if (record.attachment != null) {
+            out.addition("attachment", record.attachment);
+        }
+        String runs = StoredRuns.write(record.runs, Nanos.toInstant(now.wall()), previous, out);
         Failure error = record.lastError;
         if (error != null) {
             out.line("error", error.time(), error.type(), error.message());
         }
-        for (TaskSnapshot.Run run : record.runs) {
-            out.line("run", run.due(), Duration.between(run.due(), run.start()), run.duration(), run.outcome())
-                    .add(run.attempts(), run.manual(), run.replica());
+        if (!runs.isEmpty()) {
+            out.line(runs);
         }
     }
 
@@ -269,21 +272,11 @@ public final class StateCodec {
         record.retries = in.number();
         record.silence.lastSuccess = now.nanosAt(in.number());
         record.silence.counted = in.number();
+        record.attachment = in.addition("attachment", Reader::text);
+        List<Reader> additions = in.additions();
         record.lastError =
                 in.optional("error", line -> new Failure(line.instant(), line.text(), line.orNone(Reader::text)));
-        record.runs.addAll(in.any("run", StateCodec::readRun));
-    }
-
-    private static TaskSnapshot.Run readRun(Reader in) {
-        Instant due = in.instant();
-        return new TaskSnapshot.Run(
-                due,
-                due.plus(in.duration()),
-                in.duration(),
-                in.constant(Outcome.class),
-                in.smallNumber(),
-                in.flag(),
-                in.orNone(Reader::text));
+        record.runs.addAll(StoredRuns.read(in, additions));
     }
 
     private static Miss readMiss(Reader in) {

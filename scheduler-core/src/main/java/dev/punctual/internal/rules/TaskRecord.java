@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TaskRecord {
 
-    private static final int RUNS_KEPT = 20;
+    static final int RUNS_KEPT = 20;
     private static final int ACTIONS_KEPT = 20;
 
     /** Work that an executor discards never reports its end, so the oldest runs past this many are lost from view. */

@@ -96,8 +96,8 @@ class StateCodecTest {
         String additions =
                 "misses 6 |pause ann 1767225000000000000 a+%7C+b ~ |open 2 bob |replays 1767139200000000000 |asked 1767225000000000000"
                         + " |success 1767139200000000000 1767139260000000000 |silence 4 5 true |cause java.net.ConnectException refused"
-                        + " |stack a.B.c%28B.java%3A1%29 |attachment +x |action ann 1767225000000000000 pause ~";
-        String text = FORMAT_1.replace("misses 6", additions);
+                        + " |stack a.B.c%28B.java%3A1%29 |action ann 1767225000000000000 pause ~";
+        String text = FORMAT_1.replace("misses 6", additions).replace(" 9000000000\n", " 9000000000 |attachment +x\n");
 
         TaskState state = read(text.replace("misses 6", "misses 6 |unheard-of 1 2"));
         TaskSnapshot task = state.snapshot(List.of(), 0);

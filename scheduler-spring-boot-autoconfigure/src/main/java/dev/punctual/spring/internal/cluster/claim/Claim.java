@@ -11,6 +11,7 @@ import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.claim.TaskRow.Opened;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
@@ -18,9 +19,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 
 /**
- * What a helper thread does with a row that db-scheduler has picked: store the start, see one attempt made, store its
- * end. The start is stored first, so that a successor knows which fire crashed. db-scheduler renews the claim for as long
- * as {@link #hold} lasts.
+ * What a helper thread does with a row that is due: claim it and store the start, see one attempt made, store its end. The
+ * start is stored first, so that a successor knows which fire crashed. db-scheduler renews the claim for as long as
+ * {@link #hold} lasts.
  */
 final class Claim {
 
@@ -43,8 +44,8 @@ final class Claim {
     /** Whether the row is known to be no longer ours. Set by the heartbeat thread. */
     private volatile boolean gone;
 
-    /** Whether the start has been stored. Set by the helper. */
-    private volatile boolean started;
+    /** The start that has been stored. Set by the helper. */
+    private volatile @Nullable AttemptStart start;
 
     /** Whether the attempt has ended, after which the claim is meant to vanish. Set by the helper. */
     private volatile boolean ending;
@@ -60,16 +61,32 @@ final class Claim {
         return handoff;
     }
 
-    void hold(Row picked) {
-        renewedAt = picked.lastHeartbeat();
-        row = picked;
-        AttemptStart start = storeStart(picked);
-        if (start == null) {
-            return;
-        }
-        started = true;
+    /**
+     * Takes the step that a free row is due for, and returns the row as it then is: claimed if the step starts an attempt.
+     * Empty if another replica was quicker.
+     */
+    Optional<Row> take(Row free) {
+        Opened opened = task.row().open(free);
+        // A row that was freed by hand still names its run.
+        Runnable reportCrash = task.crash(opened.task(), false);
+        skipIfCalendarSays(opened.task());
+        AttemptStart starting = opened.task().start(holder);
+        Optional<Row> stored =
+                starting == null ? task.row().store(opened, true) : task.row().claim(opened);
+        stored.ifPresent(written -> {
+            renewedAt = written.lastHeartbeat();
+            row = written;
+            start = starting;
+            reportCrash.run();
+        });
+        return stored;
+    }
+
+    /** Sees the attempt made that {@link #take} has started. */
+    void hold() {
+        AttemptStart started = Objects.requireNonNull(start);
         task.queuedClaim().started();
-        if (hasLapsed() || !handoff.begin(start)) {
+        if (hasLapsed() || !handoff.begin(started)) {
             release(state -> {
                 state.postpone();
                 return () -> {};
@@ -85,7 +102,7 @@ final class Claim {
                 return;
             }
         }
-        storeEnd(handoff.result(), start.due());
+        storeEnd(handoff.result(), started.due());
     }
 
     /** Renews the claim, if it is on the given version of the row. */
@@ -108,28 +125,11 @@ final class Claim {
     }
 
     boolean isRunning() {
-        return started && !ending;
+        return start != null && !ending;
     }
 
     boolean isOlderThan(long nanos) {
         return System.nanoTime() - began >= nanos;
-    }
-
-    private @Nullable AttemptStart storeStart(Row picked) {
-        for (Row ours = picked; ours != null; ours = reread(picked)) {
-            Opened opened = task.row().open(ours);
-            // A row that was freed by hand still names its run.
-            Runnable reportCrash = task.crash(opened.task(), false);
-            skipIfCalendarSays(opened.task());
-            AttemptStart start = opened.task().start(holder);
-            Optional<Row> stored = task.row().store(opened, start == null);
-            if (stored.isPresent()) {
-                row = stored.get();
-                reportCrash.run();
-                return start;
-            }
-        }
-        return null;
     }
 
     private static void skipIfCalendarSays(TaskState state) {

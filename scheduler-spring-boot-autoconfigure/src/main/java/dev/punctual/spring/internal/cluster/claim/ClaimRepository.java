@@ -13,7 +13,7 @@ import dev.punctual.spring.internal.cluster.store.Dialect;
 import dev.punctual.spring.internal.cluster.store.Sql;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Candidate;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
-import java.sql.SQLException;
+import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,11 +22,10 @@ import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.NestedExceptionUtils;
 
 /**
- * db-scheduler's repository, with its statement for picking as it is. It is shown only the rows that
- * this replica can run, and no failure: it would log each with a stack trace, several times a second in an outage.
+ * db-scheduler's repository, with our statements. It is shown only the rows that this replica can run, and no failure: it
+ * would log each with a stack trace, several times a second in an outage.
  */
 final class ClaimRepository extends JdbcTaskRepository {
 
@@ -77,27 +76,21 @@ final class ClaimRepository extends JdbcTaskRepository {
         return executions;
     }
 
+    /** The write that picks a row also stores the start of its run. */
     @Override
     public Optional<Execution> pick(Execution due, Instant time) {
-        Optional<Execution> picked = Optional.empty();
+        ClusterTask task = task(due.getId());
+        Claim claim = task.queuedClaim().claim();
+        Optional<Row> stored = Optional.empty();
         try {
-            picked = super.pick(due, time)
-                    .flatMap(won -> task(due.getId()).row().readPicked(due.version, Nanos.sinceEpoch(time)))
-                    .map(row -> execution(row.task(), row, row.version()));
+            stored = claim == null ? stored : task.row().readFree(due.version).flatMap(claim::take);
+        } catch (UnreadableRowException unreadable) {
+            task.markUnreadable(unreadable);
         } catch (RuntimeException failure) {
-            if (!isLostRace(failure)) {
-                replica.health().statementFailed("claim task '" + due.getId() + "'", failure);
-            }
+            replica.health().statementFailed("claim task '" + due.getId() + "'", failure);
         }
-        replica.poller().tried(due.getId(), picked.isPresent());
-        return picked;
-    }
-
-    /** Only {@link #pick} asks, to read back what it has won. That is left to the task, which mostly knows. */
-    @Override
-    public Optional<Execution> getExecution(String taskName, String task) {
-        return Optional.of(new Execution(Instant.EPOCH, new TaskInstance<>(cluster, task))
-                .updateToPicked(replica.name(), Instant.EPOCH));
+        replica.poller().tried(due.getId(), stored.isPresent());
+        return stored.filter(Row::claimed).map(row -> execution(row.task(), row, row.version()));
     }
 
     @Override
@@ -150,11 +143,5 @@ final class ClaimRepository extends JdbcTaskRepository {
         TaskInstance<@Nullable Row> instance = new TaskInstance<>(cluster, task, row);
         boolean picked = row != null && row.claimed();
         return new Execution(replica.clock().instant(), instance, picked, null, null, null, 0, null, version);
-    }
-
-    /** Above "read committed", the slower of two replicas gets an error of class 40 rather than no row. */
-    private static boolean isLostRace(RuntimeException failure) {
-        return NestedExceptionUtils.getRootCause(failure) instanceof SQLException cause
-                && String.valueOf(cause.getSQLState()).startsWith("40");
     }
 }

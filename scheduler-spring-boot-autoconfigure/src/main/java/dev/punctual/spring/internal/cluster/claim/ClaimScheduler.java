@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 
 /**
- * db-scheduler, which picks a row for one replica, renews that claim, and finds the claims of the dead. To it the cluster
+ * db-scheduler, which has a row picked for one replica, renews that claim, and finds the claims of the dead. To it the cluster
  * is one task, and our tasks are its instances. So no row is ever "unresolved", which is what it deletes.
  */
 final class ClaimScheduler extends Scheduler {
@@ -98,21 +98,17 @@ final class ClaimScheduler extends Scheduler {
     private static CompletionHandler<Row> hold(
             Row picked, ReplicaContext replica, Function<String, @Nullable ClusterTask> tasks) {
         ClusterTask task = Objects.requireNonNull(tasks.apply(picked.task()));
-        Claim claim = task.queuedClaim().claim();
         try {
-            if (claim != null) {
-                claim.hold(picked);
-                return (complete, operations) -> {};
-            }
+            Objects.requireNonNull(task.queuedClaim().claim()).hold();
         } catch (UnreadableRowException unreadable) {
             task.markUnreadable(unreadable);
+            return (complete, operations) ->
+                    operations.reschedule(complete, complete.getExecution().getExecutionTime());
         } catch (DataAccessException failure) {
             // The claim lapses, and the row is freed as a dead replica's would be.
             replica.health().statementFailed("store a run of task '" + task.name() + "'", failure);
-            return (complete, operations) -> {};
         }
-        return (complete, operations) ->
-                operations.reschedule(complete, complete.getExecution().getExecutionTime());
+        return (complete, operations) -> {};
     }
 
     private static void takeOver(

@@ -26,6 +26,13 @@ record LocalTask(TaskSpec spec, long digest, PoolAccess threads, Engine engine, 
         return new LocalTask(changed, digestOf(changed), threads, engine, fromMethod);
     }
 
+    /** Returns the digest of a row's declaration, which mostly is this replica's. */
+    long digestOf(Declaration stored) {
+        return stored.equals(Declaration.of(spec.schedule(), spec.settings()))
+                ? digest
+                : StateCodec.digest(spec.name(), stored);
+    }
+
     /** Says whether a caller has asked for one run at an instant. A method's initial delay names no instant. */
     boolean isAtInstant() {
         return !fromMethod && spec.schedule() instanceof Schedule.Once;

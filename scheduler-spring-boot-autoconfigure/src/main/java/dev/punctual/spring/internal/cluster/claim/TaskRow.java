@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -95,17 +96,11 @@ final class TaskRow {
         return row;
     }
 
-    /**
-     * Returns the row just after this replica has picked it at the given version. If this replica wrote that version no
-     * query is needed: should the text have changed all the same, storing the start fails and reads it.
-     */
-    Optional<Row> readPicked(long version, long time) {
+    /** Returns the row if it is free and at the given version. If this replica wrote that version no query is needed. */
+    Optional<Row> readFree(long version) {
         Row known = lastStored;
-        if (known != null && known.version() == version) {
-            return Optional.of(known.pickedAt(time));
-        }
-        // After a freeze between the pick and this query, the row would show another's claim.
-        return read().filter(row -> row.version() == version + 1);
+        return (known != null && known.version() == version && !known.claimed() ? Optional.of(known) : read())
+                .filter(row -> row.version() == version && !row.claimed());
     }
 
     /** Makes the row, and says whether this call did. */
@@ -151,6 +146,20 @@ final class TaskRow {
     }
 
     Optional<Row> store(Opened opened, boolean release, TaskTable table) {
+        return store(opened, table, content -> table.write(opened.row(), content, release));
+    }
+
+    /** Stores the start of an attempt and claims the row, unless it has changed meanwhile. */
+    Optional<Row> claim(Opened opened) {
+        TaskTable table = replica.table();
+        return store(
+                opened,
+                table,
+                content -> table.claim(
+                        opened.row(), content, replica.name(), replica.clock().now()));
+    }
+
+    private Optional<Row> store(Opened opened, TaskTable table, Function<Content, Optional<Row>> write) {
         TaskState task = opened.task();
         long now = task.now().wall();
         RowExtras extras = RowExtras.of(task);
@@ -160,13 +169,15 @@ final class TaskRow {
             history = replica.histories().saveIfDue(opened.row(), history, now);
         }
         new RowExtras(task.isInAttempt() ? 0 : extras.starvedAt(), history.plus(opened.events(), now)).attachTo(task);
-        Content content = new Content(
-                StateCodec.write(task), task.wakeAt(), StateCodec.digest(spec().name(), task.declaration()));
-        Optional<Row> row = table.write(opened.row(), content, release);
+        Optional<Row> row = write.apply(new Content(
+                StateCodec.write(task, opened.row().text()),
+                task.wakeAt(),
+                local.get().digestOf(task.declaration())));
+        lastStored = row.orElse(null);
         row.ifPresent(stored -> {
             counts.add(
                     task.record().fires().since(opened.before()), task.record().cronMissed());
-            lastStored = stored;
+
             seeWhetherRetryWaits(task);
             written(stored, task, now);
             opened.events().forEach(this::publish);

@@ -50,8 +50,17 @@ public final class ClusterThreads {
         if (Thread.currentThread() instanceof ClusterThread) {
             return work.get();
         }
+        return join(begin(work));
+    }
+
+    static void execute(Runnable work) {
+        FOR_CALLERS.execute(work);
+    }
+
+    /** Waits through interrupts, and throws what the work threw. */
+    static <T> T join(CompletableFuture<T> work) {
         try {
-            return begin(work).join();
+            return work.join();
         } catch (CompletionException failed) {
             if (failed.getCause() instanceof Error error) {
                 throw error;

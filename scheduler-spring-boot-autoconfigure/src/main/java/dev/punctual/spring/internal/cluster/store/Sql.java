@@ -119,7 +119,7 @@ public final class Sql {
         connections.close();
     }
 
-    /** Returns the connections for db-scheduler's statements, which it is to run on {@link ClusterThreads} too. */
+    /** Returns the connections that db-scheduler must be given. */
     public DataSource dataSource() {
         return bounded;
     }
@@ -145,9 +145,8 @@ public final class Sql {
             if (!joined) {
                 connection.setAutoCommit(false);
             }
-            try (PreparedStatement statement = connection.prepareStatement(query);
-                    ResultSet result = bind(statement, arguments).executeQuery()) {
-                return new RowMapperResultSetExtractor<>(mapper).extractData(result);
+            try {
+                return rows(connection, query, mapper, arguments);
             } finally {
                 if (!joined) {
                     endRead(connection);
@@ -162,6 +161,11 @@ public final class Sql {
                 return bind(statement, arguments).executeUpdate();
             }
         });
+    }
+
+    /** Runs a write that returns rows. */
+    <T> List<T> updateReturning(String update, RowMapper<T> mapper, Object... arguments) {
+        return run(update, connection -> rows(connection, update, mapper, arguments));
     }
 
     /** Runs a script from the class path. */
@@ -200,6 +204,14 @@ public final class Sql {
             }
             DataAccessException known = TRANSLATOR.translate("Cluster scope", statement, failure);
             throw known != null ? known : new UncategorizedSQLException("Cluster scope", statement, failure);
+        }
+    }
+
+    private <T> List<T> rows(Connection connection, String text, RowMapper<T> mapper, Object... arguments)
+            throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(text);
+                ResultSet result = bind(statement, arguments).executeQuery()) {
+            return new RowMapperResultSetExtractor<>(mapper).extractData(result);
         }
     }
 

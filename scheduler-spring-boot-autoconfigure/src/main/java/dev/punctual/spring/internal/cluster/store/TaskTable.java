@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.dao.DuplicateKeyException;
 
@@ -28,6 +29,7 @@ public sealed class TaskTable permits KeyedTable {
 
     public static final String NAME = "punctual_tasks";
 
+    private static final String CLAIMING = "version = version + 1, picked = true, picked_by = ?, last_heartbeat = ?, ";
     private static final String FREEING =
             "execution_time = ?, version = version + 1, picked = false, picked_by = null, last_heartbeat = null, ";
 
@@ -43,13 +45,7 @@ public sealed class TaskTable permits KeyedTable {
             long lastHeartbeat,
             long version,
             long revision,
-            long declaration) {
-
-        /** Returns the row as db-scheduler's pick leaves it. */
-        public Row pickedAt(long time) {
-            return new Row(task, text, true, time, version + 1, revision, declaration);
-        }
-    }
+            long declaration) {}
 
     /**
      * What is written to a row.
@@ -73,6 +69,7 @@ public sealed class TaskTable permits KeyedTable {
     private final String table;
     private final String rows;
     private final String free;
+    private final @Nullable WriteBatcher batcher;
 
     public TaskTable(Sql sql, String cluster) {
         this(sql, NAME, cluster);
@@ -82,6 +79,8 @@ public sealed class TaskTable permits KeyedTable {
         this.sql = sql;
         this.table = table;
         this.cluster = cluster;
+        this.batcher =
+                sql.dialect() == Dialect.POSTGRESQL && table.equals(NAME) ? new WriteBatcher(sql, cluster) : null;
         this.rows = "select task_instance, task_data, picked, last_heartbeat, version, revision, declaration from "
                 + table + " where task_name = ?";
         this.free = "select task_instance, execution_time, version from " + table
@@ -166,32 +165,26 @@ public sealed class TaskTable permits KeyedTable {
      * @param release whether a claim on the row ends
      */
     public Optional<Row> write(Row seen, Content content, boolean release) {
-        boolean claimed = seen.claimed() && !release;
-        Map<String, Object> columns = columnsOf(content);
-        String update = "update " + table + " set " + (claimed ? "" : FREEING) + String.join(" = ?, ", columns.keySet())
-                + " = ?, revision = revision + 1 where task_name = ? and task_instance = ? and version = ? and revision = ?";
-        List<Object> arguments = new ArrayList<>(columns.values());
-        arguments.addAll(List.of(cluster, seen.task(), seen.version(), seen.revision()));
-        if (!claimed) {
-            // The time of a claimed row means nothing, and leaving it alone spares the index.
-            arguments.add(0, wakeAt(content));
+        if (seen.claimed() && !release) {
+            return update("", List.of(), seen, content, "")
+                    ? Optional.of(after(seen, content, true, seen.lastHeartbeat(), seen.version()))
+                    : Optional.empty();
         }
-        try {
-            if (sql.update(update, arguments.toArray()) == 0) {
-                return Optional.empty();
-            }
-        } catch (ConcurrencyFailureException another) {
-            // How a lost race shows under an isolation level above "read committed".
-            return Optional.empty();
-        }
-        return Optional.of(new Row(
-                seen.task(),
-                content.text(),
-                claimed,
-                claimed ? seen.lastHeartbeat() : Nanos.NEVER,
-                claimed ? seen.version() : seen.version() + 1,
-                seen.revision() + 1,
-                content.declaration()));
+        Instant wakeAt = wakeAt(content);
+        boolean stored = (seen.claimed() && batcher != null && batcher.free(seen, content, wakeAt))
+                || update(FREEING, List.of(wakeAt), seen, content, "");
+        return stored ? Optional.of(after(seen, content, false, Nanos.NEVER, seen.version() + 1)) : Optional.empty();
+    }
+
+    /**
+     * Claims a free row as db-scheduler's pick would, and rewrites it in the same statement, unless it has changed since it
+     * was read. The time of a claimed row means nothing, and leaving it alone spares the index.
+     */
+    public Optional<Row> claim(Row seen, Content content, String replica, long now) {
+        Instant time = Nanos.toInstant(now);
+        boolean stored = (batcher != null && batcher.claim(seen, content, replica, time))
+                || update(CLAIMING, List.of(replica, time), seen, content, " and picked = false");
+        return stored ? Optional.of(after(seen, content, true, now, seen.version() + 1)) : Optional.empty();
     }
 
     /** Renews a claim, and says whether it still holds. After a restore, another's claim can have the same version. */
@@ -235,6 +228,34 @@ public sealed class TaskTable permits KeyedTable {
                 "insert into " + table + " (picked, " + String.join(", ", columns.keySet()) + ") values (false"
                         + ", ?".repeat(columns.size()) + ")" + onConflict,
                 columns.values().toArray());
+    }
+
+    /** Sets the content after the given assignments, and says whether the row was still as seen. */
+    private boolean update(String assignments, List<Object> values, Row seen, Content content, String condition) {
+        Map<String, Object> columns = columnsOf(content);
+        List<Object> arguments = new ArrayList<>(values);
+        arguments.addAll(columns.values());
+        arguments.addAll(List.of(cluster, seen.task(), seen.version(), seen.revision()));
+        String update = "update " + table + " set " + assignments + String.join(" = ?, ", columns.keySet())
+                + " = ?, revision = revision + 1 where task_name = ? and task_instance = ? and version = ? and revision = ?"
+                + condition;
+        try {
+            return sql.update(update, arguments.toArray()) > 0;
+        } catch (ConcurrencyFailureException another) {
+            // How a lost race shows under an isolation level above "read committed".
+            return false;
+        }
+    }
+
+    private static Row after(Row seen, Content content, boolean claimed, long lastHeartbeat, long version) {
+        return new Row(
+                seen.task(),
+                content.text(),
+                claimed,
+                lastHeartbeat,
+                version,
+                seen.revision() + 1,
+                content.declaration());
     }
 
     private Row row(ResultSet result, int index) throws SQLException {

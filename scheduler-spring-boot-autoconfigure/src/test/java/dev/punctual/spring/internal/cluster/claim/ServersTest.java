@@ -13,10 +13,19 @@ import dev.punctual.spring.internal.cluster.store.Sql;
 import dev.punctual.spring.internal.cluster.store.TaskTable;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Candidate;
 import dev.punctual.spring.internal.cluster.store.TaskTable.Content;
+import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
+import java.sql.Connection;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,6 +33,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.context.support.DefaultLifecycleProcessor;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 
 @Tag("databases")
 class ServersTest {
@@ -98,6 +108,51 @@ class ServersTest {
 
         Instant before = Instant.now().minusMillis(1);
         assertThat(Nanos.toInstant(sql.now())).isBetween(before, Instant.now());
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void ofReplicasThatClaimManyRowsAtOnceEachRowGoesToOneAndALockedRowHoldsUpNoOther(Server server) throws Exception {
+        DataSource database = new DriverManagerDataSource(server.newSchema());
+        Sql sql = new Sql(database);
+        new Schema(sql).prepare(true);
+        List<TaskTable> replicas = List.of(new TaskTable(sql, "shop"), new TaskTable(sql, "shop"));
+        TaskTable table = replicas.get(0);
+        List<Row> rows = IntStream.range(0, 10)
+                .mapToObj(index -> table.insert("{\"a\", " + index, new Content("free", 0, 0), 1)
+                        .orElseThrow())
+                .toList();
+        Row locked = table.insert("locked", new Content("free", 0, 0), 1).orElseThrow();
+        Queue<Row> won = new ConcurrentLinkedQueue<>();
+
+        CompletableFuture<Optional<Row>> waiting;
+        try (Connection lock = database.getConnection()) {
+            lock.setAutoCommit(false);
+            new JdbcTemplate(new SingleConnectionDataSource(lock, true))
+                    .update(
+                            "update punctual_tasks set revision = revision where task_name = 'shop' and task_instance = 'locked'");
+            waiting = CompletableFuture.supplyAsync(
+                    () -> table.claim(locked, new Content("held", 0, 0), "web", Nanos.SECOND));
+            Replicas.together(rows.stream()
+                    .flatMap(row -> replicas.stream()
+                            .map(replica -> () -> replica.claim(
+                                            row, new Content("held " + row.task(), 0, 7), "web", Nanos.SECOND)
+                                    .ifPresent(won::add))));
+            assertThat(waiting).isNotDone();
+            lock.rollback();
+        }
+
+        assertThat(waiting.get()).isEqualTo(table.read("locked"));
+        assertThat(won)
+                .containsExactlyInAnyOrderElementsOf(rows.stream()
+                        .map(row -> table.read(row.task()).orElseThrow())
+                        .toList())
+                .allMatch(Row::claimed);
+        Replicas.together(won.stream()
+                .map(row -> () -> assertThat(table.write(row, new Content("done", Nanos.SECOND, 7), true))
+                        .isPresent()
+                        .isEqualTo(table.read(row.task()))));
+        assertThat(table.scan(Nanos.SECOND)).hasSize(rows.size());
     }
 
     private static void drill(Server server) {
