@@ -60,9 +60,9 @@ public final class ForecastCache {
         }
     }
 
-    /** Returns a forecast of just these tasks. It waits for any other, and is never refused as busy. */
-    synchronized Forecast of(ForecastInput input, Duration horizon) {
-        return Forecaster.forecast(input, engine.settings(), horizon, null);
+    /** Returns a day's forecast of just these tasks. It waits for any other, and is never refused as busy. */
+    synchronized Forecast of(ForecastInput input, long mostFires) {
+        return Forecaster.forecast(input, engine.settings(), Forecaster.DEFAULT_HORIZON, null, mostFires);
     }
 
     private synchronized Forecast make(Question question) {

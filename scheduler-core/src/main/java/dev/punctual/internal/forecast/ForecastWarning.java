@@ -43,6 +43,8 @@ public final class ForecastWarning implements EngineListener {
 
     private static final long SHORTEST_FIRST_RUN = Nanos.SECOND;
 
+    private static final long MOST_FIRES_TO_FIND_A_REPEAT = WorkLimit.MOST_FIRES / 10;
+
     private final Engine engine;
     private final ForecastCache forecasts;
     private final Pool thread;
@@ -114,23 +116,26 @@ public final class ForecastWarning implements EngineListener {
 
     /** If the tasks have too many fires between them, this leaves out the busiest. */
     private Forecast forecastWithinLimit(ForecastInput input) {
-        try {
-            return forecasts.of(input, Forecaster.DEFAULT_HORIZON);
-        } catch (ForecastTooLargeException tooLarge) {
-            Set<String> busiest = FireCounts.busiest(input, Forecaster.DEFAULT_HORIZON);
-            if (busiest.isEmpty()) {
-                throw tooLarge;
-            }
-            busiest.forEach(name -> recheckAbove.put(name, Nanos.NEVER));
-            List<ForecastTask> rest = input.tasks().stream()
-                    .filter(task -> !busiest.contains(task.name()))
-                    .toList();
-            Forecast forecast = forecasts.of(new ForecastInput(input.now(), rest), Forecaster.DEFAULT_HORIZON);
-            tellOfLimit(
-                    "these tasks fire too often to simulate, so there is no warning of fires that they will lose or starve: "
-                            + Assumptions.list(List.copyOf(busiest)));
-            return forecast;
+        Set<String> busiest = FireCounts.busiest(input, Forecaster.DEFAULT_HORIZON);
+        if (busiest.isEmpty()) {
+            return forecasts.of(input, WorkLimit.MOST_FIRES);
         }
+        if (!toldOfLimit.get()) {
+            try {
+                return forecasts.of(input, MOST_FIRES_TO_FIND_A_REPEAT);
+            } catch (ForecastTooLargeException tooLarge) {
+                // Nobody has asked for this forecast, so it is not worth seconds of a core, nor a second try.
+            }
+        }
+        busiest.forEach(name -> recheckAbove.put(name, Nanos.NEVER));
+        List<ForecastTask> rest = input.tasks().stream()
+                .filter(task -> !busiest.contains(task.name()))
+                .toList();
+        Forecast forecast = forecasts.of(new ForecastInput(input.now(), rest), WorkLimit.MOST_FIRES);
+        tellOfLimit(
+                "these tasks fire too often to simulate, so there is no warning of fires that they will lose or starve: "
+                        + Assumptions.list(List.copyOf(busiest)));
+        return forecast;
     }
 
     private void tellOfLimit(String consequence) {

@@ -31,12 +31,14 @@ public final class Forecaster {
 
     private final Moment now;
     private final Duration horizon;
-    private final WorkLimit limit = new WorkLimit();
-    private final WorkLimit searchLimit = new WorkLimit();
+    private final WorkLimit limit;
+    private final WorkLimit searchLimit;
     private final List<Forecast.Task> results = new ArrayList<>();
     private boolean searchWasCutShort;
 
-    private Forecaster(Moment now, Duration horizon) {
+    private Forecaster(Moment now, Duration horizon, long mostFires) {
+        this.limit = new WorkLimit(mostFires);
+        this.searchLimit = new WorkLimit(mostFires);
         this.now = now;
         this.horizon = horizon;
     }
@@ -54,13 +56,17 @@ public final class Forecaster {
         if (poolSize != null && (poolSize < 1 || poolSize > LARGEST_POOL)) {
             throw new IllegalArgumentException("poolSize must be from 1 to " + LARGEST_POOL + ", but is " + poolSize);
         }
-        return forecast(engine.forecastInput(), engine.settings(), horizon, poolSize);
+        return forecast(engine.forecastInput(), engine.settings(), horizon, poolSize, WorkLimit.MOST_FIRES);
     }
 
     static Forecast forecast(
-            ForecastInput input, EngineSettings settings, Duration horizon, @Nullable Integer poolSize) {
+            ForecastInput input,
+            EngineSettings settings,
+            Duration horizon,
+            @Nullable Integer poolSize,
+            long mostFires) {
         FireCounts.requireFewEnoughIrregular(input, horizon);
-        Forecaster forecaster = new Forecaster(input.now(), horizon);
+        Forecaster forecaster = new Forecaster(input.now(), horizon, mostFires);
         PoolSettings main = settings.pool();
         int size = poolSize != null ? poolSize : withinLimits(Math.max(main.size(), main.maxSize()));
         Placement mainPool = new Placement(null, null, size, false);

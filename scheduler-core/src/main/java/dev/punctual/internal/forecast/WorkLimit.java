@@ -22,13 +22,14 @@ final class WorkLimit {
 
     private final LongSupplier realTime;
     private final long began;
-    private long left = MOST_FIRES * FIRE;
+    private long left;
 
-    WorkLimit() {
-        this(System::nanoTime);
+    WorkLimit(long mostFires) {
+        this(mostFires, System::nanoTime);
     }
 
-    WorkLimit(LongSupplier realTime) {
+    WorkLimit(long mostFires, LongSupplier realTime) {
+        this.left = mostFires * FIRE;
         this.realTime = realTime;
         this.began = realTime.getAsLong();
     }

@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class LineFormat {
 
     private static final String NONE = "~";
-    private static final Pattern BEFORE_ADDITION = Pattern.compile(" \\|");
+    private static final String BEFORE_ADDITION = " |";
 
     private LineFormat() {}
 
@@ -38,7 +37,7 @@ final class LineFormat {
         }
 
         Writer addition(String keyword, @Nullable Object... fields) {
-            text.append(" |").append(keyword);
+            text.append(BEFORE_ADDITION).append(keyword);
             return add(fields);
         }
 
@@ -106,7 +105,13 @@ final class LineFormat {
                 throw new IllegalArgumentException("Line " + (nextLine + 1) + " should begin with " + keyword);
             }
             String line = lines[nextLine++];
-            List<String> parts = line.indexOf('|') < 0 ? List.of(line) : List.of(BEFORE_ADDITION.split(line));
+            List<String> parts = new ArrayList<>();
+            int from = 0;
+            for (int end = line.indexOf(BEFORE_ADDITION); end >= 0; end = line.indexOf(BEFORE_ADDITION, from)) {
+                parts.add(line.substring(from, end));
+                from = end + BEFORE_ADDITION.length();
+            }
+            parts.add(line.substring(from));
             additions = parts.subList(1, parts.size());
             fields = parts.get(0).split(" ", -1);
             nextField = 1;
@@ -115,20 +120,22 @@ final class LineFormat {
 
         /** Returns a reader for each addition to the latest line, at its keyword. */
         List<Reader> additions() {
-            return additions.stream()
-                    .map(addition -> {
-                        Reader reader = new Reader("");
-                        reader.fields = addition.split(" ", -1);
-                        return reader;
-                    })
-                    .toList();
+            return additions.stream().map(Reader::ofAddition).toList();
+        }
+
+        private static Reader ofAddition(String addition) {
+            Reader reader = new Reader("");
+            reader.fields = addition.split(" ", -1);
+            return reader;
         }
 
         /** Returns what the latest line's first addition with this keyword holds, if it has one. */
         <T> @Nullable T addition(String keyword, Function<Reader, T> parser) {
-            for (Reader addition : additions()) {
-                if (addition.text().equals(keyword)) {
-                    return parser.apply(addition);
+            for (String addition : additions) {
+                if (addition.startsWith(keyword + " ")) {
+                    Reader reader = ofAddition(addition);
+                    reader.nextField = 1;
+                    return parser.apply(reader);
                 }
             }
             return null;

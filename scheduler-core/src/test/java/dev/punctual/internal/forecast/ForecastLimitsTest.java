@@ -35,7 +35,8 @@ class ForecastLimitsTest extends OnRig {
             rig.engine.schedule(spec("task" + task, cron(60, task), lasting(Duration.ofMillis(1))));
         }
 
-        Simulation day = Simulation.run(rig.engine.forecastInput(), 1, DAY, Mode.FULL, new WorkLimit(() -> 0));
+        Simulation day = Simulation.run(
+                rig.engine.forecastInput(), 1, DAY, Mode.FULL, new WorkLimit(WorkLimit.MOST_FIRES, () -> 0));
 
         assertThat(day.simulated()).isLessThan(100_000);
         assertThat(day.results(new Placement(null, null, 1, false)))
@@ -47,7 +48,7 @@ class ForecastLimitsTest extends OnRig {
     void aSimulationThatCanSkipNothingStopsAtTheLimitAndNamesTheBusiestTask() {
         rig.add("calm", cron(60), taking(0));
         rig.add("behind", rate(1), new Tuning().expected(2), taking(2));
-        WorkLimit nearlySpent = new WorkLimit(() -> 0);
+        WorkLimit nearlySpent = new WorkLimit(WorkLimit.MOST_FIRES, () -> 0);
         for (long fire = 1_000; fire < WorkLimit.MOST_FIRES; fire++) {
             nearlySpent.countFire();
         }
@@ -64,7 +65,7 @@ class ForecastLimitsTest extends OnRig {
                 "task",
                 cron(60),
                 settings(new Tuning(), seconds(1), null, fire -> realTime.addAndGet(Nanos.SECOND) < 0)));
-        WorkLimit limit = new WorkLimit(realTime::get);
+        WorkLimit limit = new WorkLimit(WorkLimit.MOST_FIRES, realTime::get);
 
         assertThatThrownBy(() -> Simulation.run(rig.engine.forecastInput(), 1, DAY, Mode.FULL, limit))
                 .hasMessageContainingAll("15s", "skip-when");

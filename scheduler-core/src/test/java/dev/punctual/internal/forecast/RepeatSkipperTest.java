@@ -51,8 +51,10 @@ class RepeatSkipperTest extends OnRig {
             ForecastInput input = rig.engine.forecastInput();
             Duration horizon = seconds(1_000L + random.nextInt(2_000));
 
-            Simulation skipped = Simulation.run(input, threads, horizon, Mode.FULL, new WorkLimit(() -> 0));
-            Simulation unskipped = Simulation.run(input, threads, horizon, Mode.UNSKIPPED, new WorkLimit(() -> 0));
+            Simulation skipped =
+                    Simulation.run(input, threads, horizon, Mode.FULL, new WorkLimit(WorkLimit.MOST_FIRES, () -> 0));
+            Simulation unskipped = Simulation.run(
+                    input, threads, horizon, Mode.UNSKIPPED, new WorkLimit(WorkLimit.MOST_FIRES, () -> 0));
 
             assertThat(skipped.results(MAIN)).as("seed %d", seed).isEqualTo(unskipped.results(MAIN));
             assertThat(skipped.mostThreadsUsed()).isEqualTo(unskipped.mostThreadsUsed());
@@ -75,7 +77,8 @@ class RepeatSkipperTest extends OnRig {
                     spec("task" + task, cron(period, task * 1_013L % period), lasting(Duration.ofMillis(200))));
         }
 
-        Simulation month = Simulation.run(rig.engine.forecastInput(), 1, MONTH, Mode.FULL, new WorkLimit(() -> 0));
+        Simulation month = Simulation.run(
+                rig.engine.forecastInput(), 1, MONTH, Mode.FULL, new WorkLimit(WorkLimit.MOST_FIRES, () -> 0));
 
         assertThat(month.results(MAIN))
                 .filteredOn(task -> task.name().equals("poller"))
@@ -94,7 +97,12 @@ class RepeatSkipperTest extends OnRig {
         }
         rig.advance(2);
 
-        assertThat(Simulation.run(rig.engine.forecastInput(), 1, MONTH, Mode.FULL, new WorkLimit(() -> 0))
+        assertThat(Simulation.run(
+                                rig.engine.forecastInput(),
+                                1,
+                                MONTH,
+                                Mode.FULL,
+                                new WorkLimit(WorkLimit.MOST_FIRES, () -> 0))
                         .simulated())
                 .as("of nearly ten million")
                 .isLessThan(2_000_000);

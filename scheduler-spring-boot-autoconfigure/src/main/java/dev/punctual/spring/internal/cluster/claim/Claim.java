@@ -47,6 +47,9 @@ final class Claim {
     /** The start that has been stored. Set by the helper. */
     private volatile @Nullable AttemptStart start;
 
+    /** The step that stored the start, until the end goes on from it. Only the helper touches it. */
+    private @Nullable Opened atStart;
+
     /** Whether the attempt has ended, after which the claim is meant to vanish. Set by the helper. */
     private volatile boolean ending;
 
@@ -77,6 +80,7 @@ final class Claim {
             renewedAt = written.lastHeartbeat();
             row = written;
             start = starting;
+            atStart = opened;
             reportCrash.run();
         });
         return stored;
@@ -172,7 +176,8 @@ final class Claim {
         Row ours = row;
         while (ours != null && !gone) {
             try {
-                Opened opened = task.row().openOwn(ours, end);
+                Opened opened = task.row().openOwn(ours, atStart, end);
+                atStart = null;
                 Runnable afterwards = step.apply(opened.task());
                 if (task.row().store(opened, true).isPresent()) {
                     afterwards.run();

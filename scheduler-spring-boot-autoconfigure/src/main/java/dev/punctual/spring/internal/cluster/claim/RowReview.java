@@ -89,7 +89,7 @@ final class RowReview {
         task.row().read(replica.reserved()).filter(claim::holds).ifPresent(row -> {
             long now = replica.clock().now();
             if (claim.isRunning()) {
-                Opened opened = task.row().openOwn(row, now);
+                Opened opened = task.row().openOwn(row, null, now);
                 if (opened.task().isInterruptWanted()) {
                     claim.handoff().interrupt();
                 }

@@ -129,9 +129,17 @@ final class TaskRow {
         return opened;
     }
 
-    /** Opens a row that this replica has claimed, settled up to a time at which its run was still going. */
-    Opened openOwn(Row row, long time) {
-        Opened opened = unsettled(row);
+    /**
+     * Opens a row that this replica has claimed, settled up to a time at which its run was still going.
+     *
+     * @param stored the step that wrote this row, if it is at hand: going on from it spares parsing the text
+     */
+    Opened openOwn(Row row, @Nullable Opened stored, long time) {
+        // A record's count of missed cron fires runs from when it was read, and must not be added twice.
+        Opened opened = stored == null || stored.task().record().cronMissed() > 0
+                ? unsettled(row)
+                : new Opened(row, stored.task().record().fires(), stored.task(), stored.events());
+        opened.events().clear();
         opened.task().settle(Moment.at(time), contention);
         return opened;
     }
