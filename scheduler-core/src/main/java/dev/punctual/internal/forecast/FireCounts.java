@@ -18,9 +18,6 @@ import java.util.Set;
 /** Counts fires from the schedules alone, which is far quicker than simulating them. */
 final class FireCounts {
 
-    /** Leaves room for retries and for fires that wait already. */
-    private static final long MOST_FIRES_KEPT = WorkLimit.MOST_FIRES * 4 / 5;
-
     private FireCounts() {}
 
     /** Refuses at once if the fires that can never be skipped are past the limit by themselves. */
@@ -39,8 +36,10 @@ final class FireCounts {
         }
     }
 
-    /** Returns the names, busiest first, without which the fires are within the limit even if none is skipped. */
-    static Set<String> busiest(ForecastInput input, Duration horizon) {
+    /** Returns the names, busiest first, without which the fires are within a limit even if none is skipped. */
+    static Set<String> busiest(ForecastInput input, Duration horizon, long mostFires) {
+        // Leaves room for retries and for fires that wait already.
+        long kept = mostFires * 4 / 5;
         Map<String, Long> byName = new HashMap<>();
         input.tasks().forEach(task -> byName.merge(task.name(), of(task, input.now(), horizon), Long::sum));
         List<String> names = new ArrayList<>(byName.keySet());
@@ -49,7 +48,7 @@ final class FireCounts {
         long fires = byName.values().stream().mapToLong(Long::longValue).sum();
         Set<String> busiest = new LinkedHashSet<>();
         for (String name : names) {
-            if (fires <= MOST_FIRES_KEPT) {
+            if (fires <= kept) {
                 break;
             }
             busiest.add(name);

@@ -43,7 +43,8 @@ public final class ForecastWarning implements EngineListener {
 
     private static final long SHORTEST_FIRST_RUN = Nanos.SECOND;
 
-    private static final long MOST_FIRES_TO_FIND_A_REPEAT = WorkLimit.MOST_FIRES / 10;
+    /** Nobody has asked for this forecast, so one that may never finish is not worth seconds of a core. */
+    private static final long MOST_FIRES_OF_A_CROWD = WorkLimit.MOST_FIRES / 10;
 
     private final Engine engine;
     private final ForecastCache forecasts;
@@ -116,22 +117,23 @@ public final class ForecastWarning implements EngineListener {
 
     /** If the tasks have too many fires between them, this leaves out the busiest. */
     private Forecast forecastWithinLimit(ForecastInput input) {
-        Set<String> busiest = FireCounts.busiest(input, Forecaster.DEFAULT_HORIZON);
-        if (busiest.isEmpty()) {
+        if (FireCounts.busiest(input, Forecaster.DEFAULT_HORIZON, WorkLimit.MOST_FIRES)
+                .isEmpty()) {
             return forecasts.of(input, WorkLimit.MOST_FIRES);
         }
         if (!toldOfLimit.get()) {
             try {
-                return forecasts.of(input, MOST_FIRES_TO_FIND_A_REPEAT);
+                return forecasts.of(input, MOST_FIRES_OF_A_CROWD);
             } catch (ForecastTooLargeException tooLarge) {
-                // Nobody has asked for this forecast, so it is not worth seconds of a core, nor a second try.
+                // The day does not repeat itself soon enough to be skipped.
             }
         }
+        Set<String> busiest = FireCounts.busiest(input, Forecaster.DEFAULT_HORIZON, MOST_FIRES_OF_A_CROWD);
         busiest.forEach(name -> recheckAbove.put(name, Nanos.NEVER));
         List<ForecastTask> rest = input.tasks().stream()
                 .filter(task -> !busiest.contains(task.name()))
                 .toList();
-        Forecast forecast = forecasts.of(new ForecastInput(input.now(), rest), WorkLimit.MOST_FIRES);
+        Forecast forecast = forecasts.of(new ForecastInput(input.now(), rest), 2 * MOST_FIRES_OF_A_CROWD);
         tellOfLimit(
                 "these tasks fire too often to simulate, so there is no warning of fires that they will lose or starve: "
                         + Assumptions.list(List.copyOf(busiest)));
