@@ -2,12 +2,12 @@ package dev.punctual.internal.rules;
 
 import dev.punctual.internal.time.Nanos;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -92,10 +92,12 @@ public final class Blame<T> {
     public List<String> culprits(String victim, long from, long to) {
         Map<String, Long> held = new HashMap<>();
         // The oldest holds have the most to answer for. Weighing all would cost each victim a pass over a large pool.
-        List<Hold<T>> current = Stream.iterate(oldest, Objects::nonNull, hold -> hold.newer)
-                .filter(hold -> !hold.name.equals(victim))
-                .limit(REMEMBERED)
-                .toList();
+        List<Hold<T>> current = new ArrayList<>();
+        for (Hold<T> hold = oldest; hold != null && current.size() < REMEMBERED; hold = hold.newer) {
+            if (!hold.name.equals(victim)) {
+                current.add(hold);
+            }
+        }
         Stream.of(current, longHolds, shortHolds).forEach(holds -> {
             for (Hold<T> hold : holds) {
                 long overlap = Math.min(hold.end, to) - Math.max(hold.start, from);
