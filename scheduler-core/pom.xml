@@ -16,6 +16,8 @@
   <properties>
     <module.name>dev.punctual</module.name>
     <kafka.peer.version>4.4.0</kafka.peer.version>
+    <!-- The race tests take as long as all the others. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>
