@@ -62,14 +62,17 @@ public final class StateBenchmarks {
             Path busy = fill(root.resolve("busy"), firing, Duration.ofSeconds(1));
             Path full = fill(root.resolve("full"), declared, Duration.ofHours(1));
             System.out.println("| Case | Without | With a state directory |\n|---|---|---|");
-            System.out.printf(
-                    "| %,d tasks that fire each second, share of a core | %.1f%% | %.1f%% |%n",
-                    firing, trial(NONE, firing, seconds), trial(busy, firing, seconds));
+            // The compiler is at work on the writer for the first minutes.
+            for (int warmUp : quick ? List.of(seconds) : List.of(seconds, 120)) {
+                System.out.printf(
+                        "| %,d tasks that fire each second, after %d s, share of a core | %.1f%% | %.1f%% |%n",
+                        firing, warmUp, trial(NONE, firing, warmUp, seconds), trial(busy, firing, warmUp, seconds));
+            }
             double[][] millis = new double[3][ROUNDS];
             for (int round = 0; round < ROUNDS; round++) {
-                millis[0][round] = trial(NONE, declared, 0);
-                millis[1][round] = trial(root.resolve("empty" + round), declared, 0);
-                millis[2][round] = trial(full, declared, 0);
+                millis[0][round] = trial(NONE, declared, 0, 0);
+                millis[1][round] = trial(root.resolve("empty" + round), declared, 0, 0);
+                millis[2][round] = trial(full, declared, 0, 0);
             }
             Stream.of(millis).forEach(Arrays::sort);
             String row = "| Start-up with %,d %s tasks, median of three | %.0f ms | %.0f ms |%n";
@@ -113,7 +116,8 @@ public final class StateBenchmarks {
 
     private record Copy(String name, StateStore.Saved save) implements StateStore.Source {}
 
-    private static double trial(Object directory, int tasks, int seconds) throws IOException, InterruptedException {
+    private static double trial(Object directory, int tasks, int warmUp, int seconds)
+            throws IOException, InterruptedException {
         Process jvm = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-Xms512m",
@@ -123,7 +127,8 @@ public final class StateBenchmarks {
                         StateTrial.class.getName(),
                         directory.toString(),
                         Integer.toString(tasks),
-                        Integer.toString(seconds))
+                        Integer.toString(seconds),
+                        Integer.toString(warmUp))
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
         String figure = jvm.inputReader().readLine();
@@ -149,7 +154,7 @@ public final class StateBenchmarks {
         }
     }
 
-    /** Prints the milliseconds of start-up, or given seconds, the whole process's CPU in percent after as long a warm-up. */
+    /** Prints the milliseconds of start-up, or given seconds, the whole process's CPU in percent after a warm-up. */
     static final class StateTrial {
         public static void main(String[] args) throws InterruptedException {
             int seconds = Integer.parseInt(args[2]);
@@ -164,13 +169,16 @@ public final class StateBenchmarks {
             if (store != null) {
                 store.endStartUp();
             }
-            System.out.println(seconds == 0 ? (System.nanoTime() - start) / 1e6 : percentOfACore(seconds));
+            System.out.println(
+                    seconds == 0
+                            ? (System.nanoTime() - start) / 1e6
+                            : percentOfACore(Integer.parseInt(args[3]), seconds));
             Runtime.getRuntime().halt(0);
         }
 
-        private static double percentOfACore(int seconds) throws InterruptedException {
+        private static double percentOfACore(int warmUp, int seconds) throws InterruptedException {
             OperatingSystemMXBean system = (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
-            TimeUnit.SECONDS.sleep(seconds);
+            TimeUnit.SECONDS.sleep(warmUp);
             long before = system.getProcessCpuTime();
             TimeUnit.SECONDS.sleep(seconds);
             return 100.0 * (system.getProcessCpuTime() - before) / (seconds * Nanos.SECOND);
