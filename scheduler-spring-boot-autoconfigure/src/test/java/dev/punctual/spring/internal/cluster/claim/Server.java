@@ -12,7 +12,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /** A database server that {@code .ci/databases run} has started. */
-enum Server {
+public enum Server {
     POSTGRESQL,
     MARIADB,
     MYSQL;
@@ -36,7 +36,7 @@ enum Server {
     }
 
     /** Makes an empty schema for one test, and returns its URL. */
-    String newSchema() {
+    public String newSchema() {
         String name = "test_" + UUID.randomUUID().toString().substring(0, 8);
         jdbc().execute("create schema " + name);
         return this == POSTGRESQL
