@@ -5,23 +5,26 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskStatus;
-import dev.punctual.spring.internal.cluster.store.ClusterTimings;
-import dev.punctual.spring.internal.cluster.store.Schema;
-import dev.punctual.spring.internal.cluster.store.Sql;
 import dev.punctual.spring.internal.config.Logged;
+import dev.punctual.spring.released.EachServer;
+import dev.punctual.spring.released.ShiftedDatabase;
 import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.api.TestFactory;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 class ReleasedRowsTest {
+
+    private static final Instant NEXT_DAY = Instant.parse("2026-12-27T12:00:00Z");
 
     @AutoClose
     private final Logged log = Logged.fromNow();
@@ -32,21 +35,18 @@ class ReleasedRowsTest {
     }
 
     @Tag("databases")
-    @ParameterizedTest
-    @EnumSource
-    void theReleasesRowsOpenWholeOnEachServer(Server server) throws IOException {
-        assertOpenWhole(server.newSchema());
+    @TestFactory
+    List<DynamicTest> theReleasesRowsOpenWholeOnEachServer() {
+        return EachServer.atOnce("b1ac12d", server -> assertOpenWhole(server.newSchema()));
     }
 
     private void assertOpenWhole(String url) throws IOException {
-        Sql sql = new Sql(new DriverManagerDataSource(url));
-        new Schema(sql).prepare(true);
         ReleasedRows released = ReleasedRows.load();
-        released.insert(sql);
+        released.insert(url);
 
         new ApplicationContextRunner()
                 .withUserConfiguration(ReleasedApplication.class)
-                .withBean(ClusterTimings.class, () -> TestCluster.QUICK)
+                .withBean(DataSource.class, () -> new ShiftedDatabase(url, Duration.between(Instant.now(), NEXT_DAY)))
                 .withPropertyValues(ReleasedApplication.settings(url).stream()
                         .map(option -> option.substring(2))
                         .toArray(String[]::new))
