@@ -364,11 +364,65 @@
               </parameter>
             </configuration>
             <executions>
+              <!-- Whatever a user calls or reads, on any public type, still links. -->
               <execution>
+                <id>what-users-call</id>
                 <phase>package</phase>
                 <goals>
                   <goal>cmp</goal>
                 </goals>
+                <configuration>
+                  <parameter>
+                    <overrideCompatibilityChangeParameters>
+                      <overrideCompatibilityChangeParameter>
+                        <compatibilityChange>CONSTRUCTOR_REMOVED</compatibilityChange>
+                        <binaryCompatible>true</binaryCompatible>
+                        <sourceCompatible>true</sourceCompatible>
+                        <semanticVersionLevel>MINOR</semanticVersionLevel>
+                      </overrideCompatibilityChangeParameter>
+                      <overrideCompatibilityChangeParameter>
+                        <compatibilityChange>CONSTRUCTOR_LESS_ACCESSIBLE</compatibilityChange>
+                        <binaryCompatible>true</binaryCompatible>
+                        <sourceCompatible>true</sourceCompatible>
+                        <semanticVersionLevel>MINOR</semanticVersionLevel>
+                      </overrideCompatibilityChangeParameter>
+                      <overrideCompatibilityChangeParameter>
+                        <compatibilityChange>METHOD_NOW_ABSTRACT</compatibilityChange>
+                        <binaryCompatible>true</binaryCompatible>
+                        <sourceCompatible>true</sourceCompatible>
+                        <semanticVersionLevel>MINOR</semanticVersionLevel>
+                      </overrideCompatibilityChangeParameter>
+                    </overrideCompatibilityChangeParameters>
+                  </parameter>
+                </configuration>
+              </execution>
+              <!-- Types keep their constructors and gain no abstract method, but for those that only Punctual makes. -->
+              <execution>
+                <id>what-users-construct-or-implement</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+                <configuration>
+                  <parameter>
+                    <excludes combine.children="append">
+                      <exclude>dev.punctual.spring.TaskControl</exclude>
+                      <exclude>dev.punctual.spring.KeyedSchedules</exclude>
+                      <exclude>dev.punctual.spring.TaskStatus</exclude>
+                      <exclude>dev.punctual.spring.TaskDetails</exclude>
+                      <exclude>dev.punctual.spring.TaskForecast</exclude>
+                      <exclude>dev.punctual.spring.TaskListener$Event</exclude>
+                      <exclude>dev.punctual.spring.TaskListener$StartedEvent</exclude>
+                      <exclude>dev.punctual.spring.TaskListener$EndedEvent</exclude>
+                      <exclude>dev.punctual.spring.TaskListener$FailedEvent</exclude>
+                      <exclude>dev.punctual.spring.TaskListener$MissedEvent</exclude>
+                      <exclude>dev.punctual.spring.TaskListener$SilentEvent</exclude>
+                      <exclude>dev.punctual.spring.TaskListener$SteeredEvent</exclude>
+                      <exclude>dev.punctual.spring.PunctualAutoConfiguration</exclude>
+                    </excludes>
+                    <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+                  </parameter>
+                </configuration>
               </execution>
             </executions>
           </plugin>
