@@ -42,9 +42,8 @@ class EngineConfiguration {
         @Override
         public ConditionOutcome getMatchOutcome(ConditionContext context, AnnotatedTypeMetadata metadata) {
             ConfigurableListableBeanFactory beans = Objects.requireNonNull(context.getBeanFactory());
-            if (beans.getBeanNamesForType(PunctualTaskScheduler.class, true, false).length > 0
-                    || SchedulerConfiguration.ownSchedulers(beans).isEmpty()) {
-                return ConditionOutcome.match("The context has a PunctualTaskScheduler, or no scheduler yet");
+            if (beans.getBeanNamesForType(PunctualTaskScheduler.class, true, false).length > 0) {
+                return ConditionOutcome.match("The context has a PunctualTaskScheduler");
             }
             if (BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, EngineAccess.class, true, false).length
                     > 0) {

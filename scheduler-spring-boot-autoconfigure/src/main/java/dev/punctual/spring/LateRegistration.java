@@ -5,7 +5,6 @@ import static dev.punctual.spring.SchedulerConfiguration.EXECUTOR;
 import static org.springframework.scheduling.config.TaskSchedulerRouter.DEFAULT_TASK_SCHEDULER_BEAN_NAME;
 
 import dev.punctual.spring.internal.registration.ProcessorRegistration;
-import java.util.List;
 import org.springframework.aot.AotDetector;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -20,15 +19,10 @@ import org.springframework.core.io.ResourceLoader;
 import org.springframework.core.task.AsyncTaskExecutor;
 
 /**
- * Adds what stock Spring would not have had: a scheduler and a processor of {@code @Scheduled} where nothing says
- * {@code @EnableScheduling}. It runs after every configuration class has been read, so no library's condition sees these
- * beans, and each library ends as it would without us.
+ * Settles what depends on every configuration class, so it runs once they have all been read: whether Punctual must
+ * switch {@code @Scheduled} on, and how our beans rank beside those that libraries have added.
  */
 final class LateRegistration implements BeanDefinitionRegistryPostProcessor, Ordered {
-
-    /** Boot's default for Spring Integration, made by the same builder as the scheduler that we stand in for. */
-    private static final String INTEGRATION_DEFAULT =
-            "IntegrationAutoConfiguration$IntegrationTaskSchedulerConfiguration";
 
     private static final String BOOTS_ASYNC_CONFIGURER = "applicationTaskExecutorAsyncConfigurer";
 
@@ -38,7 +32,7 @@ final class LateRegistration implements BeanDefinitionRegistryPostProcessor, Ord
         this.resources = resources;
     }
 
-    /** Before the post-processors with which ShedLock and Spring Integration add a scheduler where they find none. */
+    /** Before the post-processors of libraries, so that they see the context as it is under the annotation. */
     @Override
     public int getOrder() {
         return HIGHEST_PRECEDENCE;
@@ -51,17 +45,12 @@ final class LateRegistration implements BeanDefinitionRegistryPostProcessor, Ord
             return;
         }
         ProcessorRegistration.apply(beans, resources);
-        if (isIntegrationsDefault(beans)) {
-            registry.removeBeanDefinition(DEFAULT_TASK_SCHEDULER_BEAN_NAME);
-            registry.registerBeanDefinition(DEFAULT_TASK_SCHEDULER_BEAN_NAME, scheduler());
-            if (!beans.containsBeanDefinition(BROKER_SCHEDULER)) {
-                RootBeanDefinition executor = madeBy(EXECUTOR, AsyncTaskExecutor.class);
-                executor.addQualifier(
-                        new AutowireCandidateQualifier(Qualifier.class, DEFAULT_TASK_SCHEDULER_BEAN_NAME));
-                registry.registerBeanDefinition(EXECUTOR, executor);
-            }
-        } else if (SchedulerConfiguration.ownSchedulers(beans).isEmpty()) {
-            registry.registerBeanDefinition(DEFAULT_TASK_SCHEDULER_BEAN_NAME, scheduler());
+        // Under Spring Integration stock has a scheduler, and so an executor, even with no @EnableScheduling.
+        if (isOurs(beans)
+                && SchedulerConfiguration.hasIntegration(beans)
+                && !beans.containsBeanDefinition(EXECUTOR)
+                && !beans.containsBeanDefinition(BROKER_SCHEDULER)) {
+            registry.registerBeanDefinition(EXECUTOR, executor());
         }
         // Without us the broker's is the only TaskScheduler, so injection by type must not become ambiguous.
         if (beans.containsBeanDefinition(BROKER_SCHEDULER) && isOurs(beans)) {
@@ -73,15 +62,6 @@ final class LateRegistration implements BeanDefinitionRegistryPostProcessor, Ord
         }
     }
 
-    /** Beside another scheduler, stock Spring runs tasks on Integration's or on that one; both are left as they are. */
-    private static boolean isIntegrationsDefault(ConfigurableListableBeanFactory beans) {
-        return SchedulerConfiguration.ownSchedulers(beans).equals(List.of(DEFAULT_TASK_SCHEDULER_BEAN_NAME))
-                && beans.containsBeanDefinition(DEFAULT_TASK_SCHEDULER_BEAN_NAME)
-                && String.valueOf(beans.getBeanDefinition(DEFAULT_TASK_SCHEDULER_BEAN_NAME)
-                                .getFactoryBeanName())
-                        .endsWith(INTEGRATION_DEFAULT);
-    }
-
     private static boolean isOurs(ConfigurableListableBeanFactory beans) {
         return beans.containsBeanDefinition(DEFAULT_TASK_SCHEDULER_BEAN_NAME)
                 && SchedulerConfiguration.class
@@ -90,14 +70,11 @@ final class LateRegistration implements BeanDefinitionRegistryPostProcessor, Ord
                                 .getBeanClassName());
     }
 
-    private static BeanDefinition scheduler() {
-        return madeBy(DEFAULT_TASK_SCHEDULER_BEAN_NAME, PunctualTaskScheduler.class);
-    }
-
-    private static RootBeanDefinition madeBy(String beanMethod, Class<?> type) {
+    private static BeanDefinition executor() {
         RootBeanDefinition definition = new RootBeanDefinition(SchedulerConfiguration.class);
-        definition.setUniqueFactoryMethodName(beanMethod);
-        definition.setTargetType(type);
+        definition.setUniqueFactoryMethodName(EXECUTOR);
+        definition.setTargetType(AsyncTaskExecutor.class);
+        definition.addQualifier(new AutowireCandidateQualifier(Qualifier.class, DEFAULT_TASK_SCHEDULER_BEAN_NAME));
         definition.setAutowireMode(AbstractBeanDefinition.AUTOWIRE_CONSTRUCTOR);
         return definition;
     }

@@ -36,11 +36,10 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * The {@code taskScheduler} bean, where Boot would have made its own: scheduling is on, and the application has no
- * scheduler. In every other case {@link LateRegistration} decides.
+ * The {@code taskScheduler} bean, declared where and when Boot declares its own under {@code @EnableScheduling}, whether
+ * or not anything says that. So a library's scheduler that comes earlier wins, and one that comes later finds ours.
  */
 @Configuration(proxyBeanMethods = false)
-@ConditionalOnBean(value = ScheduledAnnotationBeanPostProcessor.class, search = SearchStrategy.CURRENT)
 @Conditional(SchedulerConfiguration.OnNoOwnScheduler.class)
 class SchedulerConfiguration {
 
@@ -54,9 +53,7 @@ class SchedulerConfiguration {
             PunctualTaskSchedulerBuilder builder, ConfigurableListableBeanFactory beans) {
         PunctualTaskScheduler scheduler = builder.build();
         // With Spring Integration too, Boot would have given tasks its default scheduler, and not the broker's.
-        if (beans.containsBeanDefinition(BROKER_SCHEDULER)
-                && Stream.of(beans.getBeanDefinitionNames())
-                        .noneMatch(name -> name.endsWith(".IntegrationAutoConfiguration"))) {
+        if (beans.containsBeanDefinition(BROKER_SCHEDULER) && !hasIntegration(beans)) {
             scheduler.core().configure(options -> sizeAsTheBroker(options, beans));
         }
         return scheduler;
@@ -64,10 +61,12 @@ class SchedulerConfiguration {
 
     /**
      * Boot's scheduler is also an executor, which decides where an unqualified {@code @Async} method runs. This bean
-     * takes that part. Beside a broker Boot makes no scheduler, so there is no part to take.
+     * takes that part. Beside a broker, or with no {@code @EnableScheduling}, Boot makes no scheduler, and a further
+     * executor would move those methods off the application's only one.
      */
     @Bean(EXECUTOR)
     @Qualifier(DEFAULT_TASK_SCHEDULER_BEAN_NAME)
+    @ConditionalOnBean(value = ScheduledAnnotationBeanPostProcessor.class, search = SearchStrategy.CURRENT)
     @ConditionalOnMissingBean(name = BROKER_SCHEDULER)
     static AsyncTaskExecutor punctualTaskExecutor(BeanFactory beans) {
         Supplier<TaskScheduler> scheduler =
@@ -75,8 +74,13 @@ class SchedulerConfiguration {
         return task -> scheduler.get().schedule(task, Instant.EPOCH);
     }
 
+    static boolean hasIntegration(ConfigurableListableBeanFactory beans) {
+        return Stream.of(beans.getBeanDefinitionNames())
+                .anyMatch(name -> name.endsWith(".IntegrationAutoConfiguration"));
+    }
+
     /** Returns the names of the beans for which Boot's scheduler would back off, but for the broker's. */
-    static List<String> ownSchedulers(ConfigurableListableBeanFactory beans) {
+    private static List<String> ownSchedulers(ConfigurableListableBeanFactory beans) {
         Stream<String> byType = Stream.of(TaskScheduler.class, ScheduledExecutorService.class)
                 .flatMap(type ->
                         Stream.of(BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, type, true, false)));

@@ -9,8 +9,11 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.Banner;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -88,15 +91,39 @@ class ContextsContractTest {
                 .run(context -> assertThat(threadOfJob(context)).isEqualTo("scheduling-1"));
     }
 
-    @BothSchedulers
-    void aLateLibraryThatSwitchesSchedulingOnKeepsItsScheduler(Contexts kind, CapturedOutput output) {
-        kind.withoutEnableScheduling()
-                .withConfiguration(AutoConfigurations.of(BacksOffLate.class, EnablesLate.class))
-                .withBean(Runs.AtOnce.class)
-                .run(context -> {
-                    assertThat(threadOfJob(context)).isEqualTo("library-1");
-                    assertThat(output).doesNotContain("no @EnableScheduling");
+    @ParameterizedTest
+    @ValueSource(
+            classes = {
+                NamesItsScheduler.class,
+                BacksOff.class,
+                BacksOffLate.class,
+                BacksOffByNameLate.class,
+                KeepsOneForItselfLate.class
+            })
+    void withoutEnableSchedulingTasksGetTheSchedulerThatTheyGetWithIt(Class<?> library) {
+        Function<ApplicationContextRunner, ApplicationContextRunner> withLibrary = runner ->
+                runner.withConfiguration(AutoConfigurations.of(library)).withBean(Runs.AtOnce.class);
+        Contexts.STOCK.runner().with(withLibrary).run(stock -> {
+            String onStock = threadOfJob(stock);
+            for (var runner : List.of(Contexts.PUNCTUAL.runner(), Contexts.punctual())) {
+                runner.with(withLibrary).run(context -> {
+                    assertThat(threadOfJob(context)).isEqualTo(onStock);
+                    assertThat(context.getBeanNamesForType(TaskScheduler.class))
+                            .containsExactly(stock.getBeanNamesForType(TaskScheduler.class));
                 });
+            }
+        });
+    }
+
+    @BothSchedulers
+    void withoutEnableSchedulingAsyncKeepsTheApplicationsOnlyTaskExecutor(Contexts kind) {
+        kind.withoutEnableScheduling()
+                .withUserConfiguration(AsyncJob.Enabled.class)
+                .withBean(OnAnyExecutor.class)
+                .withBean("mail", ThreadPoolTaskExecutor.class)
+                .run(context -> assertThat(
+                                result(context.getBean(OnAnyExecutor.class).thread()))
+                        .isEqualTo("mail-1"));
     }
 
     @Test
@@ -256,6 +283,18 @@ class ContextsContractTest {
     static class BacksOffLate extends BacksOff {}
 
     @AutoConfiguration(after = TaskSchedulingAutoConfiguration.class)
+    @ConditionalOnMissingBean(name = "taskScheduler")
+    static class BacksOffByNameLate extends NamesItsScheduler {}
+
+    @AutoConfiguration(after = TaskSchedulingAutoConfiguration.class)
+    static class KeepsOneForItselfLate {
+        @Bean
+        TaskScheduler watchScheduler() {
+            return librarysScheduler();
+        }
+    }
+
+    @AutoConfiguration(after = TaskSchedulingAutoConfiguration.class)
     @EnableScheduling
     static class EnablesLate {}
 
@@ -288,6 +327,13 @@ class ContextsContractTest {
 
     static class OnTheScheduler {
         @Async("taskScheduler")
+        public Future<String> thread() {
+            return CompletableFuture.completedFuture(Thread.currentThread().getName());
+        }
+    }
+
+    static class OnAnyExecutor {
+        @Async
         public Future<String> thread() {
             return CompletableFuture.completedFuture(Thread.currentThread().getName());
         }
