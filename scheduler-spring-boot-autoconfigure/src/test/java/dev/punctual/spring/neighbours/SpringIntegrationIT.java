@@ -1,21 +1,35 @@
 package dev.punctual.spring.neighbours;
 
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.punctual.VirtualTime;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.PunctualTaskScheduler;
+import dev.punctual.spring.TaskControl;
+import dev.punctual.spring.TaskStatus;
+import dev.punctual.spring.TaskStatus.Outcome;
+import dev.punctual.spring.internal.config.VirtualApplication;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.integration.IntegrationAutoConfiguration;
 import org.springframework.boot.autoconfigure.task.TaskSchedulingAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.Lifecycle;
 import org.springframework.core.task.TaskExecutor;
 import org.springframework.integration.channel.QueueChannel;
 import org.springframework.integration.dsl.IntegrationFlow;
@@ -23,10 +37,14 @@ import org.springframework.integration.dsl.PollerSpec;
 import org.springframework.integration.dsl.Pollers;
 import org.springframework.integration.endpoint.PollingConsumer;
 import org.springframework.messaging.Message;
+import org.springframework.messaging.MessageChannel;
 import org.springframework.messaging.support.GenericMessage;
 
 class SpringIntegrationIT {
 
+    private final VirtualTime time = VirtualTime.create();
+    private final List<Message<?>> errors = new CopyOnWriteArrayList<>();
+    private final MessageChannel errorChannel = (error, timeout) -> errors.add(error);
     private final QueueChannel orders = new QueueChannel();
     private final BlockingQueue<String> deliveries = new LinkedBlockingQueue<>();
 
@@ -71,6 +89,74 @@ class SpringIntegrationIT {
                 assertThat(deliveries.poll(30, SECONDS)).isEqualTo("work on scheduling-1");
             });
         }
+    }
+
+    @Test
+    void eachPollerIsATaskUnderItsEndpointsNameWithItsOwnOutcome() {
+        withPollers(Pollers.fixedDelay(1_000), Pollers.fixedDelay(2_000)).run(context -> {
+            TaskControl tasks = context.getBean(TaskControl.class);
+            time.advance(ofMillis(4_500));
+            context.getBean("broken", Lifecycle.class).stop();
+            context.getBean("broken", Lifecycle.class).start();
+            time.advance(ofMillis(100));
+
+            assertThat(tasks.names()).contains("sound", "broken").noneMatch(name -> name.contains("doStart"));
+            assertThat(outcomes(tasks, "sound")).hasSize(5).containsOnly(Outcome.SUCCESS);
+            assertThat(outcomes(tasks, "broken")).hasSize(4).containsOnly(Outcome.FAILURE);
+            assertThat(tasks.status("broken").lastError().message()).contains("no such folder");
+            assertThat(errors).as("what the error channel got").hasSize(4);
+        });
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aPollOnAnotherExecutorFailsTheNextRunAndTheLogSaysSo(CapturedOutput output) {
+        Queue<Runnable> handedOver = new ConcurrentLinkedQueue<>();
+        withPollers(Pollers.fixedDelay(1_000), Pollers.fixedDelay(1_000).taskExecutor(handedOver::add))
+                .run(context -> {
+                    time.advance(ofMillis(500));
+                    handedOver.remove().run();
+                    time.advance(ofSeconds(1));
+
+                    assertThat(outcomes(context.getBean(TaskControl.class), "broken"))
+                            .containsExactlyInAnyOrder(Outcome.SUCCESS, Outcome.FAILURE);
+                    assertThat(errors).hasSize(1);
+                    assertThat(output).containsOnlyOnce("cannot know").contains("Poller 'broken'");
+                });
+    }
+
+    @Test
+    void aPollerTakesTheSettingsUnderItsName() {
+        withPollers(Pollers.fixedDelay(1_000), Pollers.fixedDelay(1_000))
+                .withPropertyValues("scheduling.tasks.broken.enabled=false")
+                .run(context -> {
+                    time.advance(ofMillis(1_500));
+                    assertThat(outcomes(context.getBean(TaskControl.class), "sound"))
+                            .hasSize(2);
+                    assertThat(errors).isEmpty();
+                });
+    }
+
+    private ApplicationContextRunner withPollers(PollerSpec ofSound, PollerSpec ofBroken) {
+        IntegrationFlow sound = IntegrationFlow.from(orders)
+                .handle(this::deliver, endpoint -> endpoint.id("sound").poller(ofSound.receiveTimeout(0)))
+                .get();
+        IntegrationFlow broken = IntegrationFlow.fromSupplier(
+                        () -> {
+                            throw new IllegalStateException("no such folder");
+                        },
+                        endpoint -> endpoint.id("broken").poller(ofBroken.errorChannel(errorChannel)))
+                .nullChannel();
+        return VirtualApplication.on(time, "spring.application.name: shop")
+                .withConfiguration(AutoConfigurations.of(IntegrationAutoConfiguration.class))
+                .withBean("soundFlow", IntegrationFlow.class, () -> sound)
+                .withBean("brokenFlow", IntegrationFlow.class, () -> broken);
+    }
+
+    private static List<Outcome> outcomes(TaskControl tasks, String name) {
+        return tasks.status(name).recentRuns().stream()
+                .map(TaskStatus.Run::outcome)
+                .toList();
     }
 
     private void deliver(Message<?> order) {

@@ -213,6 +213,7 @@ public final class SchedulerCore implements EngineAccess {
                 TracedWork.AGENT_IS_ATTACHED && !(schedule instanceof Schedule.Once)
                         ? new TracedWork(handled)
                         : handled);
+        work = IntegrationPollers.reportFailures(task, work);
         TaskDecorator current = decorator;
         return current == null ? work : new DecoratedWork(work, current, hasTrigger);
     }

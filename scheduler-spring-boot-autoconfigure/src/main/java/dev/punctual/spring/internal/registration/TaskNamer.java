@@ -8,7 +8,9 @@ import java.lang.reflect.Proxy;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;
@@ -23,7 +25,8 @@ import org.springframework.util.StringUtils;
 /**
  * Names the tasks of one context. Each {@code @Scheduled} annotation on each bean gets a name of its own, and a bean that
  * is made again (a prototype, or one in refresh scope) gets the names that it had. A task from code is named after its
- * class, or after the method that first schedules its lambda. Any thread may call this.
+ * class, or after the method that first schedules its lambda, and a poller of Spring Integration after its endpoint. Any
+ * thread may call this.
  */
 public final class TaskNamer {
 
@@ -48,7 +51,7 @@ public final class TaskNamer {
     /** Guarded by this object's monitor. */
     private final Map<String, Object> owners = new HashMap<>();
 
-    /** By the name of the class or method, so that no class loader is kept. Written under this object's monitor. */
+    /** By the name of the class, method or endpoint, so that no class loader is kept. Written under this object's monitor. */
     private final Map<String, String> fromCode = new ConcurrentHashMap<>();
 
     public TaskNamer(BeanFactory beans) {
@@ -77,13 +80,21 @@ public final class TaskNamer {
     /** Returns the name of a repeating task that was given none. Call it on the thread that schedules the task. */
     String nameOf(Runnable task) {
         Runnable code = Runnables.unwrap(task);
+        Optional<String> poller = IntegrationPollers.beanNameOf(code);
+        if (poller.isPresent()) {
+            return nameOf("poller " + poller.get(), () -> TaskNames.mend(poller.get()));
+        }
         Class<?> type = ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(code));
         String key = code instanceof ScheduledMethodRunnable ? code.toString() : type.getName();
+        return nameOf(key, () -> stemFor(code, type));
+    }
+
+    private String nameOf(String key, Supplier<String> stem) {
         String known = fromCode.get(key);
         if (known != null) {
             return known;
         }
-        return fromCode.size() < MOST_NAMES_FROM_CODE ? claimForCode(key, stemFor(code, type)) : TaskSpec.ANONYMOUS;
+        return fromCode.size() < MOST_NAMES_FROM_CODE ? claimForCode(key, stem.get()) : TaskSpec.ANONYMOUS;
     }
 
     private static String stemFor(Runnable code, Class<?> type) {
