@@ -152,11 +152,13 @@
       </dependencies>
     </profile>
 
-    <!-- Other libraries, in the versions that go with the newest Boot. The tests are in src/neighbours. -->
+    <!-- Other libraries. Their versions here go with the newest Boot; .ci/consumers has those for the other lines. -->
     <profile>
-      <id>neighbours</id>
+      <id>libraries</id>
       <properties>
-        <groups>neighbours</groups>
+        <groups>libraries</groups>
+        <cloud.version>5.1.0</cloud.version>
+        <shedlock.version>7.10.1</shedlock.version>
         <spring-boot.repackage.skip>true</spring-boot.repackage.skip>
       </properties>
       <dependencies>
@@ -172,16 +174,43 @@
         </dependency>
         <dependency>
           <groupId>org.springframework.cloud</groupId>
-          <artifactId>spring-cloud-context</artifactId>
-          <version>5.1.0</version>
+          <artifactId>spring-cloud-starter-consul-discovery</artifactId>
+          <version>${cloud.version}</version>
           <scope>test</scope>
         </dependency>
         <dependency>
           <groupId>net.javacrumbs.shedlock</groupId>
           <artifactId>shedlock-spring</artifactId>
-          <version>7.10.1</version>
+          <version>${shedlock.version}</version>
           <scope>test</scope>
         </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-testCompile</id>
+                <configuration>
+                  <compileSourceRoots>${project.basedir}/src/neighbours/java</compileSourceRoots>
+                  <testIncludes>**/LibrariesTest.java</testIncludes>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- Kotlin coroutines and the OpenTelemetry agent, on the newest Boot. -->
+    <profile>
+      <id>kotlin-otel</id>
+      <properties>
+        <groups>kotlin-otel</groups>
+        <spring-boot.repackage.skip>true</spring-boot.repackage.skip>
+      </properties>
+      <dependencies>
         <dependency>
           <groupId>org.jetbrains.kotlin</groupId>
           <artifactId>kotlin-reflect</artifactId>
@@ -221,6 +250,7 @@
                 <id>default-testCompile</id>
                 <configuration>
                   <compileSourceRoots>${project.basedir}/src/neighbours/java</compileSourceRoots>
+                  <testExcludes>**/LibrariesTest.java</testExcludes>
                 </configuration>
               </execution>
             </executions>

@@ -15,9 +15,15 @@ final class Applications {
 
     private Applications() {}
 
+    /** Starts one that says {@code @EnableScheduling}, which stock Spring needs. */
     static ConfigurableApplicationContext start(Class<?> source, String... settings) {
-        return new SpringApplicationBuilder(source, AutoConfigured.class)
+        return start(true, source, settings);
+    }
+
+    static ConfigurableApplicationContext start(boolean enablesScheduling, Class<?> source, String... settings) {
+        return new SpringApplicationBuilder(source, enablesScheduling ? Enabled.class : AutoConfigured.class)
                 .properties("spring.main.web-application-type=none", "server.port=0")
+                .properties("spring.cloud.consul.enabled=false")
                 .properties(settings)
                 .run();
     }
@@ -30,6 +36,9 @@ final class Applications {
     }
 
     @EnableAutoConfiguration
-    @EnableScheduling
     static class AutoConfigured {}
+
+    @EnableAutoConfiguration
+    @EnableScheduling
+    static class Enabled {}
 }

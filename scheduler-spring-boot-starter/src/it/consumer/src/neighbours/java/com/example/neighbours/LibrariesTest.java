@@ -4,8 +4,14 @@ import static com.example.neighbours.Applications.eventually;
 import static com.example.neighbours.Applications.start;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.net.httpserver.HttpServer;
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.TaskControl;
+import dev.punctual.spring.TaskStatus.Outcome;
+import dev.punctual.spring.TaskStatus.Run;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.net.InetSocketAddress;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -21,7 +27,8 @@ import net.javacrumbs.shedlock.core.LockProvider;
 import net.javacrumbs.shedlock.spring.annotation.EnableSchedulerLock;
 import net.javacrumbs.shedlock.spring.annotation.SchedulerLock;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.cloud.context.config.annotation.RefreshScope;
 import org.springframework.cloud.context.refresh.ContextRefresher;
@@ -39,14 +46,24 @@ import org.springframework.web.socket.config.annotation.EnableWebSocketMessageBr
 import org.springframework.web.socket.config.annotation.StompEndpointRegistry;
 import org.springframework.web.socket.config.annotation.WebSocketMessageBrokerConfigurer;
 
-/** The libraries that the main build tests on the oldest Boot, here on the newest. */
-@Tag("neighbours")
+/** Other libraries, each with its own auto-configuration, on every Boot line. */
+@Tag("libraries")
 class LibrariesTest {
 
-    @Test
-    void shedLockGuardsTheMethodAndALockOutIsNoSuccess() {
+    /** Boot 4 has moved the class. A name that is not on the class path excludes nothing. */
+    private static final String INTEGRATION =
+            "org.springframework.boot.autoconfigure.integration.IntegrationAutoConfiguration,"
+                    + "org.springframework.boot.integration.autoconfigure.IntegrationAutoConfiguration";
+
+    @Retention(RetentionPolicy.RUNTIME)
+    @ParameterizedTest(name = "@EnableScheduling: {0}")
+    @ValueSource(booleans = {true, false})
+    @interface WithAndWithoutEnableScheduling {}
+
+    @WithAndWithoutEnableScheduling
+    void shedLockGuardsTheMethodAndALockOutIsNoSuccess(boolean enabled) {
         for (Class<?> mode : List.of(LocksMethods.class, LocksTheScheduler.class)) {
-            try (var context = start(mode)) {
+            try (var context = start(enabled, mode)) {
                 TaskControl tasks = context.getBean(TaskControl.class);
                 eventually(
                         () -> assertThat(tasks.status("billing.close").fires().started())
@@ -62,12 +79,11 @@ class LibrariesTest {
         }
     }
 
-    @Test
-    void besideAStompBrokerTasksGetOurThreadsAndMessagesKeepTheirs() throws Exception {
+    @WithAndWithoutEnableScheduling
+    void besideAStompBrokerTasksGetOurThreadsAndMessagesKeepTheirs(boolean enabled) throws Exception {
         String web = "spring.main.web-application-type=servlet";
-        String integration = "org.springframework.boot.integration.autoconfigure.IntegrationAutoConfiguration";
-        try (var stock = start(Broker.class, web, Applications.WITHOUT_PUNCTUAL + "," + integration);
-                var punctual = start(Broker.class, web, "spring.autoconfigure.exclude=" + integration)) {
+        try (var stock = start(Broker.class, web, Applications.WITHOUT_PUNCTUAL + "," + INTEGRATION);
+                var punctual = start(enabled, Broker.class, web, "spring.autoconfigure.exclude=" + INTEGRATION)) {
             assertThat(threadOfMessages(punctual)).isEqualTo(threadOfMessages(stock));
             assertThat(punctual.getBean(TaskScheduler.class)).isInstanceOf(PunctualTaskScheduler.class);
 
@@ -89,19 +105,30 @@ class LibrariesTest {
         }
     }
 
-    @Test
-    void anIntegrationPollerRunsOnOurThreadUnderANameAndTakesNoDefaults() throws InterruptedException {
-        try (var context = start(Orders.class, "scheduling.defaults.enabled=false")) {
+    @WithAndWithoutEnableScheduling
+    void integrationPollersRunOnOurThreadWithTheirOwnNamesAndOutcomesAndNoDefaults(boolean enabled)
+            throws InterruptedException {
+        try (var context = start(enabled, Orders.class, "scheduling.defaults.enabled=false")) {
+            assertThat(context.getBean("taskScheduler")).isInstanceOf(PunctualTaskScheduler.class);
             Orders orders = context.getBean(Orders.class);
             orders.channel.send(new GenericMessage<>("first"));
             assertThat(orders.threads.poll(60, TimeUnit.SECONDS)).isEqualTo("scheduling-1");
-            assertThat(context.getBean(TaskControl.class).names()).anyMatch(name -> name.contains("PollingEndpoint"));
+            TaskControl tasks = context.getBean(TaskControl.class);
+            eventually(() -> {
+                assertThat(tasks.status("orders").recentRuns())
+                        .map(Run::outcome)
+                        .containsOnly(Outcome.SUCCESS);
+                assertThat(tasks.status("broken").recentRuns())
+                        .map(Run::outcome)
+                        .containsOnly(Outcome.FAILURE);
+            });
+            assertThat(tasks.status("broken").lastError().message()).isEqualTo("no such folder");
         }
     }
 
-    @Test
-    void afterARefreshTheTaskGoesOnWithItsNewSettings() {
-        try (var context = start(Refreshed.class, "scheduling.tasks.billing.close.fixed-delay=1h")) {
+    @WithAndWithoutEnableScheduling
+    void afterARefreshTheTaskGoesOnWithItsNewSettings(boolean enabled) {
+        try (var context = start(enabled, Refreshed.class, "scheduling.tasks.billing.close.fixed-delay=1h")) {
             TaskControl tasks = context.getBean(TaskControl.class);
             eventually(
                     () -> assertThat(tasks.status("billing.close").recentRuns()).hasSize(1));
@@ -113,12 +140,51 @@ class LibrariesTest {
         }
     }
 
+    @WithAndWithoutEnableScheduling
+    void consulKeepsItsSchedulerToItself(boolean enabled) throws Exception {
+        CountDownLatch watched = new CountDownLatch(1);
+        HttpServer consul = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        consul.createContext("/v1/catalog/services", exchange -> {
+            exchange.getResponseHeaders().add("Content-Type", "application/json");
+            exchange.sendResponseHeaders(200, 2);
+            exchange.getResponseBody().write(new byte[] {'{', '}'});
+            exchange.close();
+            watched.countDown();
+        });
+        consul.start();
+        try (var context = start(
+                enabled,
+                Heartbeat.class,
+                "spring.autoconfigure.exclude=" + INTEGRATION,
+                "spring.cloud.consul.enabled=true",
+                "spring.cloud.consul.host=127.0.0.1",
+                "spring.cloud.consul.port=" + consul.getAddress().getPort(),
+                "spring.cloud.service-registry.auto-registration.enabled=false")) {
+            assertThat(watched.await(60, TimeUnit.SECONDS)).isTrue();
+            assertThat(context.getBean(Heartbeat.class).thread.get(60, TimeUnit.SECONDS))
+                    .isEqualTo("scheduling-1");
+            assertThat(context.getBean(TaskControl.class).names()).noneMatch(name -> name.contains("consul"));
+        } finally {
+            consul.stop(0);
+        }
+    }
+
     private static String threadOfMessages(ApplicationContext context) throws Exception {
         Executor inbound = context.getBean("clientInboundChannel", ExecutorSubscribableChannel.class)
                 .getExecutor();
         return CompletableFuture.supplyAsync(() -> Thread.currentThread().getName(), inbound)
                 .get(60, TimeUnit.SECONDS)
                 .replaceAll("\\d", "");
+    }
+
+    static class Heartbeat {
+
+        final CompletableFuture<String> thread = new CompletableFuture<>();
+
+        @Scheduled(fixedDelay = 3_600_000)
+        void send() {
+            thread.complete(Thread.currentThread().getName());
+        }
     }
 
     static class Billing {
@@ -176,8 +242,19 @@ class LibrariesTest {
             return IntegrationFlow.from(channel)
                     .handle(
                             order -> threads.add(Thread.currentThread().getName()),
-                            endpoint -> endpoint.poller(Pollers.fixedDelay(10).receiveTimeout(50)))
+                            endpoint -> endpoint.id("orders")
+                                    .poller(Pollers.fixedDelay(10).receiveTimeout(50)))
                     .get();
+        }
+
+        @Bean
+        IntegrationFlow brokenFlow() {
+            return IntegrationFlow.fromSupplier(
+                            () -> {
+                                throw new IllegalStateException("no such folder");
+                            },
+                            endpoint -> endpoint.id("broken").poller(Pollers.fixedDelay(3_600_000)))
+                    .nullChannel();
         }
     }
 

@@ -18,7 +18,7 @@ import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
 /** Runs one JVM under the real agent, which writes its spans to the log. */
-@Tag("neighbours")
+@Tag("kotlin-otel")
 class OpenTelemetryAgentTest {
 
     private static final String TRACE_ID = "([0-9a-f]{32})";
