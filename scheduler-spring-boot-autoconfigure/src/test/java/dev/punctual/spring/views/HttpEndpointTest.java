@@ -235,6 +235,14 @@ class HttpEndpointTest {
         }
 
         @Test
+        void thePathAloneNamesTheTaskOfARead() {
+            assertThat(app.get("scheduling/tenant-00000?name=tenant-00001").text("/name"))
+                    .isEqualTo(TENANT);
+            assertRefused(app.get("scheduling/tenant-00000?segments=tenant-00001"), 400, "names the task");
+            assertRefused(app.get("scheduling/tenant-00000/tenant-00001"), 400, "names the task");
+        }
+
+        @Test
         void aWriteMayRepeatTheNameAndCarryTheClientsOwnFields() {
             Reply reply =
                     app.post(TENANT, "{'action': ' Pause', 'name': 'tenant-00000', 'ticket': '7', 'actionId': '8'}");

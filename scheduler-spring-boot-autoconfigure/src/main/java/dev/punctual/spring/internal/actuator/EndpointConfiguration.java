@@ -40,8 +40,8 @@ public class EndpointConfiguration {
 
     @Bean
     @ConditionalOnAvailableEndpoint(endpoint = SchedulingEndpoint.class, exposure = EndpointExposure.WEB)
-    WriteRequestCheck punctualWriteRequestCheck() {
-        return new WriteRequestCheck();
+    RequestCheck punctualRequestCheck() {
+        return new RequestCheck();
     }
 
     @Bean

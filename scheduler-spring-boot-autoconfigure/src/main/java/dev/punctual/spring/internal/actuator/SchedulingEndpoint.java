@@ -44,8 +44,9 @@ public class SchedulingEndpoint {
         return list(TaskQuery.parse(page, size, search, sort, null, null));
     }
 
+    /** The selector is of the kind that {@link SchedulingWebExtension#task} has, which could not replace it otherwise. */
     @ReadOperation
-    public TaskView task(@Selector String name, @Nullable String from) {
+    public TaskView task(@Selector(match = Selector.Match.ALL_REMAINING) String name, @Nullable String from) {
         return read(name, from, null, ScheduleRequest.NONE);
     }
 

@@ -11,7 +11,10 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.EndpointWebExtension;
 import org.springframework.lang.Nullable;
 
-/** Adds what HTTP has and JMX lacks: status codes, and the name of who asks. */
+/**
+ * Adds what HTTP has and JMX lacks: status codes, and the name of who asks. Where an operation takes segments,
+ * {@link RequestCheck} has seen to it that there is one, and that it came from the path.
+ */
 @EndpointWebExtension(endpoint = SchedulingEndpoint.class)
 public class SchedulingWebExtension {
 
@@ -34,7 +37,7 @@ public class SchedulingWebExtension {
 
     @ReadOperation
     public WebEndpointResponse<OperationResponseBody> task(
-            @Selector String name,
+            @Selector(match = Selector.Match.ALL_REMAINING) String[] segments,
             @Nullable String from,
             @Nullable String history,
             @Nullable String cron,
@@ -42,10 +45,9 @@ public class SchedulingWebExtension {
             @Nullable String fixedRate,
             @Nullable String fixedDelay) {
         ScheduleRequest proposed = ScheduleRequest.ofGiven(cron, zone, fixedRate, fixedDelay);
-        return Replies.answer(() -> endpoint.read(name, from, history, proposed));
+        return Replies.answer(() -> endpoint.read(segments[0], from, history, proposed));
     }
 
-    /** {@link WriteRequestCheck} has seen to it that there is one segment, and that it came from the path. */
     @WriteOperation
     public WebEndpointResponse<OperationResponseBody> steer(
             SecurityContext security,

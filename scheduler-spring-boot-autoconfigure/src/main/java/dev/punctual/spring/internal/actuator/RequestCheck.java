@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.actuate.endpoint.OperationType;
 import org.springframework.boot.actuate.endpoint.invoke.OperationInvoker;
@@ -12,15 +13,15 @@ import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
 import org.springframework.boot.actuate.endpoint.invoke.OperationParameters;
 
 /**
- * Refuses a write over HTTP that names another task than its path does, or misspells a field. Only an advisor is shown
- * the fields that an operation does not declare.
+ * Sees to it that the path of an HTTP request names one task. It also refuses a write whose {@code name} is another
+ * task's, or that misspells a field: only an advisor is shown the fields that an operation does not declare.
  *
  * <p>Actuator lets the body and the query overwrite a path variable. The task's name is therefore taken as the remaining
  * path segments: they arrive as an array, which neither a body nor a query can produce.
  */
-final class WriteRequestCheck implements OperationInvokerAdvisor {
+final class RequestCheck implements OperationInvokerAdvisor {
 
-    /** The selector of {@link SchedulingWebExtension#steer}. */
+    /** The selector of {@link SchedulingWebExtension#task} and {@link SchedulingWebExtension#steer}. */
     private static final String PATH = "segments";
 
     private static final List<String> FIELDS =
@@ -39,8 +40,11 @@ final class WriteRequestCheck implements OperationInvokerAdvisor {
         }
         return context -> {
             try {
-                checkTask(context.getArguments());
-                checkFields(context.getArguments().keySet());
+                String task = taskInPath(context.getArguments());
+                if (type == OperationType.WRITE) {
+                    checkName(task, context.getArguments().get("name"));
+                    checkFields(context.getArguments().keySet());
+                }
             } catch (IllegalArgumentException refused) {
                 return Replies.badRequest(refused);
             }
@@ -48,14 +52,17 @@ final class WriteRequestCheck implements OperationInvokerAdvisor {
         };
     }
 
-    private static void checkTask(Map<String, Object> arguments) {
+    private static String taskInPath(Map<String, Object> arguments) {
         if (!(arguments.get(PATH) instanceof String[] path) || path.length != 1) {
-            throw new IllegalArgumentException("The path alone names the task, as in POST scheduling/report.build");
+            throw new IllegalArgumentException("The path alone names the task, as in scheduling/report.build");
         }
-        Object name = arguments.get("name");
-        if (name != null && !name.equals(path[0])) {
+        return path[0];
+    }
+
+    private static void checkName(String task, @Nullable Object name) {
+        if (name != null && !name.equals(task)) {
             throw new IllegalArgumentException(
-                    "The path names the task '" + path[0] + "', but the field 'name' names another. Leave it out");
+                    "The path names the task '" + task + "', but the field 'name' names another. Leave it out");
         }
     }
 
