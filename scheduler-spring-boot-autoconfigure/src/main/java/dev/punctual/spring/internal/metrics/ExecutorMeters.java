@@ -16,14 +16,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gives one pool the meters that Boot gives its own scheduler. Units are part of exported names, so they are Boot's too.
+ * A meter holds its function strongly and its source weakly, so nothing in this record may lead to the context.
  *
  * @param pool null where the sizes are not known
  * @param stats gives null until the pool's scheduler has been made
  */
-record ExecutorMeters(
-        EngineAccess access, String name, @Nullable PoolSettings pool, Function<Engine, @Nullable PoolStats> stats) {
+record ExecutorMeters(String name, @Nullable PoolSettings pool, Function<Engine, @Nullable PoolStats> stats) {
 
-    void bindTo(MeterRegistry registry) {
+    void bindTo(MeterRegistry registry, EngineAccess access) {
         FunctionCounter.builder("executor.completed", access, reading(PoolStats::completed))
                 .description("Tasks that have run to their end")
                 .baseUnit(BaseUnits.TASKS)
@@ -48,12 +48,12 @@ record ExecutorMeters(
                                 BaseUnits.THREADS,
                                 now -> pool == null ? Double.NaN : pool.maxSize(),
                                 "Threads at most"))
-                .forEach(gauge -> gauge.register(registry));
+                .forEach(gauge -> gauge.apply(access).register(registry));
     }
 
-    private Gauge.Builder<EngineAccess> gauge(
+    private Function<EngineAccess, Gauge.Builder<EngineAccess>> gauge(
             String meter, String unit, ToDoubleFunction<PoolStats> value, String description) {
-        return Gauge.builder(meter, access, reading(value))
+        return access -> Gauge.builder(meter, access, reading(value))
                 .description(description)
                 .baseUnit(unit)
                 .tag("name", name);

@@ -37,7 +37,7 @@ final class PoolMeters implements MeterBinder {
         OwnSchedulers schedulers = OwnSchedulers.in(beans);
         if (!schedulers.isEmpty()) {
             bindGauges(registry);
-            executors(schedulers.beanNames()).forEach(executor -> executor.bindTo(registry));
+            executors(schedulers.beanNames()).forEach(executor -> executor.bindTo(registry, access));
         }
     }
 
@@ -46,16 +46,12 @@ final class PoolMeters implements MeterBinder {
         // Where another scheduler has the default name, Boot gives that one the meters under it.
         String main = beans.containsBean(OwnSchedulers.DEFAULT_NAME) ? schedulers.get(0) : OwnSchedulers.DEFAULT_NAME;
         List<ExecutorMeters> all = new ArrayList<>();
-        all.add(new ExecutorMeters(access, main, settings.pool(), Engine::stats));
+        all.add(new ExecutorMeters(main, settings.pool(), Engine::stats));
         settings.namedPools()
                 .forEach((name, pool) -> all.add(new ExecutorMeters(
-                        access,
-                        "scheduling." + name,
-                        pool,
-                        engine -> engine.poolStats().get(name))));
+                        "scheduling." + name, pool, engine -> engine.poolStats().get(name))));
         for (String other : schedulers.subList(1, schedulers.size())) {
-            all.add(new ExecutorMeters(
-                    access, other, null, engine -> engine.poolStats().get(other)));
+            all.add(new ExecutorMeters(other, null, engine -> engine.poolStats().get(other)));
         }
         return all;
     }
