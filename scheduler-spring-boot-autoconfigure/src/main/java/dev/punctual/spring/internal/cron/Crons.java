@@ -48,7 +48,7 @@ public final class Crons {
     }
 
     /**
-     * Returns the zone with this id, in any letter case: a region, an offset or one of the JDK's abbreviations.
+     * Returns the zone with this id, in any letter case: a region, an offset or an abbreviation with one meaning.
      *
      * @throws InvalidCronException if there is none
      */

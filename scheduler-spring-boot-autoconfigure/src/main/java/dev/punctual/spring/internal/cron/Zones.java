@@ -19,6 +19,25 @@ final class Zones {
 
     private static final Map<String, String> REGIONS = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
+    /**
+     * The abbreviations that the JDK takes for one place, and people for others too. It takes {@code EST} and {@code MST}
+     * for places with no daylight saving.
+     */
+    private static final Map<String, String> AMBIGUOUS = Map.ofEntries(
+            Map.entry("ACT", "Australia/Darwin, Australia/Adelaide, America/Rio_Branco"),
+            Map.entry("ART", "America/Argentina/Buenos_Aires, Africa/Cairo"),
+            Map.entry("AST", "America/Halifax, America/Puerto_Rico, Asia/Riyadh, America/Anchorage"),
+            Map.entry("BST", "Europe/London, Asia/Dhaka, Pacific/Bougainville"),
+            Map.entry("CST", "America/Chicago, America/Mexico_City, Asia/Shanghai, America/Havana"),
+            Map.entry("ECT", "Europe/Paris, America/Guayaquil"),
+            Map.entry("EST", "America/New_York, America/Panama, Australia/Sydney"),
+            Map.entry("IST", "Asia/Kolkata, Europe/Dublin, Asia/Jerusalem"),
+            Map.entry("MIT", "Pacific/Apia, Pacific/Marquesas"),
+            Map.entry("MST", "America/Denver, America/Phoenix, Asia/Kuala_Lumpur"),
+            Map.entry("NST", "America/St_Johns, Pacific/Auckland"),
+            Map.entry("PST", "America/Los_Angeles, Asia/Manila, Pacific/Pitcairn"),
+            Map.entry("SST", "Pacific/Pago_Pago, Asia/Singapore, Pacific/Guadalcanal"));
+
     static {
         ZoneId.getAvailableZoneIds().forEach(id -> REGIONS.put(id, id));
     }
@@ -26,6 +45,16 @@ final class Zones {
     private Zones() {}
 
     static ZoneId find(String text) {
+        String id = text.strip();
+        String meanings = AMBIGUOUS.get(id.toUpperCase(Locale.ROOT));
+        if (meanings != null) {
+            throw new InvalidCronException(
+                    "The time zone '" + id + "' has several meanings.", "Name a region: " + meanings + ".", null);
+        }
+        return findAsTheJdkDoes(text);
+    }
+
+    private static ZoneId findAsTheJdkDoes(String text) {
         Crons.checkLength("time zone", text, Crons.LONGEST_ZONE);
         String id = text.strip();
         String region = REGIONS.get(id);
@@ -40,7 +69,7 @@ final class Zones {
     }
 
     static void checkAsSpringDoes(String id) {
-        ZoneId zone = find(id);
+        ZoneId zone = findAsTheJdkDoes(id);
         try {
             StringUtils.parseTimeZoneString(id);
         } catch (IllegalArgumentException refusal) {

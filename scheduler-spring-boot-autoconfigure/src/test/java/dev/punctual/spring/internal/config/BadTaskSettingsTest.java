@@ -72,6 +72,12 @@ class BadTaskSettingsTest {
         assertRefused(Sources.with("scheduling.defaults.grace=5")::reportUnused, "scheduling.defaults.grace");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"scheduling.tasks.job.zone", "scheduling.defaults.zone"})
+    void aZoneWithSeveralMeaningsIsRefused(String key) {
+        assertRefused(() -> resolve(Sources.with(key + "=BST"), "job"), key, "Europe/London", "Asia/Dhaka");
+    }
+
     @Test
     void aValueCannotAddALineToTheRefusal() {
         assertRefused(() -> resolve(Sources.with("scheduling.tasks.job.zone=a\nb"), "job"), "is 'a b'");

@@ -12,6 +12,7 @@ import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
+import java.util.Locale;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -145,10 +146,28 @@ class CronsTest {
         "+02:00, +02:00",
         "GMT+2, GMT+02:00",
         "GMT+5:30, GMT+05:30",
-        "PST, America/Los_Angeles"
+        "jst, Asia/Tokyo",
+        "CET, CET"
     })
     void aZoneIsFoundInAnyCase(String id, ZoneId zone) {
         assertThat(Crons.zone(id)).isEqualTo(zone);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "BST, Europe/London, Asia/Dhaka",
+        "' ist', Europe/Dublin, Asia/Kolkata",
+        "CST, Asia/Shanghai, America/Chicago",
+        "AST, America/Halifax, America/Anchorage",
+        "PST, Asia/Manila, America/Los_Angeles",
+        "EST, America/New_York, America/Panama",
+        "NST, America/St_Johns, Pacific/Auckland",
+        "ART, America/Argentina/Buenos_Aires, Africa/Cairo"
+    })
+    void anAbbreviationWithSeveralMeaningsIsRefusedButInAnAnnotation(String id, String one, String another) {
+        assertThatIllegalArgumentException().isThrownBy(() -> Crons.zone(id)).withMessageContainingAll(one, another);
+
+        Crons.checkAsSpringDoes("@daily", id.strip().toUpperCase(Locale.ROOT));
     }
 
     @ParameterizedTest
