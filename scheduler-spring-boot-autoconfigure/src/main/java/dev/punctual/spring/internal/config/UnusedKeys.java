@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Warnings for keys that have no effect but look meant for us. Any other key is the application's, and gets none. */
@@ -15,6 +16,17 @@ final class UnusedKeys {
 
     /** Each warning compares a key with every task's name, and a flood of them would go unread. */
     private static final int MOST_WARNINGS = 20;
+
+    private static final int SHORTEST_ABBREVIATION = 3;
+    private static final Pattern WORD_BREAK = Pattern.compile("[._-]+|(?<=\\p{Ll})(?=\\p{Lu})");
+
+    /** By the uniform spelling of what people write instead. */
+    private static final Map<String, String> SYNONYMS = Map.of(
+            "statepath", "state.directory",
+            "statefolder", "state.directory",
+            "statelocation", "state.directory",
+            "poolthreads", "pool.size",
+            "poolcoresize", "pool.size");
 
     private final Map<String, String> tasksByUniformName = new TreeMap<>();
 
@@ -51,6 +63,8 @@ final class UnusedKeys {
             return GlobalSettings.POOL.settingStart(key).isPresent()
                     ? Optional.empty()
                     : Spelling.nearMiss(key.from(2), GlobalSettings.POOL.keys())
+                            .or(() -> inOtherWords("pool." + key.from(2), GlobalSettings.BINDER)
+                                    .map(meant -> meant.substring("pool.".length())))
                             .map(nearest -> didYouMean(key.between(0, 2) + "." + nearest));
         }
         return forGlobal(key);
@@ -92,15 +106,49 @@ final class UnusedKeys {
                     .map(schedule ->
                             ": a schedule cannot be a default. Set scheduling.tasks.<name>." + schedule + " instead.");
         }
-        return TaskProperties.nearMiss(words).map(nearest -> didYouMean(TaskKeys.DEFAULTS + "." + nearest));
+        return TaskProperties.nearMiss(words)
+                .or(() -> inOtherWords(words, TaskProperties.BINDER))
+                .map(nearest -> didYouMean(TaskKeys.DEFAULTS + "." + nearest));
     }
 
     private static Optional<String> forGlobal(Key key) {
         return Spelling.nearMiss(key.from(0), GlobalSettings.BINDER.keys())
                 .filter(nearest -> !key.spells(0, key.words().size(), nearest))
+                .or(() -> inOtherWords(key.from(0), GlobalSettings.BINDER))
                 .or(() -> inMisspeltSection(key))
                 .or(() -> namedUnderMainPool(key))
                 .map(UnusedKeys::didYouMean);
+    }
+
+    /** Finds {@code state.dir}, {@code thread-prefix} and {@code state.path}. */
+    private static Optional<String> inOtherWords(String written, RecordBinder<?> ours) {
+        if (ours.spelt(written).isPresent()) {
+            return Optional.empty();
+        }
+        return Optional.ofNullable(SYNONYMS.get(Spelling.uniform(written)))
+                .filter(ours.keys()::contains)
+                .or(() -> ours.keys().stream()
+                        .filter(key -> abbreviates(written, key))
+                        .findFirst());
+    }
+
+    /** The first word must be whole, and not alone, or most of an application's own keys would fit. */
+    private static boolean abbreviates(String written, String key) {
+        List<String> words =
+                WORD_BREAK.splitAsStream(written).map(Spelling::uniform).toList();
+        List<String> full = WORD_BREAK.splitAsStream(key).toList();
+        if (words.size() < 2 || !words.get(0).equals(full.get(0))) {
+            return false;
+        }
+        int found = 1;
+        for (String word : full.subList(1, full.size())) {
+            if (found < words.size()
+                    && words.get(found).length() >= SHORTEST_ABBREVIATION
+                    && word.startsWith(words.get(found))) {
+                found++;
+            }
+        }
+        return found == words.size();
     }
 
     /** Finds {@code task.report.timeout} and {@code default.timeout}. */
