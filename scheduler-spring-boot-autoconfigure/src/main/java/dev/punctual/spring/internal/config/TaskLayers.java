@@ -4,6 +4,7 @@ import dev.punctual.internal.log.Log;
 import dev.punctual.spring.TaskOptions;
 import java.lang.reflect.Method;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -80,6 +81,11 @@ final class TaskLayers {
     Map<String, Value> own(String task) {
         return Objects.requireNonNullElseGet(
                 kept.get(task), () -> lay(keys.obtain().claim(task), options(task)));
+    }
+
+    /** Returns the method of each task that has one. */
+    Map<String, Method> methods() {
+        return Collections.unmodifiableMap(methods);
     }
 
     List<Key> unusedKeys() {

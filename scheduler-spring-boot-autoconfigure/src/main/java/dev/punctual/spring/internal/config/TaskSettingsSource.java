@@ -43,6 +43,7 @@ public final class TaskSettingsSource {
     private final SingletonSupplier<Set<String>> pools;
     private final Map<String, SkipWhen> calendars = new ConcurrentHashMap<>();
     private final Supplier<ZoneId> clockZone;
+    private final RenamedTasks renamed;
 
     /** Most tasks have the same values, and binding is slow beside the rest of scheduling one. */
     private final ConcurrentLruCache<Map<String, Value>, TaskProperties> bound =
@@ -68,6 +69,7 @@ public final class TaskSettingsSource {
         this.beans = beans;
         this.clockZone = clockZone;
         this.layers = new TaskLayers(new Keys(environment), placeholders);
+        this.renamed = new RenamedTasks(() -> layers, beans);
         this.pools = SingletonSupplier.of(() -> beans.getBeanProvider(PunctualProperties.class)
                 .getIfAvailable(() -> PunctualProperties.bind(environment))
                 .pools()
@@ -145,6 +147,10 @@ public final class TaskSettingsSource {
         defaults();
         settings(layers.options(name));
         layOver(name, ours(layers.defaults()), new Schedule.None(), ZoneOffset.UTC, null);
+    }
+
+    public RenamedTasks renamedTasks() {
+        return renamed;
     }
 
     /** Returns the settings of a task that has none of its own. */

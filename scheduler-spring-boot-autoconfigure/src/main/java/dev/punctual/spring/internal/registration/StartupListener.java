@@ -3,6 +3,7 @@ package dev.punctual.spring.internal.registration;
 import dev.punctual.internal.log.Log;
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.internal.config.PunctualProperties;
+import dev.punctual.spring.internal.config.PunctualProperties.StartOn;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
 import dev.punctual.spring.internal.registration.StartupNotes.Note;
 import java.util.concurrent.ScheduledExecutorService;
@@ -39,18 +40,25 @@ public final class StartupListener implements SmartApplicationListener {
             logNotes();
             // Runners may still schedule tasks by name, but only SpringApplication has runners and a ready event.
             if (context.getBeanNamesForType(ApplicationArguments.class, false, false).length == 0) {
-                reportUnusedSettings();
+                checkUnusedSettings();
+                if (context.getBean(PunctualProperties.class).startOn() != StartOn.READY) {
+                    context.getBean(TaskAdmission.class).applicationIsReady();
+                }
             }
         } else if (event instanceof ApplicationReadyEvent ready && context.equals(ready.getApplicationContext())) {
-            reportUnusedSettings();
+            checkUnusedSettings();
             context.getBean(TaskAdmission.class).applicationIsReady();
         }
     }
 
     /** Where scheduling stays off, the settings of its methods are unused for a reason that has been logged. */
-    private void reportUnusedSettings() {
+    private void checkUnusedSettings() {
         if (context.getBeanNamesForType(ScheduledAnnotationBeanPostProcessor.class, false, false).length > 0) {
-            context.getBean(TaskSettingsSource.class).reportUnused();
+            TaskSettingsSource settings = context.getBean(TaskSettingsSource.class);
+            if (context.getBean(TaskAdmission.class).isEnabled()) {
+                settings.renamedTasks().check();
+            }
+            settings.reportUnused();
         }
     }
 

@@ -67,7 +67,10 @@ public final class TaskAdmission {
             return cancelledFuture(work, engine);
         }
         ResolvedTask task = resolve(declared);
-        boolean awaitsReady = wouldAwaitReady(declared);
+        boolean awaitsReady = wouldAwaitReady(declared)
+                || (!ready
+                        && declared.source().isMethod()
+                        && settings.renamedTasks().mayHaveLostASetting(declared.name()));
         TaskSpec spec =
                 new TaskSpec(declared.name(), task.schedule(), task.initialDelay(), task.settings(), awaitsReady, work);
         checkEarlyReturn(declared, task.settings());
