@@ -72,6 +72,12 @@ class BadTaskSettingsTest {
         assertRefused(Sources.with("scheduling.defaults.grace=5")::reportUnused, "scheduling.defaults.grace");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"scheduling.tasks.job.zone", "scheduling.defaults.zone"})
+    void aZoneWithSeveralMeaningsIsRefused(String key) {
+        assertRefused(() -> resolve(Sources.with(key + "=BST"), "job"), key, "Europe/London", "Asia/Dhaka");
+    }
+
     @Test
     void aValueCannotAddALineToTheRefusal() {
         assertRefused(() -> resolve(Sources.with("scheduling.tasks.job.zone=a\nb"), "job"), "is 'a b'");
@@ -97,6 +103,15 @@ class BadTaskSettingsTest {
             quoteCharacter = '`',
             value = {
                 "scheduling.pool.sise=2|Did you mean scheduling.pool.size?",
+                "scheduling.state.dir=state|Did you mean scheduling.state.directory?",
+                "scheduling.state-dir=state|Did you mean scheduling.state.directory?",
+                "SCHEDULING_STATE_DIR=state|Did you mean scheduling.state.directory?",
+                "scheduling.state.path=state|Did you mean scheduling.state.directory?",
+                "scheduling.pool.max=4|Did you mean scheduling.pool.max-size?",
+                "scheduling.cluster.init-schema=always|Did you mean scheduling.cluster.initialize-schema?",
+                "scheduling.thread-prefix=jobs-|Did you mean scheduling.thread-name-prefix?",
+                "scheduling.pools.heavy.max=4|Did you mean scheduling.pools.heavy.max-size?",
+                "scheduling.defaults.retry.attempts=3|Did you mean scheduling.defaults.retry.max-attempts?",
                 "scheduling.pool-size=2|Did you mean scheduling.pool.size?",
                 "SCHEDULING_POOL_MAXSISE=2|Did you mean scheduling.pool.max-size?",
                 "scheduling.pools.heavy.sise=2|Did you mean scheduling.pools.heavy.size?",
@@ -130,6 +145,11 @@ class BadTaskSettingsTest {
                         "scheduling.defaults.pool=europe",
                         "scheduling.pools.europe.owner=ops",
                         "scheduling.state.owner=ops",
+                        "scheduling.state=on",
+                        "scheduling.name=jobs",
+                        "scheduling.interval=5s",
+                        "scheduling.check-interval=5s",
+                        "scheduling.defaults.delay=5s",
                         "scheduling.tasks=all",
                         "scheduling.tasks[0].name=cleanup",
                         "scheduling.tasks.cleanup.interval=5000",
