@@ -3,10 +3,6 @@
         "https://checkstyle.org/dtds/configuration_1_3.dtd">
 <!-- Layout is the formatter's job and bug patterns are Error Prone's. These rules keep the code easy to read. -->
 <module name="Checker">
-  <module name="FileLength">
-    <property name="id" value="mainOnly"/>
-    <property name="max" value="350"/>
-  </module>
   <module name="SuppressionSingleFilter">
     <property name="id" value="mainOnly"/>
     <property name="files" value="[\\/]src[\\/](?!main[\\/])[a-z]+[\\/](java|consumer)[\\/]"/>

@@ -1,7 +1,6 @@
 package dev.punctual;
 
 import dev.punctual.internal.engine.RunningFire;
-import dev.punctual.internal.rules.AttemptStart;
 import java.time.Instant;
 import java.util.Optional;
 
@@ -19,12 +18,10 @@ import java.util.Optional;
  */
 public final class CurrentFire {
 
-    private final String taskName;
-    private final AttemptStart start;
+    private final RunningFire fire;
 
     private CurrentFire(RunningFire fire) {
-        this.taskName = fire.taskName();
-        this.start = fire.start();
+        this.fire = fire;
     }
 
     /**
@@ -55,7 +52,7 @@ public final class CurrentFire {
      * @return the name, or {@code anonymous} for work with none
      */
     public String taskName() {
-        return taskName;
+        return fire.taskName();
     }
 
     /**
@@ -65,7 +62,7 @@ public final class CurrentFire {
      * @return the due instant, or for a manual run that is no replay, its start
      */
     public Instant due() {
-        return start.due();
+        return fire.due();
     }
 
     /**
@@ -74,7 +71,7 @@ public final class CurrentFire {
      * @return 1 for the first, and one more for each retry
      */
     public int attempt() {
-        return start.number();
+        return fire.attempt();
     }
 
     /**
@@ -83,7 +80,7 @@ public final class CurrentFire {
      * @return false for a fire of the schedule
      */
     public boolean manual() {
-        return start.manual();
+        return fire.manual();
     }
 
     /**
@@ -93,11 +90,11 @@ public final class CurrentFire {
      * @return the instant, or empty if no run is known to have succeeded
      */
     public Optional<Instant> lastSuccessfulDue() {
-        return Optional.ofNullable(start.lastSuccessfulDue());
+        return Optional.ofNullable(fire.lastSuccessfulDue());
     }
 
     @Override
     public String toString() {
-        return taskName + " due " + due() + ", attempt " + attempt();
+        return taskName() + " due " + due() + ", attempt " + attempt();
     }
 }

@@ -1,7 +1,6 @@
 package dev.punctual;
 
 import dev.punctual.internal.engine.RunningFire;
-import dev.punctual.internal.rules.AttemptStart;
 import java.time.Instant;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -91,12 +90,11 @@ public final class TestFire {
      * @throws E if the job does
      */
     public <E extends Exception> void run(Job<E> job) throws E {
-        RunningFire outer = RunningFire.swap(
-                new RunningFire(taskName, new AttemptStart(due, attempt, manual, 0, lastSuccessfulDue)));
+        Runnable leave = new RunningFire(taskName, due, attempt, manual, lastSuccessfulDue).enter();
         try {
             job.run();
         } finally {
-            RunningFire.swap(outer);
+            leave.run();
         }
     }
 

@@ -7,12 +7,11 @@ import dev.punctual.internal.engine.Rig;
 import dev.punctual.internal.engine.StateStore;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.pool.PoolSettings;
+import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.StateCodec;
-import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskHistory;
 import dev.punctual.internal.rules.TaskSettings;
-import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.state.StateDirectory;
 import dev.punctual.internal.time.Nanos;
@@ -93,23 +92,19 @@ public final class StateBenchmarks {
         Engine engine = engine(VirtualTimebase.behind(time.clock()));
         declare(engine, 1, period);
         time.advanceTo(now);
-        String state = ((StateStore.Source) engine.task("job.run0").orElseThrow())
-                .save()
-                .state();
+        StateStore.Saved one = ((StateStore.Source) engine.task("job.run0").orElseThrow()).save();
         engine.shutdownNow();
         TaskHistory history = new TaskHistory();
         for (Instant at = now.minus(TaskHistory.KEPT); at.isBefore(now); at = at.plusSeconds(20)) {
             long nanos = Nanos.sinceEpoch(at);
-            history.add(new TaskEvent.Started(nanos, at, false, 1_234_567));
-            history.add(new TaskEvent.Ended(
-                    nanos,
-                    new TaskSnapshot.Run(at, at, Duration.ofMillis(123), Outcome.SUCCESS, 1, false, null),
-                    null));
+            history.add(new LogEntry.Started(nanos, nanos, false, 1_234_567));
+            history.add(new LogEntry.Ended(nanos, nanos, nanos, 123_000_000, Outcome.SUCCESS, 1, false, null, null));
         }
         try (StateDirectory store = new StateDirectory(directory, CODEC)) {
             store.startOn(new SystemTimebase());
             IntStream.range(0, tasks)
-                    .forEach(task -> store.writeNow(new Copy("job.run" + task, new StateStore.Saved(state, history))));
+                    .forEach(task -> store.writeNow(new Copy(
+                            "job.run" + task, new StateStore.Saved(one.state(), one.log(), history, null, false))));
         }
         return directory;
     }
@@ -145,12 +140,7 @@ public final class StateBenchmarks {
     private static void declare(Engine engine, int tasks, Duration period) {
         for (int task = 0; task < tasks; task++) {
             engine.schedule(new TaskSpec(
-                    "job.run" + task,
-                    new Schedule.FixedRate(period),
-                    period,
-                    TaskSettings.DEFAULTS,
-                    false,
-                    attempt -> {}));
+                    "job.run" + task, Schedule.fixedRate(period), period, TaskSettings.DEFAULTS, false, attempt -> {}));
         }
     }
 

@@ -58,9 +58,7 @@ public interface TaskControl {
      * @param name the task's name
      * @return the task at one instant
      */
-    default TaskDetails details(String name) {
-        throw new UnsupportedOperationException("details");
-    }
+    TaskDetails details(String name);
 
     /**
      * Plays the coming fires forward, and runs no task. A run is taken to last its task's {@code expected-duration}, or
@@ -74,9 +72,7 @@ public interface TaskControl {
      * @return the fires that will be lost
      * @throws IllegalArgumentException if the horizon is past 366 days, or holds too many fires to play
      */
-    default TaskForecast forecast(Duration horizon) {
-        throw new UnsupportedOperationException("forecast");
-    }
+    TaskForecast forecast(Duration horizon);
 
     /**
      * Counts the task's fires as skipped until it is resumed. A run in progress goes on to its end.
@@ -93,9 +89,7 @@ public interface TaskControl {
      * @param until when the task resumes by itself, or null for never
      * @throws IllegalArgumentException if the reason is too long, or {@code until} has passed
      */
-    default void pause(String name, @Nullable String reason, @Nullable Instant until) {
-        throw new UnsupportedOperationException("pause with a reason");
-    }
+    void pause(String name, @Nullable String reason, @Nullable Instant until);
 
     /**
      * Ends a pause. Fires that were skipped stay skipped, so no burst follows.
@@ -119,9 +113,7 @@ public interface TaskControl {
      * @param name the task's name
      * @throws IllegalStateException if no run is in progress
      */
-    default void interrupt(String name) {
-        throw new UnsupportedOperationException("interrupt");
-    }
+    void interrupt(String name);
 
     /**
      * Runs a past fire again as a manual run, and returns at once. The run reads the fire from {@link
@@ -129,23 +121,20 @@ public interface TaskControl {
      *
      * @param name the task's name
      * @param due the instant of the fire
-     * @throws IllegalArgumentException if the instant is in the future, or the task's cron does not name it
+     * @throws IllegalArgumentException if the instant is in the future, or was no fire of the task's cron or fixed rate
      */
-    default void replay(String name, Instant due) {
-        throw new UnsupportedOperationException("replay");
-    }
+    void replay(String name, Instant due);
 
     /**
-     * Runs a range of past fires again, in order, as {@link #replay(String, Instant)} runs one.
+     * Runs a range of past fires again, in order, as {@link #replay(String, Instant)} runs one. It leaves out
+     * those that the task's calendar skips.
      *
      * @param name the task's name
      * @param due the instant of the first fire
      * @param until the end of the range, which includes it
      * @throws IllegalArgumentException also if the range holds more than 1,000 fires
      */
-    default void replay(String name, Instant due, Instant until) {
-        throw new UnsupportedOperationException("replay");
-    }
+    void replay(String name, Instant due, Instant until);
 
     /**
      * Replaces the task's schedule with a cron expression, and starts nothing.

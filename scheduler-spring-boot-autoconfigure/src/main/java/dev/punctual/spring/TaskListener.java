@@ -74,6 +74,13 @@ public interface TaskListener {
      */
     default void steered(SteeredEvent event) {}
 
+    /**
+     * A fault outside its work, such as a trigger that threw, has ended a task. It does not run again until a restart.
+     *
+     * @param event the fault
+     */
+    default void endedByFault(FaultEvent event) {}
+
     /** What all events have. */
     interface Event {
 
@@ -132,6 +139,13 @@ public interface TaskListener {
 
         /** {@return the time since the last success, paused and disabled time aside} */
         Duration silence();
+    }
+
+    /** The end of a task that was meant to go on. */
+    interface FaultEvent extends Event {
+
+        /** {@return what ended it} */
+        TaskDetails.Fault error();
     }
 
     /** An action that was applied. */

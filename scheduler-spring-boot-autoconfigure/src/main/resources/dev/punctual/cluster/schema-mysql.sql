@@ -1,38 +1,64 @@
--- Punctual's tables for cluster scope on MySQL and MariaDB, format version 1. Safe to run again.
--- Times are in UTC.
+-- Punctual's tables for cluster scope on MySQL and MariaDB, format 2. The same script serves a new installation and an upgrade,
+-- and is safe to run again. Times are nanoseconds since 1970, so no time zone can bend them.
 
--- One row a task, in db-scheduler's layout: task_name holds the cluster's name and task_instance the task's.
--- Punctual adds revision and declaration.
-create table if not exists punctual_tasks (
+-- One row a task or key, in db-scheduler's layout. task_name is the cluster, and task_instance is <task> or <method>/<key>.
+-- last_success is since when a success has been owed. The columns from lane to has_old_row are Punctual's.
+create table if not exists punctual_schedules (
     task_name            varchar(200) not null,
-    task_instance        varchar(500) not null,
-    execution_time       datetime(6) not null,
+    task_instance        varchar(500) character set ascii collate ascii_bin not null,
+    lane                 bigint not null,
+    declaration          bigint not null,
+    trouble              int not null,
+    has_old_row          boolean not null,
+    execution_time       bigint not null,
     picked               boolean not null,
     picked_by            varchar(50),
-    last_success         datetime(6),
-    last_failure         datetime(6),
+    last_success         bigint,
+    last_failure         bigint,
     consecutive_failures int,
-    last_heartbeat       datetime(6),
+    last_heartbeat       bigint,
     version              bigint not null,
-    revision             bigint not null,
-    declaration          bigint not null,
-    task_data            mediumblob not null,
+    task_data            mediumtext character set ascii collate ascii_bin not null,
     primary key (task_name, task_instance),
-    index punctual_tasks_due (task_name, execution_time)
+    index punctual_ix_due (lane, picked, execution_time),
+    index punctual_ix_claimed (last_heartbeat),
+    index punctual_ix_silent (lane, last_success),
+    index punctual_ix_trouble (lane, trouble, task_instance)
+) engine = InnoDB, character set utf8mb4 collate utf8mb4_bin;
+
+-- Puts, removes and actions that wait to be applied to a row. Your transactions insert here, and touch nothing else.
+create table if not exists punctual_commands (
+    id      bigint not null auto_increment,
+    lane    bigint not null,
+    task    varchar(500) character set ascii collate ascii_bin not null,
+    command mediumtext character set ascii collate ascii_bin not null,
+    primary key (id),
+    index punctual_ix_commands (lane, task)
+) engine = InnoDB, character set utf8mb4 collate utf8mb4_bin;
+
+-- The runs, misses, actions and errors that a task's row no longer carries, several to a row.
+-- A folded row holds the history and the latest records of all lines up to its last.
+create table if not exists punctual_run_log (
+    log_id    bigint not null,
+    last_line bigint not null,
+    folded    boolean not null,
+    log_text  mediumtext character set ascii collate ascii_bin not null,
+    primary key (log_id, last_line, folded)
 ) engine = InnoDB, character set utf8mb4 collate utf8mb4_bin;
 
 -- One row a live replica, with a digest of each task that it declares.
-create table if not exists punctual_replicas (
+create table if not exists punctual_members (
     cluster_name varchar(200) not null,
     replica      varchar(50) not null,
-    last_seen    datetime(6) not null,
-    declarations mediumblob not null,
+    last_seen    bigint not null,
+    declarations mediumtext character set ascii collate ascii_bin not null,
     primary key (cluster_name, replica)
 ) engine = InnoDB, character set utf8mb4 collate utf8mb4_bin;
 
 -- Last, so that a version stands only beside a complete schema.
-create table if not exists punctual_format (
-    version int not null primary key
+create table if not exists punctual_version (
+    version int not null,
+    primary key (version)
 ) engine = InnoDB, character set utf8mb4 collate utf8mb4_bin;
 
-insert ignore into punctual_format (version) values (1);
+insert ignore into punctual_version (version) values (2);

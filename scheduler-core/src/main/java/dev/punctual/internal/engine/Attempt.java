@@ -5,8 +5,6 @@ import dev.punctual.internal.log.Stacks;
 import dev.punctual.internal.rules.AttemptStart;
 import dev.punctual.internal.rules.Blame;
 import dev.punctual.internal.rules.Failures;
-import dev.punctual.internal.rules.OpenRun;
-import dev.punctual.internal.rules.Retries;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
@@ -23,12 +21,16 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
     /** How long a run may take to answer an interrupt before its pool gets another thread. */
     private static final Duration PATIENCE = Duration.ofSeconds(2);
 
+    /** Work that clears its interrupt and returns sooner than this has stopped for it, as far as anyone can tell. */
+    private static final long LONGEST_STOP = Nanos.SECOND;
+
     // For the driver, under its own lock.
     @Nullable
-    LiveTask task;
+    TaskDriver driver;
 
+    /** The attempt of the same name that started before it, among those in progress. */
     @Nullable
-    OpenRun detachedRun;
+    Attempt older;
 
     /** Whether the task fires seldom enough for the start and the end to be written at once. */
     boolean isSparse;
@@ -36,7 +38,7 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
     private final EngineContext context;
     private final TaskPool pool;
     private final TaskSpec spec;
-    private final RunningFire fire;
+    private final AttemptStart start;
     private final long startNanos;
     private final long waitedAtStart;
 
@@ -55,14 +57,16 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
     private int unfinishedParts = 1;
     private boolean deferred;
     private boolean interrupted;
-    private boolean timedOut;
+    private long timedOutAt = Nanos.NEVER;
+    private boolean leftFlagSet;
+    private long endNanos;
     private boolean lockedOut;
 
     Attempt(EngineContext context, TaskPool pool, TaskSpec spec, AttemptStart start, long now) {
         this.context = context;
         this.pool = pool;
         this.spec = spec;
-        this.fire = new RunningFire(spec.name(), start);
+        this.start = start;
         this.startNanos = now;
         this.waitedAtStart = pool.waitedAsCounted();
     }
@@ -72,8 +76,10 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
         Blame.Hold<Attempt> held = pool.take(this, startNanos);
         AttemptThread self = null;
         Throwable thrown = null;
+        long end = startNanos;
+        boolean flagIsSet;
         try {
-            self = new AttemptThread(fire);
+            self = new AttemptThread(this);
             context.timebase.attemptStarts(spec.name());
             arrive(self, held);
             spec.work().run(this);
@@ -81,16 +87,18 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
             thrown = failure;
         } finally {
             caller = null;
-            if (self != null) {
-                self.leave();
+            flagIsSet = self != null && self.leave();
+            try {
+                end = context.timebase.nanoTime();
+            } finally {
+                pool.release(held, end);
             }
-            pool.release(held, context.timebase.nanoTime());
         }
-        WorkResult ended = finishPart(thrown);
+        WorkResult ended = finishPart(thrown, flagIsSet, end);
         if (ended == null) {
             stopCountingAsBlocker();
         }
-        context.timebase.attemptEnded(spec.name(), ended == null ? null : ended.failure());
+        context.timebase.attemptEnded(spec.name(), ended == null ? null : ended.failureUnlessSuccess());
         return ended;
     }
 
@@ -146,12 +154,12 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
     }
 
     public AttemptStart start() {
-        return fire.start();
+        return start;
     }
 
     @Override
     public boolean isLast() {
-        return Retries.isLast(spec.settings(), start().number());
+        return start.isLast();
     }
 
     @Override
@@ -184,7 +192,7 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
 
     @Override
     public Runnable enter() {
-        AttemptThread self = new AttemptThread(fire);
+        AttemptThread self = new AttemptThread(this);
         boolean interruptsSelf;
         synchronized (this) {
             deferredThread = self;
@@ -195,7 +203,10 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
         }
         return () -> {
             deferredThread = null;
-            self.leave();
+            boolean flagIsSet = self.leave();
+            synchronized (this) {
+                leftFlagSet |= flagIsSet;
+            }
         };
     }
 
@@ -204,16 +215,31 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
         WorkResult ended;
         Consumer<WorkResult> callback;
         synchronized (this) {
-            ended = deferred && result == null ? finishPart(null) : null;
+            ended = deferred && result == null ? finishPart(null, false, context.timebase.nanoTime()) : null;
             deferred = false;
             callback = whenEnded;
         }
         if (ended != null) {
-            context.timebase.attemptEnded(spec.name(), ended.failure());
+            context.timebase.attemptEnded(spec.name(), ended.failureUnlessSuccess());
             if (callback != null) {
                 callback.accept(ended);
             }
         }
+    }
+
+    RunningFire fire() {
+        long succeeded = start.lastSuccessfulDue();
+        return new RunningFire(
+                spec.name(),
+                start.due(),
+                start.number(),
+                start.manual(),
+                succeeded == Long.MIN_VALUE ? null : Nanos.toInstant(succeeded));
+    }
+
+    /** Returns when the work ended, to a thread that has been given its result. */
+    long endNanos() {
+        return Math.max(startNanos, endNanos);
     }
 
     long startNanos() {
@@ -272,7 +298,7 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
             if (result != null || interrupted) {
                 return;
             }
-            timedOut = true;
+            timedOutAt = context.timebase.nanoTime();
         }
         warn("passed its timeout of " + Log.brief(timeout) + " and is being interrupted");
         interrupt();
@@ -309,22 +335,36 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
     }
 
     /** The call is one part, and deferred work another. Returns the result once the last has ended. */
-    private synchronized @Nullable WorkResult finishPart(@Nullable Throwable thrown) {
+    private synchronized @Nullable WorkResult finishPart(@Nullable Throwable thrown, boolean flagIsSet, long now) {
+        leftFlagSet |= flagIsSet;
         if (--unfinishedParts > 0 && thrown == null) {
             return null;
         }
         cancelAlarm();
+        endNanos = now;
         Throwable failure = thrown != null ? thrown : reported;
-        if (timedOut) {
-            Throwable cause = failure != null
-                    ? failure
-                    : new TimeoutException("Ran past " + spec.settings().timeout());
-            result = new WorkResult(Outcome.TIMEOUT, cause, thrown != null, false);
-        } else if (failure != null) {
-            result = new WorkResult(Outcome.FAILURE, failure, thrown != null, false);
+        if (failure != null) {
+            Outcome outcome = timedOutAt == Nanos.NEVER ? Outcome.FAILURE : Outcome.TIMEOUT;
+            result = new WorkResult(outcome, failure, thrown != null, false, false);
+        } else if (timedOutAt != Nanos.NEVER) {
+            result = returnedAfterTimeout(now - timedOutAt);
         } else {
             result = lockedOut ? WorkResult.LOCKED_OUT : WorkResult.SUCCESS;
         }
         return result;
+    }
+
+    /** Work that took the interrupt and went on, as under a retry of its own, has done its job. Of other work, nobody knows. */
+    private WorkResult returnedAfterTimeout(long later) {
+        boolean wentOn = !leftFlagSet && later >= LONGEST_STOP;
+        String account = "Ran past %s, was interrupted, and returned normally %s later. %s"
+                .formatted(
+                        spec.settings().timeout(),
+                        Log.brief(Duration.ofNanos(Math.max(0, later))),
+                        wentOn
+                                ? "It went on after the interrupt, so it counts as a success"
+                                : "It may have stopped early, and is not retried");
+        return new WorkResult(
+                wentOn ? Outcome.SUCCESS : Outcome.TIMEOUT, new TimeoutException(account), false, true, false);
     }
 }

@@ -16,16 +16,17 @@ final class AttemptThread {
     final Thread thread = Thread.currentThread();
 
     private final Runnable leaveLog;
-    private final @Nullable RunningFire outerFire;
+    private final @Nullable Object[] fireHolder = RunningFire.holder();
+    private final @Nullable Object outerFire = fireHolder[0];
 
     // Guarded by this.
     private int interruptsOnTheirWay;
     private boolean interrupted;
     private boolean left;
 
-    AttemptThread(RunningFire fire) {
-        leaveLog = Log.enter(fire.taskName(), fire.start().due());
-        outerFire = RunningFire.swap(fire);
+    AttemptThread(Attempt attempt) {
+        leaveLog = Log.enter(attempt.taskName(), attempt.start().due());
+        fireHolder[0] = attempt;
     }
 
     void interrupt(Timebase timebase) {
@@ -46,7 +47,9 @@ final class AttemptThread {
         }
     }
 
-    void leave() {
+    /** Returns whether the work left its thread's interrupt flag set. */
+    boolean leave() {
+        boolean flagIsSet = thread.isInterrupted();
         synchronized (this) {
             left = true;
             while (interruptsOnTheirWay > 0) {
@@ -60,7 +63,8 @@ final class AttemptThread {
                 Thread.interrupted();
             }
         }
-        RunningFire.swap(outerFire);
+        fireHolder[0] = outerFire;
         leaveLog.run();
+        return flagIsSet;
     }
 }

@@ -18,6 +18,8 @@ final class Clocks {
 
     private static final long SHORTEST_FREEZE = Nanos.SECOND;
 
+    private static final long TRUSTED_FOR = Nanos.SECOND / 1_000;
+
     private record Anchor(long offset, Stall stall) {}
 
     private final Timebase timebase;
@@ -28,9 +30,24 @@ final class Clocks {
     /** When the watchdog is to look next; if it is well past, nothing can have run. Written under the lock. */
     private volatile long expectedCheck = Nanos.NEVER;
 
+    /** Until when the wall clock is taken not to have stepped. Any thread may write it. */
+    private volatile long trustedUntil;
+
     Clocks(Timebase timebase) {
         this.timebase = timebase;
         this.anchor = new Anchor(timebase.wallOffset(), Stall.NONE);
+        timebase.reportClockSteps(() -> trustedUntil = 0);
+    }
+
+    /** Is {@link #now} for a caller that has just read the monotonic clock. It reads the other once a millisecond. */
+    Moment at(long nanos) {
+        if (nanos < trustedUntil) {
+            Anchor known = anchor;
+            return new Moment(nanos, nanos + known.offset(), known.offset(), known.stall());
+        }
+        Moment now = now();
+        trustedUntil = now.nanos() + TRUSTED_FOR;
+        return now;
     }
 
     Moment now() {

@@ -1,13 +1,17 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.pool.Pool;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.pool.PoolStats;
-import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.LogEntry;
+import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.TaskEvent.Signal;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -57,10 +61,9 @@ public final class Engine {
      * @throws RejectedExecutionException after shutdown
      */
     public ScheduledFuture<?> schedule(TaskSpec spec) {
-        boolean isTimer = spec.name().equals(TaskSpec.ANONYMOUS)
-                && spec.schedule() instanceof Schedule.Once
-                && !spec.awaitsReady();
-        return isTimer ? scheduleOnce(spec.work(), spec.initialDelay()) : scheduleKey(spec.name(), spec);
+        boolean isTimer =
+                spec.name().equals(TaskSpec.ANONYMOUS) && !spec.schedule().repeats() && !spec.awaitsReady();
+        return isTimer ? scheduleOnce(spec.work(), spec.declaration().initialDelay()) : scheduleKey(spec.name(), spec);
     }
 
     /** Schedules work that has no name and runs once, as a bare timer. */
@@ -72,17 +75,13 @@ public final class Engine {
 
     /** Schedules the task of one key. It is found by its name but not listed, and meters count it under the group's. */
     public ScheduledFuture<?> scheduleKey(String group, TaskSpec spec) {
-        LiveTask task = registry.add(spec, group, owner -> new QueuedTask(spec, owner, pools));
-        if (spec.awaitsReady() && !ready) {
-            task.refresh();
-        } else {
-            task.begin();
-        }
+        TaskDriver task = registry.add(spec, group, owner -> new PoolDriver(spec, owner, pools));
+        task.send(spec.awaitsReady() && !ready ? Signal.TIME_PASSED : Signal.BEGUN);
         TaskPersistence.declared(task);
-        if (spec.settings().enabled() && !(spec.schedule() instanceof Schedule.None)) {
+        if (spec.settings().enabled() && spec.schedule().hasFires()) {
             keepProcessAlive();
         }
-        return new TaskFuture(task);
+        return task.future;
     }
 
     /**
@@ -93,23 +92,22 @@ public final class Engine {
     public Watch watch(TaskSpec spec, OtherScheduler scheduler, boolean overlaps) {
         WatchedPool threads = watched.computeIfAbsent(
                 scheduler.name(), name -> new WatchedPool(scheduler, context, registry, settings.starvationWarning()));
-        TaskSpec own =
-                spec.with(spec.schedule(), spec.initialDelay(), spec.settings().onOtherScheduler());
-        WatchedTask task = registry.add(own, own.name(), owner -> new WatchedTask(own, owner, threads, overlaps));
-        task.begin();
+        TaskSpec own = spec.with(spec.declaration().with(spec.settings().onOtherScheduler()));
+        WatchDriver task = registry.add(own, own.name(), owner -> new WatchDriver(own, owner, threads, overlaps));
+        task.send(Signal.BEGUN);
         TaskPersistence.declared(task);
         return task;
     }
 
     /** Lists a task that something else drives, such as the cluster. */
-    public void adopt(NamedTask task) {
+    public void adopt(ManagedTask task) {
         registry.adopt(task);
     }
 
     /** Cancels the tasks of a name, and drops all that is kept of it, on disk too. A run in progress goes on. */
     public void forget(String name) {
         if (registry.forget(name) instanceof NodeTask task) {
-            task.liveTasks().forEach(live -> live.cancel(false));
+            task.drivers().forEach(live -> live.cancel(false));
             if (task.persistence != null) {
                 task.persistence.remove();
             }
@@ -135,8 +133,8 @@ public final class Engine {
     public void ready() {
         ready = true;
         poolAccess.ready();
-        for (LiveTask task : registry.liveTasks()) {
-            task.begin();
+        for (TaskDriver task : registry.drivers()) {
+            task.send(Signal.BEGUN);
             TaskPersistence.declared(task);
         }
     }
@@ -154,8 +152,7 @@ public final class Engine {
             timebase().renewSeed();
             poolAccess.started();
             context.permits.setOpen(true);
-            registry.liveTasks()
-                    .forEach(task -> task.change(() -> task.state.reseed(context.seedFor(task.spec.name()))));
+            registry.drivers().forEach(task -> task.send(new TaskEvent.Reseeded(context.seedFor(task.spec.name()))));
         }
     }
 
@@ -170,9 +167,9 @@ public final class Engine {
         } else if (!runDelayed) {
             timers.cancelAfter(timebase().nanoTime());
         }
-        for (LiveTask task : registry.liveTasks()) {
-            if (task instanceof WatchedTask || !task.outlivesShutdown(runDelayed, continuePeriodic)) {
-                task.cancel(false);
+        for (TaskDriver task : registry.drivers()) {
+            if (task.onlyWatches() || !task.read(state -> state.outlivesShutdown(runDelayed, continuePeriodic))) {
+                task.shutDown();
             }
         }
         closeIfDone();
@@ -182,10 +179,10 @@ public final class Engine {
     public void shutdownNow() {
         refuseNewWork();
         // First, so that no fire of a durable task is skipped for the stop.
-        registry.liveTasks().forEach(task -> task.cancel(false));
+        registry.drivers().forEach(task -> task.cancel(false));
         context.permits.setOpen(false);
         timers.cancelAfter(Long.MIN_VALUE);
-        registry.liveTasks().forEach(LiveTask::abort);
+        registry.drivers().forEach(TaskDriver::cutOff);
         context.clockChecker.close();
         pools.closeNow();
     }
@@ -209,12 +206,17 @@ public final class Engine {
     }
 
     /** Returns the tasks, sorted by name. */
-    public Collection<NamedTask> tasks() {
+    public Collection<ManagedTask> tasks() {
         return listing.all();
     }
 
+    /** Says whether a task that is no key has this name. */
+    public boolean lists(String name) {
+        return listing.lists(name);
+    }
+
     /** Finds a task, which may be one key of a keyed task. */
-    public Optional<NamedTask> task(String name) {
+    public Optional<ManagedTask> task(String name) {
         return listing.find(name);
     }
 
@@ -222,19 +224,15 @@ public final class Engine {
         context.listeners.add(listener, listing.everyTask().toList());
     }
 
-    /** Returns all listeners as one, for an adopted task to report to. */
-    public EngineListener listeners() {
-        return context.listeners;
-    }
-
     /** Sets who hears of every task's events. It is called under the task's lock, so it must only enqueue. */
-    public void onEvent(BiConsumer<String, TaskEvent> consumer) {
+    public void onEvent(BiConsumer<String, LogEntry> consumer) {
         context.events = consumer;
     }
 
-    /** Passes on an event of an adopted task. */
-    public void publish(String name, TaskEvent event) {
-        context.publish(name, event);
+    /** Tells listeners, meters and the log what has happened to an adopted task. Meters count it under the group. */
+    public void report(String name, String group, List<LogEntry> entries) {
+        entries.forEach(entry -> context.publish(name, entry));
+        context.report(name, group, entries);
     }
 
     /** Returns the main pool's threads, with the queues of all this engine's pools. */
@@ -266,7 +264,15 @@ public final class Engine {
 
     /** Returns copies of the live tasks, to be played forward. */
     public ForecastInput forecastInput() {
-        return ForecastInput.of(tasks(), registry, context.clocks);
+        Moment clocks = context.clocks.now();
+        List<ForecastTask> copies = new ArrayList<>();
+        List<String> leftOut = new ArrayList<>();
+        for (ManagedTask task : tasks()) {
+            List<ForecastTask> own = task.forecastTasks(clocks);
+            copies.addAll(own);
+            Optional.ofNullable(task.leftOutOfForecast(own.size())).ifPresent(leftOut::add);
+        }
+        return new ForecastInput(context.clocks.now(), copies, leftOut);
     }
 
     public Timebase timebase() {
@@ -298,7 +304,7 @@ public final class Engine {
     }
 
     private void refreshAll() {
-        registry.liveTasks().forEach(LiveTask::refresh);
+        registry.drivers().forEach(task -> task.send(Signal.TIME_PASSED));
     }
 
     /** Virtual threads are daemons, so the watchdog is started to keep the process alive. */
@@ -308,8 +314,8 @@ public final class Engine {
         }
     }
 
-    private void taskLeft(LiveTask task) {
-        if (task instanceof QueuedTask) {
+    private void taskLeft(TaskDriver task) {
+        if (task instanceof PoolDriver) {
             pools.release(task.pool);
         }
         registry.remove(task);

@@ -1,10 +1,12 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.log.Log;
 import dev.punctual.internal.pool.Pool;
 import dev.punctual.internal.pool.PoolSettings;
-import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.LogEntry;
+import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -16,28 +18,25 @@ final class EngineContext {
     final Pool watchdog;
     final Clocks clocks;
     final ClockChecker clockChecker;
-    final CronPrefetcher prefetcher;
+
     final StartPermits permits = new StartPermits();
     final EngineListeners listeners = new EngineListeners();
 
-    /** Numbers each entry into a queue, which is the order of tasks with one deadline. */
-    final AtomicLong queueings = new AtomicLong();
-
     /** Hears, outside every lock, of a task that has ended and has no run left. */
-    final Consumer<LiveTask> onLeave;
+    final Consumer<TaskDriver> onLeave;
 
     // Set while the application starts.
     volatile @Nullable StateStore store;
     volatile @Nullable String schedulerName;
-    volatile @Nullable BiConsumer<String, TaskEvent> events;
+    volatile @Nullable BiConsumer<String, LogEntry> events;
 
-    EngineContext(EngineSettings settings, Timebase timebase, Runnable afterClockStep, Consumer<LiveTask> onLeave) {
+    EngineContext(EngineSettings settings, Timebase timebase, Runnable afterClockStep, Consumer<TaskDriver> onLeave) {
         this.timebase = timebase;
         this.watchdog =
                 new Pool(PoolSettings.fixed(1, settings.watchdogThreads()), timebase, Timebase.Role.WATCHDOG, null);
         this.clocks = new Clocks(timebase);
         this.clockChecker = new ClockChecker(clocks, timebase, watchdog, settings.clockCheckInterval(), afterClockStep);
-        this.prefetcher = new CronPrefetcher(timebase, watchdog);
+
         this.onLeave = onLeave;
     }
 
@@ -45,8 +44,25 @@ final class EngineContext {
         return timebase.seed() + name.hashCode() * 0x9E3779B97F4A7C15L;
     }
 
-    void publish(String name, TaskEvent event) {
-        BiConsumer<String, TaskEvent> consumer = events;
+    /** Tells meters and the application's log what a step did. Call it outside every lock. */
+    void report(String name, String group, List<LogEntry> entries) {
+        for (int index = 0; index < entries.size(); index++) {
+            LogEntry entry = entries.get(index);
+            if (entry instanceof LogEntry.Started started && started.isFire()) {
+                listeners.started(group, started.lateness());
+            } else if (entry instanceof LogEntry.Ended ended) {
+                listeners.ended(group, ended.outcome(), ended.duration());
+            } else if (entry instanceof LogEntry.Warning warning) {
+                Log.about(
+                        name,
+                        Nanos.toInstant(warning.due()),
+                        warning.isError() ? () -> Log.error(warning.line(), null) : () -> Log.warn(warning.line()));
+            }
+        }
+    }
+
+    void publish(String name, LogEntry event) {
+        BiConsumer<String, LogEntry> consumer = events;
         if (consumer != null) {
             consumer.accept(name, event);
         }

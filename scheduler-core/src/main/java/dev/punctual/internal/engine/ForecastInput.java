@@ -1,23 +1,18 @@
 package dev.punctual.internal.engine;
 
 import dev.punctual.internal.rules.Moment;
-import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskRecord;
-import dev.punctual.internal.rules.TaskSettings.Scope;
 import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskSnapshot.Running;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 
 /** Where every live task stands, copied so that playing it forward touches nothing real.
  *
- * @param methodsLeftOut the keyed methods whose keys are in the database
+ * @param leftOut sentences on tasks that are not among the copies
  */
-public record ForecastInput(Moment now, List<ForecastTask> tasks, List<String> methodsLeftOut) {
+public record ForecastInput(Moment now, List<ForecastTask> tasks, List<String> leftOut) {
 
     public ForecastInput(Moment now, List<ForecastTask> tasks) {
         this(now, tasks, List.of());
@@ -40,53 +35,19 @@ public record ForecastInput(Moment now, List<ForecastTask> tasks, List<String> m
             long order,
             long onThreadSince,
             boolean endsElsewhere,
-            List<TaskSnapshot.Run> recentRuns) {}
+            List<TaskSnapshot.Run> recentRuns) {
 
-    static ForecastInput of(Collection<NamedTask> listed, TaskRegistry registry, Clocks clocks) {
-        List<ForecastTask> tasks = new ArrayList<>();
-        List<String> leftOut = new ArrayList<>();
-        for (NamedTask task : listed) {
-            if (task instanceof KeyedMethod method) {
-                // The keys of node scope are among the live tasks.
-                if (method.snapshotWithoutTotals().settings().scope() == Scope.CLUSTER) {
-                    leftOut.add(method.name());
-                }
-            } else if (!(task instanceof NodeTask && task.equals(registry.find(task.name())))) {
-                tasks.add(ofAdopted(task.snapshot(), task.placement(), clocks.now()));
-            }
+        public ForecastTask withRecentRuns(List<TaskSnapshot.Run> runs) {
+            return new ForecastTask(name, state, placement, deadline, order, onThreadSince, endsElsewhere, runs);
         }
-        registry.liveTasks().forEach(task -> tasks.add(ofLive(task)));
-        return new ForecastInput(clocks.now(), tasks, leftOut);
-    }
 
-    private static ForecastTask ofLive(LiveTask task) {
-        Placement placement = task.pool.placement();
-        synchronized (task.owner) {
-            task.settle();
-            String name = task.spec.name();
-            QueuedStart queued = task instanceof QueuedTask own ? own.queued : null;
+        /** Copies a task whose state is kept elsewhere, as if this process were to make all its runs. */
+        public static ForecastTask of(TaskState stored, TaskSnapshot seen, Placement placement, Moment clocks) {
+            TaskState state = stored.fork(new TaskRecord(seen.name(), clocks), clocks);
+            Running running = state.isInAttempt() ? seen.running() : null;
+            long since = running == null ? Nanos.NEVER : clocks.nanosAt(Nanos.sinceEpoch(running.start()));
             return new ForecastTask(
-                    name,
-                    task.state.fork(new TaskRecord(name, event -> {}, task.state.now())),
-                    placement,
-                    queued == null ? task.state.wakeAt() : queued.deadline,
-                    queued == null ? 0 : queued.order,
-                    task.attempt == null ? Nanos.NEVER : task.attempt.startNanos(),
-                    task.owner.endsElsewhere,
-                    task.owner.record.recentRuns());
+                    seen.name(), state, placement, state.wakeAt(), Long.MAX_VALUE, since, false, seen.recentRuns());
         }
-    }
-
-    /** Takes the task from its next fire on, as if this process were to run them all. */
-    private static ForecastTask ofAdopted(TaskSnapshot task, Placement placement, Moment now) {
-        TaskState state =
-                new TaskState(new TaskRecord(task.name(), event -> {}, now), task.schedule(), task.settings(), 0, now);
-        Instant next = task.nextFire();
-        if (next != null && task.paused() == null && task.state() != TaskSnapshot.State.DISABLED) {
-            boolean namesItsOwn = task.schedule() instanceof Schedule.Cron;
-            state.begin(namesItsOwn ? Duration.ZERO : Duration.between(Nanos.toInstant(now.wall()), next));
-        }
-        return new ForecastTask(
-                task.name(), state, placement, state.wakeAt(), Long.MAX_VALUE, Nanos.NEVER, false, task.recentRuns());
     }
 }

@@ -1,39 +1,39 @@
 package dev.punctual.internal.engine;
 
 import dev.punctual.internal.rules.TaskAction;
-import dev.punctual.internal.rules.TaskSnapshot;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The name of a method whose schedules are made at run time, one for each key. Its snapshot holds the totals of its keys
  * and the silence of the most silent, and does not throw in an outage. Its counts are those of all keys in this process.
  */
-public interface KeyedMethod extends NamedTask {
+public interface KeyedMethod extends ManagedTask {
 
     /**
      * Some of the keys.
      *
      * @param total the keys on all pages
      */
-    record Page(long total, List<NamedTask> keys) {}
+    record Page(long total, List<ManagedTask> keys) {}
 
     /** Returns the method's name, if the task of this name is a key's. It reads no store. */
     static Optional<String> methodOf(Engine engine, String name) {
-        String method = null;
-        for (NamedTask task : engine.tasks()) {
-            if (task.name().equals(name)) {
-                return Optional.empty();
+        for (int dot = name.indexOf('.'); dot >= 0 && !engine.lists(name); dot = name.indexOf('.', dot + 1)) {
+            String method = name.substring(0, dot);
+            if (engine.lists(method) && engine.task(method).orElse(null) instanceof KeyedMethod) {
+                return Optional.of(method);
             }
-            method = task instanceof KeyedMethod && name.startsWith(task.name() + ".") ? task.name() : method;
         }
-        return Optional.ofNullable(method);
+        return Optional.empty();
     }
 
-    long keyCount();
+    /** How many keys there are, and when they were counted: null while a first count is under way. */
+    record Census(long keys, @Nullable Instant countedAt) {}
 
-    /** Is {@link #snapshot}, but its counts may be old or zero, so that a database need not read every key. */
-    TaskSnapshot snapshotWithoutTotals();
+    Census census();
 
     /**
      * Returns a page of keys, by name unless the worst are to come first.

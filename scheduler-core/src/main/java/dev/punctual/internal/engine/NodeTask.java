@@ -1,46 +1,64 @@
 package dev.punctual.internal.engine;
 
-import dev.punctual.internal.log.Log;
-import dev.punctual.internal.rules.Contention;
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.engine.ForecastInput.ForecastTask;
+import dev.punctual.internal.pool.Wakeup;
+import dev.punctual.internal.rules.Declaration;
+import dev.punctual.internal.rules.Driver;
+import dev.punctual.internal.rules.Effects;
+import dev.punctual.internal.rules.LogCodec;
+import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.TaskEvent.Signal;
 import dev.punctual.internal.rules.TaskHistory;
+import dev.punctual.internal.rules.TaskLog;
 import dev.punctual.internal.rules.TaskRecord;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;
-import dev.punctual.internal.rules.TaskSnapshot.Outcome;
-import dev.punctual.internal.rules.TaskSnapshots;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One name in this process: its record, its history, and the live tasks that have it.
+ * One name in this process: its record, its past, and the drivers of the tasks that have it. This object is the lock for
+ * its own fields and for theirs.
  *
- * <p>This object is the lock for its own fields and for those of its live tasks.
+ * <p>Code can give one name to thousands of tasks. Such a name is read from a sample: the oldest few, and those that are
+ * running or overdue. The others have nothing to account for, unless the name is paused.
  */
-final class NodeTask implements NamedTask, StateStore.Source {
+final class NodeTask implements ManagedTask, StateStore.Source {
+
+    private static final int OLDEST_READ = 32;
+    private static final int MOST_READ = 1_000;
+    private static final Declaration TIMER = new Declaration(Schedule.ONCE, Duration.ZERO, TaskSettings.DEFAULTS);
 
     final EngineContext context;
     final TaskRecord record;
 
+    /** Null unless the state is kept from one start to the next. */
+    final @Nullable TaskPersistence persistence;
+
+    TaskPool pool;
+
     /** Whether a run has returned before its work ended, so that durations are not time on a thread. */
     boolean endsElsewhere;
 
-    /** Says whether unnamed timers are pending, which belong to this name but are no live tasks. */
+    /** Says whether unnamed timers are pending, which belong to this name but have no driver. */
     @Nullable
     BooleanSupplier hasTimers;
 
@@ -49,40 +67,44 @@ final class NodeTask implements NamedTask, StateStore.Source {
     /** The name under which meters count it, which for a key is its method's. */
     private final String group;
 
-    /** Null unless the state is kept from one start to the next. */
-    final @Nullable TaskPersistence persistence;
+    private final TaskPools pools;
 
-    private final TaskHistory history;
-    private final LiveTasks live;
+    /** Nearly every name has one task, for which a set that can grow would take a tenth of its memory. */
+    private Set<TaskDriver> drivers = Set.of();
 
-    /** What earlier processes had counted. */
-    private final @Nullable Fires inherited;
+    /** The newest of the attempts in progress, which are linked to each other. */
+    private @Nullable Attempt newestAttempt;
+
+    private int attemptCount;
+
+    // Each is made when there is something to keep in it.
+    private @Nullable TaskLog log;
+    private @Nullable TaskHistory history;
+    private @Nullable MeterCounts counts;
 
     /** The state of the latest task to leave, or that an earlier process left. It stands in while none is live. */
     private @Nullable TaskState last;
 
-    private boolean lastIsInherited;
-    private TaskPool pool;
-    private List<TaskEvent.Ended> ends = List.of();
-    private long blocking;
+    /** The event that the state of an earlier process is still to get. */
+    private TaskEvent.@Nullable Restarted restart;
 
     /** Makes the name of a task. If it has a stored state, this reads the disk and may throw. */
     NodeTask(TaskSpec first, String group, EngineContext context, TaskPools pools) {
         this.name = first.name();
         this.group = group;
         this.context = context;
-        this.live = new LiveTasks(pools);
+        this.pools = pools;
         this.pool = pools.main();
         StateStore store = name.equals(TaskSpec.ANONYMOUS) ? null : context.store;
         this.persistence = store == null ? null : new TaskPersistence(store, this);
-        TaskPersistence.Inherited stored = persistence == null ? null : persistence.load(first, context, this::accept);
-        this.history = stored == null ? new TaskHistory() : stored.history();
-        this.last = stored == null ? null : stored.state();
-        this.lastIsInherited = last != null;
-        this.record = last == null ? new TaskRecord(name, this::accept, context.clocks.now()) : last.record();
-        this.inherited = last == null ? null : record.fires();
-        // Tells a stored key from a stored task whose name begins alike.
-        record.attachment = isKey() ? group : null;
+        TaskPersistence.Inherited stored = persistence == null ? null : persistence.load(first, context);
+        if (stored != null) {
+            this.last = stored.state();
+            this.log = stored.log();
+            this.history = stored.history();
+            this.restart = new TaskEvent.Restarted(first.declaration(), isKey(), stored.wasLeftOut());
+        }
+        this.record = last == null ? new TaskRecord(name, context.clocks.now()) : last.record();
     }
 
     @Override
@@ -91,34 +113,39 @@ final class NodeTask implements NamedTask, StateStore.Source {
     }
 
     @Override
-    public TaskSnapshot snapshot() {
-        synchronized (this) {
-            List<TaskState> states = new ArrayList<>();
-            List<String> blockers = List.of();
-            for (LiveTask task : live.settleSample()) {
-                states.add(task.state);
-                blockers = blockers.isEmpty() ? task.blockersNow() : blockers;
-            }
-            boolean timersArePending = hasTimers != null && hasTimers.getAsBoolean();
-            if (states.isEmpty() || timersArePending) {
-                states.add(standIn(timersArePending));
-            }
-            return TaskSnapshots.of(states, blockers, states.get(0).now().nanos());
+    public synchronized TaskSnapshot snapshot() {
+        List<TaskState> states = new ArrayList<>();
+        List<String> blockers = List.of();
+        for (TaskDriver task : settleSample()) {
+            states.add(task.state);
+            long now = task.state.now().nanos();
+            blockers = blockers.isEmpty() && task.state.wakeAt() <= now
+                    ? task.blockers(task.state.wakeAt(), now)
+                    : blockers;
         }
+        boolean timersArePending = hasTimers != null && hasTimers.getAsBoolean();
+        if (states.isEmpty() || timersArePending) {
+            states.add(standIn(timersArePending));
+        }
+        return TaskSnapshot.of(
+                states,
+                log == null ? new TaskLog() : log,
+                blockers,
+                states.get(0).now().nanos());
     }
 
     @Override
-    public Counts counts() {
-        synchronized (this) {
-            live.settleSample();
-            long now = context.timebase.nanoTime();
-            long blocked = blocking;
-            for (Attempt attempt : live.attempts()) {
-                blocked += attempt.blockingNanos(now);
-            }
-            Fires fires = inherited == null ? record.fires() : record.fires().since(inherited);
-            return new Counts(fires, record.cronMissed(), Duration.ofNanos(blocked), record.sinceSuccess(now));
+    public synchronized Counts counts() {
+        settleSample();
+        long now = context.timebase.nanoTime();
+        long blocking = 0;
+        for (Attempt attempt = newestAttempt; attempt != null; attempt = attempt.older) {
+            blocking += attempt.blockingNanos(now);
         }
+        Duration silence = record.sinceSuccess(now);
+        return counts == null
+                ? new Counts(Counts.NONE.missedByReason(), 0, Duration.ofNanos(blocking), silence)
+                : counts.read(blocking, silence);
     }
 
     @Override
@@ -131,11 +158,9 @@ final class NodeTask implements NamedTask, StateStore.Source {
     }
 
     @Override
-    public TaskHistory history() {
-        synchronized (this) {
-            live.settleSample();
-            return history.copy();
-        }
+    public synchronized TaskHistory history() {
+        settleSample();
+        return history == null ? new TaskHistory() : history.copy();
     }
 
     @Override
@@ -152,70 +177,115 @@ final class NodeTask implements NamedTask, StateStore.Source {
             throw new IllegalStateException(
                     "Cannot " + action.verb() + " work with no name: it may be another library's");
         }
-        List<LiveTask> tasks = inSteeringOrder(action);
-        List<Runnable> preparations =
-                tasks.stream().map(task -> task.prepare(action)).toList();
+        List<TaskDriver> tasks = inSteeringOrder(action);
+        List<TaskEvent.Asked> events = new ArrayList<>();
+        tasks.forEach(task -> events.add(task.prepare(action, events.isEmpty())));
         List<Attempt> running = new ArrayList<>();
         if (tasks.isEmpty()) {
             synchronized (this) {
-                standIn(false).steer(action);
-                running.addAll(live.attempts());
+                Effects effects = standIn(false).on(new TaskEvent.Asked(action), context.clocks.now(), Driver.NONE);
+                keep(effects.entries());
+                effects.throwIfRefused();
+                running.addAll(effects.interrupts() ? attempts() : List.of());
             }
         }
         for (int index = 0; index < tasks.size(); index++) {
-            LiveTask task = tasks.get(index);
-            Runnable preparation = preparations.get(index);
-            Consumer<TaskAction> step = index == 0 ? task.state::steer : task.state::follow;
-            task.change(() -> {
-                preparation.run();
-                step.accept(action);
-                live.attempts().stream()
-                        .filter(attempt -> task.equals(attempt.task) || attempt.detachedRun != null)
-                        .forEach(running::add);
-            });
+            TaskDriver task = tasks.get(index);
+            Effects effects;
+            synchronized (this) {
+                effects = task.apply(events.get(index), context.clocks.now());
+                if (effects.interrupts() && action.kind() == TaskAction.Kind.INTERRUPT) {
+                    attempts().stream()
+                            .filter(attempt -> attempt.start().isInterruptWanted())
+                            .forEach(running::add);
+                }
+            }
+            task.complete(effects);
+            effects.throwIfRefused();
         }
-        if (action.kind() == TaskAction.Kind.INTERRUPT) {
-            running.forEach(Attempt::interrupt);
-        }
+        running.stream().distinct().forEach(Attempt::interrupt);
         if (persistence != null) {
             persistence.writeNow();
         }
     }
 
     @Override
-    public void redeclare(UnaryOperator<TaskSpec> change) {
-        liveTasks().forEach(task -> task.redeclare(change.apply(task.spec)));
+    public void redeclare(UnaryOperator<Declaration> change) {
+        drivers().forEach(task -> task.redeclare(change.apply(task.spec.declaration())));
         if (persistence != null) {
             persistence.writeSoon();
         }
     }
 
     @Override
+    public List<ForecastTask> forecastTasks(Moment clocks) {
+        List<ForecastTask> copies = new ArrayList<>();
+        for (TaskDriver task : drivers()) {
+            Placement placement = task.pool.placement();
+            synchronized (this) {
+                task.settle();
+                Wakeup.Place place = task instanceof PoolDriver own ? own.wakeup.place() : null;
+                copies.add(new ForecastTask(
+                        name,
+                        task.state.fork(new TaskRecord(name, clocks), clocks),
+                        placement,
+                        place == null ? task.state.wakeAt() : place.deadline(),
+                        place == null ? 0 : place.order(),
+                        task.attempt == null ? Nanos.NEVER : task.attempt.startNanos(),
+                        endsElsewhere,
+                        log == null ? List.of() : log.runs()));
+            }
+        }
+        return copies;
+    }
+
+    @Override
     public synchronized StateStore.@Nullable Saved save() {
-        TaskState state = live.all().isEmpty() ? last : live.all().iterator().next().state;
-        return state == null || !state.hasBegun()
+        TaskState state = drivers.stream()
+                .filter(task -> !task.isReplaced)
+                .map(task -> task.state)
+                .findFirst()
+                .orElse(last);
+        return state == null || !state.hasBegun() || persistence == null
                 ? null
-                : new StateStore.Saved(StateCodec.write(state), history.copy());
+                : new StateStore.Saved(
+                        persistence.textOf(state),
+                        log == null ? "" : LogCodec.write(log),
+                        history == null ? new TaskHistory() : history.copy(),
+                        isKey() ? group : null,
+                        false);
     }
 
-    synchronized <T extends LiveTask> T attach(Function<NodeTask, T> maker) {
-        T task = maker.apply(this);
-        live.add(task);
-        record.isShared |= live.hasSeveralGoingOn();
+    /** Adds a driver, and gives it its first event. Returns the step that completes that, outside every lock. */
+    synchronized Runnable attach(TaskDriver task) {
+        if (drivers.isEmpty()) {
+            drivers = Set.of(task);
+        } else {
+            drivers = drivers.size() == 1 ? new LinkedHashSet<>(drivers) : drivers;
+            if (drivers.stream().anyMatch(other -> !other.future.isDone())) {
+                record.markShared();
+            } else {
+                drivers.forEach(this::replace);
+            }
+            drivers.add(task);
+        }
         pool = task.pool;
-        return task;
+        if (restart == null) {
+            return () -> {};
+        }
+        Effects effects = task.apply(
+                new TaskEvent.Restarted(task.spec.declaration(), restart.isKey(), restart.wasLeftOut()),
+                context.clocks.now());
+        restart = null;
+        return () -> task.complete(effects);
     }
 
-    synchronized List<LiveTask> liveTasks() {
-        return List.copyOf(live.all());
+    synchronized List<TaskDriver> drivers() {
+        return List.copyOf(drivers);
     }
 
-    synchronized List<Attempt> attempts() {
-        return List.copyOf(live.attempts());
-    }
-
-    synchronized boolean hasLiveTask() {
-        return !live.all().isEmpty() || hasTimers != null;
+    synchronized boolean hasDriver() {
+        return !drivers.isEmpty() || hasTimers != null;
     }
 
     synchronized boolean isRescheduled() {
@@ -223,120 +293,168 @@ final class NodeTask implements NamedTask, StateStore.Source {
     }
 
     synchronized void addBlocking(long nanos) {
-        blocking += nanos;
-    }
-
-    boolean isDurable() {
-        return persistence != null;
+        meterCounts().addBlocking(nanos);
     }
 
     boolean isKey() {
         return !group.equals(name);
     }
 
-    /** Tells meters and the store that an attempt is about to be made. Call outside the lock. */
-    void announce(Attempt attempt) {
-        if (attempt.start().startsFire()) {
-            context.listeners.started(group, attempt.start().lateness());
-        }
+    /** Tells the store that an attempt is about to be made. Call outside the lock. */
+    void beforeAttempt(Attempt attempt) {
         if (persistence != null) {
             persistence.beforeAttempt(attempt);
         }
     }
 
-    void report(List<TaskEvent.Ended> ended) {
-        for (TaskEvent.Ended end : ended) {
-            if (end.run().outcome() == Outcome.CRASHED && end.failure() != null) {
-                String line = "Task '%s' crashed in the run due at %s. %s."
-                        .formatted(name, end.run().due(), end.failure().message());
-                Log.about(name, end.run().due(), () -> Log.error(line, null));
-            }
-            context.listeners.ended(
-                    group, end.run().outcome(), Nanos.of(end.run().duration()));
+    /** Tells meters and the log what a step did. Call outside the lock. */
+    void report(List<LogEntry> entries) {
+        context.report(name, group, entries);
+    }
+
+    /** Returns the state for a new driver: the one that an earlier process left, or else a fresh one. */
+    synchronized TaskState stateFor(TaskSpec spec) {
+        TaskState before = last;
+        last = null;
+        if (before != null && restart != null) {
+            return before;
         }
+        Moment now = context.clocks.now();
+        if (before != null) {
+            keep(before.on(Signal.REPLACED, now, Driver.NONE).entries());
+        }
+        return new TaskState(record, spec.declaration(), context.seedFor(name), now);
     }
 
     // The rest is called under the lock.
 
-    /** Returns the state for a new live task: the one that an earlier process left, or else a fresh one. */
-    TaskState stateFor(TaskSpec spec) {
-        Moment now = context.clocks.now();
-        TaskState before = last;
-        last = null;
-        if (before != null && lastIsInherited) {
-            lastIsInherited = false;
-            return TaskPersistence.resume(before, spec, isKey(), now);
-        }
-        if (before != null) {
-            before.settle(now, Contention.UNKNOWN);
-            before.end(null);
-        }
-        return new TaskState(record, spec.schedule(), spec.settings(), context.seedFor(name), now);
-    }
-
-    void attemptStarts(Attempt attempt) {
-        live.add(attempt);
-        if (persistence != null && attempt.task != null) {
-            persistence.attemptStarts(attempt, attempt.task.state.schedule());
-            persistence.changed();
-        }
-    }
-
-    void attemptEnded(Attempt attempt, Moment now) {
-        if (live.remove(attempt)) {
-            blocking += attempt.blockingNanos(now.nanos());
-        }
-    }
-
-    /** Returns the runs that have ended since the last call, to be {@linkplain #report reported}. */
-    List<TaskEvent.Ended> changed(LiveTask task, boolean leaves) {
-        pool = task.pool;
-        if (leaves && live.remove(task)) {
-            if (last != null) {
-                last.end(null);
+    /** Keeps what a step has entered, and passes it to the listeners' queues. */
+    void keep(List<LogEntry> entries) {
+        for (int index = 0; index < entries.size(); index++) {
+            LogEntry entry = entries.get(index);
+            if (log == null || history == null) {
+                log = new TaskLog();
+                history = new TaskHistory();
             }
+            log.add(entry);
+            history.add(entry);
+            if (entry instanceof LogEntry.Missed) {
+                meterCounts().add(entry);
+            }
+            context.publish(name, entry);
+            // Skips follow from the stored state, and are counted again when it is opened.
+            if (persistence != null && !(entry instanceof LogEntry.Skipped)) {
+                persistence.changed();
+            }
+        }
+    }
+
+    /** Work that an executor discards never ends, so the oldest attempts past a bound are dropped. */
+    void attemptStarts(Attempt attempt, @Nullable TaskDriver driver) {
+        if (attemptCount == MOST_READ) {
+            unlink(attempts().get(0));
+        }
+        attempt.driver = driver;
+        attempt.older = newestAttempt;
+        newestAttempt = attempt;
+        attemptCount++;
+        if (persistence != null && driver != null) {
+            persistence.attemptStarts(attempt, driver.state.schedule());
+        }
+    }
+
+    void attemptEnded(Attempt attempt, long now) {
+        long blocked = unlink(attempt) ? attempt.blockingNanos(now) : 0;
+        if (blocked > 0) {
+            meterCounts().addBlocking(blocked);
+        }
+    }
+
+    void remove(TaskDriver task) {
+        if (drivers.size() == 1) {
+            drivers = Set.of();
+        } else {
+            drivers.remove(task);
+        }
+        if (drivers.stream().anyMatch(other -> !other.isReplaced)) {
+            replace(task);
+        } else if (!task.isReplaced) {
             last = task.state;
         }
-        if (persistence != null) {
-            persistence.changed();
-        }
-        return takeEnds();
     }
 
-    List<TaskEvent.Ended> takeEnds() {
-        List<TaskEvent.Ended> taken = ends;
-        ends = List.of();
-        return taken;
+    /** Returns the attempts in progress, oldest first. */
+    private synchronized List<Attempt> attempts() {
+        List<Attempt> all = new ArrayList<>();
+        for (Attempt attempt = newestAttempt; attempt != null; attempt = attempt.older) {
+            all.add(attempt);
+        }
+        Collections.reverse(all);
+        return all;
     }
 
-    private synchronized List<LiveTask> inSteeringOrder(TaskAction action) {
-        return live.inSteeringOrder(action);
+    private boolean unlink(Attempt ended) {
+        Attempt newer = null;
+        Attempt found = newestAttempt;
+        while (found != null && !found.equals(ended)) {
+            newer = found;
+            found = found.older;
+        }
+        if (found == null) {
+            return false;
+        }
+        if (newer == null) {
+            newestAttempt = ended.older;
+        } else {
+            newer.older = ended.older;
+        }
+        ended.older = null;
+        attemptCount--;
+        return true;
     }
 
-    private void accept(TaskEvent event) {
-        if (event instanceof TaskEvent.Ended end) {
-            ends = ends.isEmpty()
-                    ? List.of(end)
-                    : Stream.concat(ends.stream(), Stream.of(end)).toList();
+    /** Gives up the fires that a task which has ended would keep for the next process, since another has its name. */
+    private void replace(TaskDriver ended) {
+        ended.isReplaced = true;
+        keep(ended.state.on(Signal.REPLACED, ended.state.now(), Driver.NONE).entries());
+    }
+
+    private MeterCounts meterCounts() {
+        if (counts == null) {
+            counts = new MeterCounts();
         }
-        history.add(event);
-        context.publish(name, event);
-        // Skips follow from the stored state, and are counted again when it is opened.
-        if (persistence != null && !(event instanceof TaskEvent.Skipped)) {
-            persistence.changed();
+        return counts;
+    }
+
+    /** Returns the tasks with one that can take the action first, since that one decides whether it is refused. */
+    private synchronized List<TaskDriver> inSteeringOrder(TaskAction action) {
+        boolean needsRun = action.kind() == TaskAction.Kind.INTERRUPT;
+        return drivers.stream()
+                .sorted(Comparator.comparing(task -> needsRun ? task.state.openRun() == null : task.future.isDone()))
+                .toList();
+    }
+
+    private Collection<TaskDriver> settleSample() {
+        Collection<TaskDriver> sample = drivers;
+        if (drivers.size() > OLDEST_READ && !record.isPaused()) {
+            Stream<TaskDriver> running = attempts().stream().flatMap(attempt -> Stream.ofNullable(attempt.driver));
+            Stream<TaskDriver> overdue = pools.overdue(MOST_READ)
+                    .filter(TaskDriver.class::isInstance)
+                    .map(TaskDriver.class::cast);
+            sample = Stream.of(drivers.stream().limit(OLDEST_READ), running, overdue)
+                    .flatMap(Function.identity())
+                    .filter(drivers::contains)
+                    .toList();
         }
+        sample.forEach(TaskDriver::settle);
+        return sample;
     }
 
     private TaskState standIn(boolean timersArePending) {
         Moment now = context.clocks.now();
-        TaskState state = timersArePending ? null : last;
-        if (state == null) {
-            state = new TaskState(record, new Schedule.Once(), TaskSettings.DEFAULTS, 0, now);
-            if (!timersArePending) {
-                state.end(null);
-            }
-        }
-        state.settle(now, Contention.UNKNOWN);
+        TaskState state = timersArePending || last == null ? new TaskState(record, TIMER, 0, now) : last;
+        keep(state.on(last == null && !timersArePending ? Signal.CANCELLED : Signal.TIME_PASSED, now, Driver.NONE)
+                .entries());
         return state;
     }
 }

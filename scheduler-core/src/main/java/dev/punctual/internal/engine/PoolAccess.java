@@ -1,10 +1,12 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.pool.PoolStats;
 import dev.punctual.internal.rules.AttemptStart;
 import dev.punctual.internal.time.Nanos;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,9 +21,13 @@ public final class PoolAccess {
     private final long madeAt;
 
     PoolAccess(PoolAccessState shared, TaskSpec spec) {
+        this(shared, spec, shared.pools.of(spec));
+    }
+
+    private PoolAccess(PoolAccessState shared, TaskSpec spec, TaskPool pool) {
         this.shared = shared;
         this.spec = spec;
-        this.pool = shared.pools.of(spec);
+        this.pool = pool;
         this.madeAt = now();
     }
 
@@ -52,19 +58,45 @@ public final class PoolAccess {
         return shared.whileOpen(work);
     }
 
-    /** Returns an attempt for queued work to {@linkplain Attempt#make make}. The name may be that of one key. */
-    public Attempt prepare(String name, AttemptStart start, Work work) {
-        return new Attempt(
-                shared.context,
-                pool,
-                new TaskSpec(name, spec.schedule(), spec.initialDelay(), spec.settings(), false, work),
-                start,
-                now());
+    /** Returns an attempt for queued work to {@linkplain Attempt#make make}. */
+    public Attempt prepare(TaskSpec task, AttemptStart start) {
+        return new Attempt(shared.context, pool, task, start, now());
     }
 
     /** Returns the tasks that have held the threads since the given time, the worst first. */
     public List<String> culprits(long since) {
         return since == Nanos.NEVER ? List.of() : pool.culprits(spec.name(), since, now());
+    }
+
+    /** Returns how many more runs could start now, which is below zero if some wait. */
+    public int freeThreads() {
+        PoolStats stats = pool.pool().stats();
+        return placement().threads() - (stats.active() - stats.replaced()) - stats.overdue();
+    }
+
+    /** Gets a thread in the place of a worker that has to wait, if the condition says that it still has to. */
+    public void replace(Thread worker, BooleanSupplier stillWaits) {
+        pool.replace(worker, stillWaits);
+    }
+
+    /** Returns what tasks that share their threads have in common. */
+    public Object pool() {
+        return pool;
+    }
+
+    /** Returns the same threads, open as soon as the scheduler is. */
+    public PoolAccess forAnyTask() {
+        return new PoolAccess(shared, new TaskSpec(spec.name(), spec.declaration(), false, spec.work()), pool);
+    }
+
+    /** Says whether a shutdown has interrupted every run. */
+    public boolean isShutDown() {
+        return shared.pools.main().pool().isShutdown();
+    }
+
+    /** Says whether the last of the threads has ended, for good. */
+    public boolean hasEnded() {
+        return pool.pool().isTerminated();
     }
 
     /** Ends the task's dedicated thread, if it has one, after the run in progress. */

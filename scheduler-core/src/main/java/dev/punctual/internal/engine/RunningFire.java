@@ -1,21 +1,34 @@
 package dev.punctual.internal.engine;
 
-import dev.punctual.internal.rules.AttemptStart;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** The fire that a thread is running, behind {@code CurrentFire}. */
-public record RunningFire(String taskName, AttemptStart start) {
+public record RunningFire(
+        String taskName,
+        Instant due,
+        int attempt,
+        boolean manual,
+        @Nullable Instant lastSuccessfulDue) {
 
-    private static final ThreadLocal<@Nullable RunningFire> CURRENT = new ThreadLocal<>();
+    /** Each thread keeps its holder, so that a run looks it up once and writes no thread-local. */
+    private static final ThreadLocal<@Nullable Object[]> CURRENT = ThreadLocal.withInitial(() -> new Object[1]);
 
     public static @Nullable RunningFire current() {
-        return CURRENT.get();
+        Object held = holder()[0];
+        return held instanceof Attempt attempt ? attempt.fire() : (RunningFire) held;
     }
 
-    /** Sets the calling thread's fire, and returns the one before. */
-    public static @Nullable RunningFire swap(@Nullable RunningFire fire) {
-        RunningFire before = CURRENT.get();
-        CURRENT.set(fire);
-        return before;
+    /** Makes this the calling thread's fire, and returns the step that undoes that. */
+    public Runnable enter() {
+        @Nullable Object[] holder = holder();
+        Object outer = holder[0];
+        holder[0] = this;
+        return () -> holder[0] = outer;
+    }
+
+    /** Returns where the calling thread keeps its fire or its attempt. It is no class of ours, so it holds no loader. */
+    static @Nullable Object[] holder() {
+        return CURRENT.get();
     }
 }

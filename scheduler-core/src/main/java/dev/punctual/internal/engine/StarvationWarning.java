@@ -2,6 +2,7 @@ package dev.punctual.internal.engine;
 
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.pool.PoolStats;
+import dev.punctual.internal.pool.Wakeup;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import java.time.Duration;
@@ -43,9 +44,9 @@ final class StarvationWarning {
             String victim = waiting instanceof NamedRunnable work ? work.taskName() : TaskSpec.ANONYMOUS;
             if (blocker != null && (holdsLong || !victim.equals(blocker))) {
                 PoolStats stats = pool.pool().stats();
-                Duration waited = waiting instanceof QueuedStart start
-                        ? Duration.ofNanos(timebase.nanoTime() - start.deadline)
-                        : stats.lag();
+                Wakeup.Place place = waiting instanceof PoolDriver task ? task.wakeup.place() : null;
+                Duration waited =
+                        place != null ? Duration.ofNanos(timebase.nanoTime() - place.deadline()) : stats.lag();
                 if (waited.compareTo(threshold) >= 0) {
                     warn(victim, stats.overdue() - 1, waited, blocker, holder, stats.size() - stats.replaced());
                 }

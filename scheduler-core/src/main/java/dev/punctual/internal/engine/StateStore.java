@@ -13,8 +13,16 @@ public interface StateStore {
      * What is kept of a name.
      *
      * @param state as {@link StateCodec} writes it
+     * @param log as {@link LogCodec} writes it
+     * @param method the keyed method, if the name is that of a key
+     * @param wasLeftOut whether the application has run without the task since
      */
-    record Saved(String state, TaskHistory history) {}
+    record Saved(
+            String state,
+            String log,
+            TaskHistory history,
+            @Nullable String method,
+            boolean wasLeftOut) {}
 
     /** A name whose state is to be kept. */
     interface Source {

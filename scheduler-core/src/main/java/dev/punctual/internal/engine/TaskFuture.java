@@ -1,5 +1,6 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
@@ -10,13 +11,36 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** The one future of a task's whole life. Its delay follows the next fire. */
+/** The one future of a task's whole life. Its delay follows the next fire. Its end is written under the task's lock. */
 final class TaskFuture implements ScheduledFuture<@Nullable Void> {
 
-    private final LiveTask task;
+    private final TaskDriver task;
 
-    TaskFuture(LiveTask task) {
+    /** Publishes the two fields that follow. */
+    private volatile boolean done;
+
+    private boolean cancelled;
+    private @Nullable Throwable failure;
+
+    /** Made when someone waits, which for most tasks is never. */
+    private @Nullable CountDownLatch latch;
+
+    TaskFuture(TaskDriver task) {
         this.task = task;
+    }
+
+    /** Ends the future unless it has ended, and says whether it did. */
+    boolean end(boolean byCancelling, @Nullable Throwable cause) {
+        if (done) {
+            return false;
+        }
+        cancelled = byCancelling;
+        failure = cause;
+        done = true;
+        if (latch != null) {
+            latch.countDown();
+        }
+        return true;
     }
 
     @Override
@@ -26,36 +50,34 @@ final class TaskFuture implements ScheduledFuture<@Nullable Void> {
 
     @Override
     public boolean isCancelled() {
-        return task.end.isCancelled();
+        return done && cancelled;
     }
 
     @Override
     public boolean isDone() {
-        return task.end.isReached();
+        return done;
     }
 
     @Override
     public @Nullable Void get() throws InterruptedException, ExecutionException {
-        TaskEnd end = task.end;
-        if (!end.isReached()) {
+        if (!done) {
             task.context.timebase.await(latch(), Nanos.NEVER);
         }
-        return outcomeOf(end);
+        return outcome();
     }
 
     @Override
     public @Nullable Void get(long timeout, TimeUnit unit)
             throws InterruptedException, ExecutionException, TimeoutException {
-        TaskEnd end = task.end;
-        if (!end.isReached() && !task.context.timebase.await(latch(), unit.toNanos(timeout))) {
+        if (!done && !task.context.timebase.await(latch(), unit.toNanos(timeout))) {
             throw new TimeoutException(this + " has not ended");
         }
-        return outcomeOf(end);
+        return outcome();
     }
 
     @Override
     public long getDelay(TimeUnit unit) {
-        return unit.convert(task.nanosToNextFire(), TimeUnit.NANOSECONDS);
+        return unit.convert(task.read(TaskState::nanosToNextFire), TimeUnit.NANOSECONDS);
     }
 
     @Override
@@ -70,15 +92,17 @@ final class TaskFuture implements ScheduledFuture<@Nullable Void> {
 
     private CountDownLatch latch() {
         synchronized (task.owner) {
-            return task.end.latch();
+            if (latch == null) {
+                latch = new CountDownLatch(done ? 0 : 1);
+            }
+            return latch;
         }
     }
 
-    private @Nullable Void outcomeOf(TaskEnd end) throws ExecutionException {
-        if (end.isCancelled()) {
+    private @Nullable Void outcome() throws ExecutionException {
+        if (cancelled) {
             throw new CancellationException(this + " was cancelled");
         }
-        Throwable failure = end.failure();
         if (failure != null) {
             throw new ExecutionException(failure);
         }

@@ -1,6 +1,5 @@
 package dev.punctual.internal.engine;
 
-import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSnapshot;
 import java.util.Collection;
 import java.util.List;
@@ -25,22 +24,26 @@ final class TaskListing {
         included.add(other);
     }
 
-    Collection<NamedTask> all() {
+    Collection<ManagedTask> all() {
         if (included.isEmpty()) {
             return registry.all();
         }
-        Map<String, NamedTask> all = new TreeMap<>();
+        Map<String, ManagedTask> all = new TreeMap<>();
         everyTask().forEach(task -> all.putIfAbsent(task.name(), task));
         return all.values();
     }
 
-    Optional<NamedTask> find(String name) {
-        Optional<NamedTask> found = Optional.ofNullable(registry.find(name))
+    boolean lists(String name) {
+        return registry.lists(name) || included.stream().anyMatch(other -> other.lists(name));
+    }
+
+    Optional<ManagedTask> find(String name) {
+        Optional<ManagedTask> found = Optional.ofNullable(registry.find(name))
                 .or(() -> included.stream()
                         .flatMap(other -> other.find(name).stream())
                         .findFirst());
         for (int dot = name.indexOf('.'); found.isEmpty() && dot >= 0; dot = name.indexOf('.', dot + 1)) {
-            NamedTask group = registry.find(name.substring(0, dot));
+            ManagedTask group = registry.find(name.substring(0, dot));
             found = group == null ? found : group.key(name.substring(dot + 1));
         }
         return found;
@@ -51,13 +54,13 @@ final class TaskListing {
         included.forEach(TaskListing::settleNodeTasks);
     }
 
-    Stream<NamedTask> everyTask() {
+    Stream<ManagedTask> everyTask() {
         return Stream.concat(registry.all().stream(), included.stream().flatMap(TaskListing::everyTask));
     }
 
-    long cronMissed(ToLongFunction<NamedTask> ofAdopted) {
+    long cronMissed(ToLongFunction<ManagedTask> ofAdopted) {
         long missed = registry.forgottenCronMissed();
-        for (NamedTask task : registry.all()) {
+        for (ManagedTask task : registry.all()) {
             missed += task instanceof NodeTask ? task.counts().cronMissed() : ofAdopted.applyAsLong(task);
         }
         for (TaskListing other : included) {
@@ -68,10 +71,10 @@ final class TaskListing {
 
     long cronMissedAnywhere() {
         return cronMissed(
-                task -> task instanceof KeyedMethod ? task.counts().cronMissed() : missedIfCron(task.snapshot()));
+                task -> task instanceof KeyedMethod ? task.counts().cronMissed() : missedIfCron(task.glance()));
     }
 
     private static long missedIfCron(TaskSnapshot task) {
-        return task.schedule() instanceof Schedule.Cron ? task.fires().missed() : 0;
+        return task.schedule().followsWallClock() ? task.fires().missed() : 0;
     }
 }

@@ -1,15 +1,13 @@
 package dev.punctual.internal.engine;
 
-import dev.punctual.internal.log.Log;
+import dev.punctual.internal.rules.LogCodec;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.StateCodec;
-import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskHistory;
-import dev.punctual.internal.rules.TaskRecord;
+import dev.punctual.internal.rules.TaskLog;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Connects one name to the {@link StateStore}: how its stored state is taken up, and when it is written. */
@@ -19,7 +17,7 @@ final class TaskPersistence {
     private static final long SPARSE = 60 * Nanos.SECOND;
 
     /** A task's state as an earlier process left it. */
-    record Inherited(TaskState state, TaskHistory history) {}
+    record Inherited(TaskState state, TaskLog log, TaskHistory history, boolean wasLeftOut) {}
 
     private final StateStore store;
     private final StateStore.Source source;
@@ -37,7 +35,7 @@ final class TaskPersistence {
 
     /** Reads the state of a name. Returns null if none is stored, or if it is damaged. */
     @Nullable
-    Inherited load(TaskSpec spec, EngineContext context, Consumer<TaskEvent> events) {
+    Inherited load(TaskSpec spec, EngineContext context) {
         StateStore.Saved saved = store.load(spec.name());
         if (saved == null) {
             return null;
@@ -45,32 +43,28 @@ final class TaskPersistence {
         Moment now = context.clocks.now();
         try {
             StateCodec.Opener opener = new StateCodec.Opener(
-                    spec.name(),
-                    spec.schedule(),
-                    spec.settings(),
-                    context.seedFor(spec.name()),
-                    stored -> momentOf(stored, now),
-                    events);
+                    spec.name(), spec.declaration(), context.seedFor(spec.name()), stored -> momentOf(stored, now));
             TaskState state = store.codec().read(saved.state(), opener);
             storedSchedule = state.declaration().schedule();
-            warnIfShared(spec.name(), state.record());
-            return new Inherited(state, saved.history());
+            return new Inherited(state, LogCodec.read(saved.log(), new TaskLog()), saved.history(), saved.wasLeftOut());
         } catch (RuntimeException damage) {
             store.damaged(spec.name(), damage);
             return null;
         }
     }
 
-    /** Call under the name's lock, as for the next. */
+    /** Call under the name's lock, as for the next two. */
+    String textOf(TaskState state) {
+        return store.codec().write(state);
+    }
+
     void changed() {
         store.changed(source);
     }
 
     void attemptStarts(Attempt attempt, Schedule schedule) {
         long due = Nanos.sinceEpoch(attempt.start().due());
-        long gap = schedule instanceof Schedule.Cron cron
-                ? Nanos.minus(cron.fires().after(due), due)
-                : Math.abs(due - lastDue);
+        long gap = schedule.namesFires() ? Nanos.minus(schedule.after(due), due) : Math.abs(due - lastDue);
         attempt.isSparse = (schedule.interval() > 0 ? schedule.interval() : gap) >= SPARSE;
         lastDue = due;
     }
@@ -89,12 +83,10 @@ final class TaskPersistence {
     }
 
     /** Writes a new schedule at once. To write every known one too would slow each start, and keep nothing more. */
-    static void declared(LiveTask task) {
+    static void declared(TaskDriver task) {
         TaskPersistence persistence = task.owner.persistence;
         Schedule schedule = task.spec.schedule();
-        if (persistence != null
-                && (schedule instanceof Schedule.Once
-                        || !schedule.toString().equals(String.valueOf(persistence.storedSchedule)))) {
+        if (persistence != null && (!schedule.repeats() || !schedule.equals(persistence.storedSchedule))) {
             persistence.storedSchedule = null;
             persistence.writeSoon();
         }
@@ -110,32 +102,6 @@ final class TaskPersistence {
 
     void remove() {
         store.remove(source);
-    }
-
-    /**
-     * Accounts for the time since the state was stored, and puts this process's declaration in force. A one-time task
-     * runs at each start, as it does with no stored state, unless it is a key's.
-     */
-    static TaskState resume(TaskState state, TaskSpec spec, boolean isKey, Moment now) {
-        state.crash("The process ended during the run", true);
-        state.settleAsDowntime(now);
-        state.declare(spec.schedule(), spec.initialDelay(), spec.settings());
-        if (state.schedule() instanceof Schedule.Once && !isKey && !state.hasOpenRun()) {
-            state.beginAfterDowntime(spec.initialDelay());
-        } else if (state.schedule() instanceof Schedule.Custom && state.waitingSince() == Nanos.NEVER) {
-            state.begin(spec.initialDelay());
-        }
-        return state;
-    }
-
-    private static void warnIfShared(String name, TaskRecord record) {
-        if (record.isShared) {
-            record.isShared = false;
-            record.markMissedAsLowerBound();
-            Log.warn(
-                    "Several tasks share the name '" + name
-                            + "', and the state directory keeps the next fire of only one. Fires that the others had during the restart are neither run nor counted. Give each a name of its own with PunctualTaskScheduler.named, or use keyed schedules.");
-        }
     }
 
     /** A stored time that is ahead of the clock reads as a step back, so the rules for that apply. */

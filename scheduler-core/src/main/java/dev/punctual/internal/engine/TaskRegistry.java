@@ -28,13 +28,13 @@ final class TaskRegistry {
 
     private final EngineContext context;
     private final TaskPools pools;
-    private final Map<String, NamedTask> listed = new ConcurrentSkipListMap<>();
+    private final Map<String, ManagedTask> listed = new ConcurrentSkipListMap<>();
 
     /** The tasks of keyed schedules, which are found by name but not listed. */
-    private final Map<String, NamedTask> keys = new ConcurrentHashMap<>();
+    private final Map<String, ManagedTask> keys = new ConcurrentHashMap<>();
 
     // Guarded by this.
-    private final Set<LiveTask> live = new LinkedHashSet<>();
+    private final Set<TaskDriver> live = new LinkedHashSet<>();
     private final Set<NodeTask> idle = new LinkedHashSet<>();
 
     // Written under the lock.
@@ -51,18 +51,22 @@ final class TaskRegistry {
      *
      * @param group the task's own name, or for a key its method's
      */
-    <T extends LiveTask> T add(TaskSpec spec, String group, Function<NodeTask, T> maker) {
-        return withName(spec, group, owner -> {
-            T task = owner.attach(maker);
+    <T extends TaskDriver> T add(TaskSpec spec, String group, Function<NodeTask, T> maker) {
+        Runnable[] rest = new Runnable[1];
+        T added = withName(spec, group, owner -> {
+            T task = maker.apply(owner);
+            rest[0] = owner.attach(task);
             live.add(task);
             return task;
         });
+        rest[0].run();
+        return added;
     }
 
     /** Returns the name of unnamed work, which from now on is kept for good. */
     NodeTask anonymous(BooleanSupplier hasTimers) {
         TaskSpec spec = new TaskSpec(
-                TaskSpec.ANONYMOUS, new Schedule.Once(), Duration.ZERO, TaskSettings.DEFAULTS, false, attempt -> {});
+                TaskSpec.ANONYMOUS, Schedule.ONCE, Duration.ZERO, TaskSettings.DEFAULTS, false, attempt -> {});
         return withName(spec, spec.name(), owner -> {
             synchronized (owner) {
                 owner.hasTimers = hasTimers;
@@ -72,11 +76,11 @@ final class TaskRegistry {
     }
 
     /** Lists a task that something else drives, in place of any other of that kind under its name. */
-    void adopt(NamedTask task) {
-        NamedTask replaced;
+    void adopt(ManagedTask task) {
+        ManagedTask replaced;
         synchronized (this) {
             if (listed.get(task.name()) instanceof NodeTask owner) {
-                if (owner.hasLiveTask()) {
+                if (owner.hasDriver()) {
                     throw new IllegalArgumentException("The name '" + task.name() + "' belongs to a task of this node");
                 }
                 drop(owner);
@@ -94,12 +98,14 @@ final class TaskRegistry {
         }
     }
 
-    void remove(LiveTask task) {
+    void remove(TaskDriver task) {
         NodeTask dropped = null;
         synchronized (this) {
-            live.remove(task);
+            if (!live.remove(task)) {
+                return;
+            }
             NodeTask owner = task.owner;
-            if (!owner.hasLiveTask() && owner.equals(listed.get(owner.name()))) {
+            if (!owner.hasDriver() && owner.equals(listed.get(owner.name()))) {
                 idle.add(owner);
             }
             if (idle.size() > KEPT_WITH_NO_LIVE_TASK) {
@@ -114,8 +120,8 @@ final class TaskRegistry {
 
     /** Drops a name and returns what had it. The caller ends its tasks. */
     @Nullable
-    NamedTask forget(String name) {
-        NamedTask task;
+    ManagedTask forget(String name) {
+        ManagedTask task;
         synchronized (this) {
             task = find(name);
             if (task != null) {
@@ -147,17 +153,21 @@ final class TaskRegistry {
     }
 
     /** Returns the live tasks, in the order in which they were added. */
-    synchronized List<LiveTask> liveTasks() {
+    synchronized List<TaskDriver> drivers() {
         return List.copyOf(live);
     }
 
-    Collection<NamedTask> all() {
+    boolean lists(String name) {
+        return listed.containsKey(name);
+    }
+
+    Collection<ManagedTask> all() {
         return Collections.unmodifiableCollection(listed.values());
     }
 
     @Nullable
-    NamedTask find(String name) {
-        NamedTask task = listed.get(name);
+    ManagedTask find(String name) {
+        ManagedTask task = listed.get(name);
         return task != null ? task : keys.get(name);
     }
 
@@ -173,10 +183,10 @@ final class TaskRegistry {
     }
 
     private <T> T withName(TaskSpec spec, String group, Function<NodeTask, T> step) {
-        Map<String, NamedTask> names = group.equals(spec.name()) ? listed : keys;
+        Map<String, ManagedTask> names = group.equals(spec.name()) ? listed : keys;
         // Made outside the lock, since it may read the disk.
         NodeTask fresh = find(spec.name()) == null ? new NodeTask(spec, group, context, pools) : null;
-        NamedTask known;
+        ManagedTask known;
         NodeTask owner;
         T result;
         synchronized (this) {
@@ -199,14 +209,12 @@ final class TaskRegistry {
         return result;
     }
 
-    private void drop(NamedTask task) {
+    private synchronized void drop(ManagedTask task) {
         listed.remove(task.name());
         keys.remove(task.name());
         if (task instanceof NodeTask owner) {
             idle.remove(owner);
-            synchronized (owner) {
-                forgottenCronMissed += owner.record.cronMissed();
-            }
+            forgottenCronMissed += owner.isKey() ? 0 : owner.counts().cronMissed();
         }
     }
 }

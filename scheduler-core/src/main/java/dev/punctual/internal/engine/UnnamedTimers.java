@@ -2,16 +2,14 @@ package dev.punctual.internal.engine;
 
 import dev.punctual.internal.pool.JobRunner;
 import dev.punctual.internal.rules.AttemptResult;
-import dev.punctual.internal.rules.AttemptStart;
+import dev.punctual.internal.rules.Declaration;
+import dev.punctual.internal.rules.Effects;
 import dev.punctual.internal.rules.Moment;
-import dev.punctual.internal.rules.OpenRun;
 import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.time.Nanos;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledFuture;
@@ -23,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class UnnamedTimers implements JobRunner<Work> {
 
-    private static final Schedule ONCE = new Schedule.Once();
+    private static final Declaration ONCE = new Declaration(Schedule.ONCE, Duration.ZERO, TaskSettings.DEFAULTS);
 
     private final EngineContext context;
     private final TaskRegistry registry;
@@ -79,36 +77,35 @@ final class UnnamedTimers implements JobRunner<Work> {
 
     private @Nullable Throwable make(Work work, long deadline) {
         NodeTask owner = Objects.requireNonNull(anonymous);
-        TaskSpec spec = new TaskSpec(TaskSpec.ANONYMOUS, ONCE, Duration.ZERO, TaskSettings.DEFAULTS, false, work);
         Attempt attempt;
-        OpenRun run;
+        Effects effects;
         synchronized (owner) {
-            Moment now = context.clocks.now();
-            AttemptStart start = new AttemptStart(
-                    Nanos.toInstant(now.wallAt(deadline)), 1, false, Math.max(0, now.nanos() - deadline), null);
-            attempt = new Attempt(context, pool, spec, start, now.nanos());
-            run = owner.record.startDetached(start.due(), start.lateness(), now);
-            owner.attemptStarts(attempt);
+            Moment now = context.clocks.at(context.timebase.nanoTime());
+            effects = owner.record.startLoneRun(now.wallAt(deadline), Math.max(0, now.nanos() - deadline), now);
+            TaskSpec spec = new TaskSpec(TaskSpec.ANONYMOUS, ONCE, false, work);
+            attempt = new Attempt(context, pool, spec, Objects.requireNonNull(effects.start()), now.nanos());
+            owner.keep(effects.entries());
+            owner.attemptStarts(attempt, null);
         }
-        owner.announce(attempt);
+        owner.report(effects.entries());
         WorkResult result = attempt.make();
         if (result == null) {
-            attempt.whenEnded(later -> conclude(owner, attempt, run, later));
+            attempt.whenEnded(later -> conclude(owner, attempt, later));
             return null;
         }
-        conclude(owner, attempt, run, result);
+        conclude(owner, attempt, result);
         return result.unhandled();
     }
 
-    private void conclude(NodeTask owner, Attempt attempt, OpenRun run, WorkResult result) {
+    private void conclude(NodeTask owner, Attempt attempt, WorkResult result) {
         AttemptResult described = result.describe(context.timebase.clock());
-        List<TaskEvent.Ended> ends;
+        Effects effects;
         synchronized (owner) {
-            Moment now = context.clocks.now();
-            owner.attemptEnded(attempt, now);
-            owner.record.endDetached(run, described, now);
-            ends = owner.takeEnds();
+            Moment now = context.clocks.at(attempt.endNanos());
+            owner.attemptEnded(attempt, now.nanos());
+            effects = owner.record.endLoneRun(attempt.start().run(), described, now);
+            owner.keep(effects.entries());
         }
-        owner.report(ends);
+        owner.report(effects.entries());
     }
 }

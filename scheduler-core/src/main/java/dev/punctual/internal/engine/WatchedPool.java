@@ -1,5 +1,6 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.util.List;
@@ -18,7 +19,7 @@ final class WatchedPool {
 
     final OtherScheduler scheduler;
     final TaskPool pool;
-    final Set<WatchedTask> tasks = ConcurrentHashMap.newKeySet();
+    final Set<WatchDriver> tasks = ConcurrentHashMap.newKeySet();
 
     private final EngineContext context;
     private final TaskRegistry registry;
@@ -73,7 +74,7 @@ final class WatchedPool {
         planCheck(now);
         if (now - holder.startNanos() >= threshold) {
             List<Map.Entry<String, Long>> waiting = tasks.stream()
-                    .map(task -> Map.entry(task.spec.name(), task.dueSince()))
+                    .map(task -> Map.entry(task.spec.name(), task.read(TaskState::fireDeadline)))
                     .filter(task -> task.getValue() <= now)
                     .sorted(Map.Entry.comparingByValue())
                     .toList();

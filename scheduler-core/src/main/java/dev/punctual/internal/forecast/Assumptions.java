@@ -4,7 +4,6 @@ import dev.punctual.internal.engine.EngineSettings;
 import dev.punctual.internal.engine.ForecastInput;
 import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.pool.PoolSettings;
-import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings.Scope;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +32,7 @@ final class Assumptions {
                 ForecastTask::endsElsewhere,
                 "These hand their work to other threads, and are taken to hold none of the pool's");
         all.add(
-                task -> task.state().schedule() instanceof Schedule.Custom,
+                task -> task.state().schedule().trigger() != null,
                 "A custom trigger is never asked ahead, so only the next fire of these is played");
         all.add(
                 task -> task.state().settings().scope() == Scope.CLUSTER,
@@ -48,10 +47,8 @@ final class Assumptions {
                 task -> task.placement().pool() != null
                         && grows(settings.namedPools().get(task.placement().pool())),
                 "The named pools of these are taken to be at their max-size, without the wait of grow-after");
-        if (!input.methodsLeftOut().isEmpty()) {
-            all.sentences.add("The keys of these methods are in the database, and are left out: "
-                    + list(input.methodsLeftOut()) + ".");
-        }
+
+        all.sentences.addAll(input.leftOut());
         if (searchWasCutShort) {
             all.sentences.add(
                     "There were too many fires to try every size, so a recommended size is enough but may not be the smallest.");

@@ -1,7 +1,7 @@
 package dev.punctual.internal.forecast;
 
 import dev.punctual.internal.engine.Placement;
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import java.time.Duration;
 import java.time.Instant;
@@ -61,7 +61,7 @@ public record Forecast(
     public record Task(
             String name,
             Placement placement,
-            Fires fires,
+            FireCounts fires,
             Duration worstLateness,
             List<String> blockedBy,
             Estimate estimate,

@@ -3,7 +3,7 @@ package dev.punctual.internal.forecast;
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.EngineListener;
 import dev.punctual.internal.engine.ForecastInput;
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.util.Map;
@@ -32,7 +32,7 @@ public final class ForecastCache {
         this.engine = engine;
         engine.addListener(new EngineListener() {
             @Override
-            public void registered(NamedTask task) {
+            public void registered(ManagedTask task) {
                 answers.clear();
             }
         });

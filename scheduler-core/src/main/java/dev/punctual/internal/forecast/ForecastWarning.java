@@ -4,7 +4,7 @@ import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.EngineListener;
 import dev.punctual.internal.engine.ForecastInput;
 import dev.punctual.internal.engine.ForecastInput.ForecastTask;
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.pool.Pool;
@@ -98,7 +98,7 @@ public final class ForecastWarning implements EngineListener {
     }
 
     @Override
-    public void forgotten(NamedTask task) {
+    public void forgotten(ManagedTask task) {
         recheckAbove.remove(task.name());
         warned.remove(task.name());
     }
@@ -117,7 +117,7 @@ public final class ForecastWarning implements EngineListener {
 
     /** If the tasks have too many fires between them, this leaves out the busiest. */
     private Forecast forecastWithinLimit(ForecastInput input) {
-        if (FireCounts.busiest(input, Forecaster.DEFAULT_HORIZON, WorkLimit.MOST_FIRES)
+        if (FireEstimates.busiest(input, Forecaster.DEFAULT_HORIZON, WorkLimit.MOST_FIRES)
                 .isEmpty()) {
             return forecasts.of(input, WorkLimit.MOST_FIRES);
         }
@@ -128,7 +128,7 @@ public final class ForecastWarning implements EngineListener {
                 // The day does not repeat itself soon enough to be skipped.
             }
         }
-        Set<String> busiest = FireCounts.busiest(input, Forecaster.DEFAULT_HORIZON, MOST_FIRES_OF_A_CROWD);
+        Set<String> busiest = FireEstimates.busiest(input, Forecaster.DEFAULT_HORIZON, MOST_FIRES_OF_A_CROWD);
         busiest.forEach(name -> recheckAbove.put(name, Nanos.NEVER));
         List<ForecastTask> rest = input.tasks().stream()
                 .filter(task -> !busiest.contains(task.name()))

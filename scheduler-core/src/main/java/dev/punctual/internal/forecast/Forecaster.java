@@ -65,7 +65,7 @@ public final class Forecaster {
             Duration horizon,
             @Nullable Integer poolSize,
             long mostFires) {
-        FireCounts.requireFewEnoughIrregular(input, horizon);
+        FireEstimates.requireFewEnoughIrregular(input, horizon);
         Forecaster forecaster = new Forecaster(input.now(), horizon, mostFires);
         PoolSettings main = settings.pool();
         int size = poolSize != null ? poolSize : withinLimits(Math.max(main.size(), main.maxSize()));

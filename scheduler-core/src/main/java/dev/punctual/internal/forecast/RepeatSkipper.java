@@ -1,12 +1,9 @@
 package dev.punctual.internal.forecast;
 
 import dev.punctual.internal.queue.DeadlineQueue;
-import dev.punctual.internal.rules.FireSeries;
 import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.TaskSettings.Dst;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -34,7 +31,7 @@ final class RepeatSkipper {
     private record Mark(SimulatedTask task, long deadline, long[] totals) {}
 
     /** Crons that are equal in these have the same fires. */
-    private record CronKey(String expression, ZoneId zone, Dst dst, long deadline) {}
+    private record CronKey(Schedule schedule, long deadline) {}
 
     private static final class Window {
         final long length;
@@ -164,21 +161,17 @@ final class RepeatSkipper {
         long times = most;
         for (Mark mark : crons) {
             TaskState state = mark.task().state;
-            if (state.schedule() instanceof Schedule.Cron cron
-                    && (cron.zone() == null
-                            || followed.add(new CronKey(
-                                    cron.expression(),
-                                    cron.zone(),
-                                    state.settings().dst(),
-                                    mark.deadline())))) {
-                times = timesRepeated(cron.fires(), state.now().wallAt(mark.deadline()), window.length, times);
+            Schedule schedule = state.schedule();
+            if (schedule.followsWallClock()
+                    && (schedule.hidesZone() || followed.add(new CronKey(schedule, mark.deadline())))) {
+                times = timesRepeated(schedule, state.now().wallAt(mark.deadline()), window.length, times);
             }
         }
         return times;
     }
 
     /** Returns for how many windows, at most, each fire from the first on has its counterpart a window later. */
-    private long timesRepeated(FireSeries fires, long first, long length, long most) {
+    private long timesRepeated(Schedule fires, long first, long length, long most) {
         long fire = first;
         while (fire - first < most * length && limit.countCronStep()) {
             long next = fires.after(fire);

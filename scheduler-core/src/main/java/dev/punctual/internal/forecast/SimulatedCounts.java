@@ -1,26 +1,23 @@
 package dev.punctual.internal.forecast;
 
 import dev.punctual.internal.engine.Placement;
-import dev.punctual.internal.rules.Contention;
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.Driver;
+import dev.punctual.internal.rules.FireCounts;
+import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Moment;
-import dev.punctual.internal.rules.RecentMisses;
-import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.TaskLog;
 import dev.punctual.internal.rules.TaskRecord;
 import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.Supplier;
+import java.util.function.LongFunction;
 
 /** What one simulation has found for one name. */
-final class SimulatedCounts implements Contention {
+final class SimulatedCounts implements Driver {
 
     private static final MissReason[] REASONS = MissReason.values();
 
@@ -28,6 +25,7 @@ final class SimulatedCounts implements Contention {
     private static final int STARTED = REASONS.length;
     private static final int STARVED_LOSSES = STARTED + 1;
     private static final int LISTED_LOSSES = STARTED + 2;
+    private static final int DUE_IN_SKIPPED_STRETCHES = STARTED + 3;
 
     final String name;
     final Estimate estimate;
@@ -36,11 +34,11 @@ final class SimulatedCounts implements Contention {
     /** The attempts that were simulated, not skipped. */
     long simulated;
 
-    private final Supplier<List<String>> culprits;
+    private final LongFunction<List<String>> culprits;
     private final int blameLimit;
 
     /** Unlike the record's ledger, these include the skipped stretches. */
-    private final long[] totals = new long[LISTED_LOSSES + 1];
+    private final long[] totals = new long[DUE_IN_SKIPPED_STRETCHES + 1];
 
     private final List<Miss> firstMisses = new ArrayList<>();
     private final Set<String> starvedBy = new LinkedHashSet<>();
@@ -53,15 +51,15 @@ final class SimulatedCounts implements Contention {
     /**
      * Makes empty counts.
      *
-     * @param culprits finds who has held up the task that is being settled or started
+     * @param culprits finds who has held the task up since a time
      * @param blameLimit for how many losses to ask that, since it costs more than all else in a step
      */
-    SimulatedCounts(String name, Estimate estimate, Supplier<List<String>> culprits, int blameLimit, Moment now) {
+    SimulatedCounts(String name, Estimate estimate, LongFunction<List<String>> culprits, int blameLimit, Moment now) {
         this.name = name;
         this.estimate = estimate;
         this.culprits = culprits;
         this.blameLimit = blameLimit;
-        this.record = new TaskRecord(name, this::accept, now);
+        this.record = new TaskRecord(name, now);
     }
 
     boolean isStarved() {
@@ -69,25 +67,27 @@ final class SimulatedCounts implements Contention {
     }
 
     @Override
-    public List<String> blockers() {
-        List<String> blockers = ++totals[STARVED_LOSSES] <= blameLimit ? culprits.get() : List.of();
+    public List<String> blockers(long from, long to) {
+        List<String> blockers = ++totals[STARVED_LOSSES] <= blameLimit ? culprits.apply(from) : List.of();
         starvedBy.addAll(blockers);
         return blockers;
     }
 
     /** Takes a run's lateness. Past the limit, blame is looked up only each time that the worst has doubled. */
-    void late(long lateness) {
+    void late(long lateness, long since) {
         if (lateness > worstLateness) {
             worstLateness = lateness;
             if (++latenessRecords <= blameLimit || lateness / 2 >= blamedLateness) {
                 blamedLateness = lateness;
-                worstDelayedBy = culprits.get();
+                worstDelayedBy = culprits.apply(since);
             }
         }
     }
 
     long[] totals() {
-        return totals.clone();
+        long[] copy = totals.clone();
+        copy[DUE_IN_SKIPPED_STRETCHES] += record.due();
+        return copy;
     }
 
     /** Says whether the list of the first misses has changed, which multiplying totals cannot reproduce. */
@@ -97,8 +97,9 @@ final class SimulatedCounts implements Contention {
 
     /** Counts what has happened since the earlier totals so many more times. */
     void repeatSince(long[] earlier, long times) {
+        long[] present = totals();
         for (int index = 0; index < totals.length; index++) {
-            totals[index] += (totals[index] - earlier[index]) * times;
+            totals[index] += (present[index] - earlier[index]) * times;
         }
     }
 
@@ -115,30 +116,24 @@ final class SimulatedCounts implements Contention {
                 List.copyOf(firstMisses));
     }
 
-    private Fires fires() {
-        Fires ledger = record.fires();
-        long due = totals[STARTED] + ledger.skipped() + ledger.waiting();
-        Map<MissReason, Long> missed = new EnumMap<>(MissReason.class);
-        for (MissReason reason : REASONS) {
-            missed.put(reason, totals[reason.ordinal()]);
-            due += totals[reason.ordinal()];
-        }
-        return new Fires(
-                due,
+    private FireCounts fires() {
+        FireCounts ledger = record.fires();
+        return new FireCounts(
+                ledger.due() + totals[DUE_IN_SKIPPED_STRETCHES],
                 totals[STARTED],
-                Collections.unmodifiableMap(missed),
+                MissReason.each(reason -> totals[reason.ordinal()]),
                 ledger.skipped(),
                 ledger.waiting(),
                 ledger.missedIsLowerBound());
     }
 
-    private void accept(TaskEvent event) {
-        if (event instanceof TaskEvent.Started started && started.lateness() != TaskEvent.Started.NO_FIRE) {
+    void add(LogEntry event) {
+        if (event instanceof LogEntry.Started started && started.isFire()) {
             totals[STARTED]++;
-        } else if (event instanceof TaskEvent.Missed missed) {
-            totals[missed.fires().reason().ordinal()] += missed.fires().count();
+        } else if (event instanceof LogEntry.Missed missed) {
+            totals[missed.stretch().reason().ordinal()] += missed.count();
             stretches += missed.beginsStretch() ? 1 : 0;
-            if (stretches <= RecentMisses.KEPT) {
+            if (stretches <= TaskLog.KEPT) {
                 totals[LISTED_LOSSES]++;
                 firstMisses.subList((int) stretches - 1, firstMisses.size()).clear();
                 firstMisses.add(missed.stretch());

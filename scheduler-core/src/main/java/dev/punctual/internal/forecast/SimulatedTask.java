@@ -4,9 +4,11 @@ import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.queue.QueueEntry;
 import dev.punctual.internal.rules.AttemptResult;
 import dev.punctual.internal.rules.Blame;
+import dev.punctual.internal.rules.Declaration;
+import dev.punctual.internal.rules.Driver;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskEvent.Signal;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
@@ -19,7 +21,6 @@ final class SimulatedTask extends QueueEntry {
     private static final AttemptResult TIMED_OUT = AttemptResult.failed(Outcome.TIMEOUT, null);
     private static final long MILLISECOND = 1_000_000;
     private static final long SHORTEST_DELAY_ROUNDED = 100 * MILLISECOND;
-    private static final int CRON_GAPS_SAMPLED = 3;
 
     final SimulatedCounts counts;
     final long timeOnThread;
@@ -39,13 +40,15 @@ final class SimulatedTask extends QueueEntry {
     long lastWindow;
 
     SimulatedTask(ForecastTask task, SimulatedCounts counts) {
-        this.state = task.state().fork(counts.record);
+        this.state = task.state().fork(counts.record, task.state().now());
         this.counts = counts;
         this.timeOnThread = timeOnThread(task, counts.estimate);
         boolean timesOut = !task.endsElsewhere() && timeOnThread < Nanos.of(counts.estimate.duration());
         this.result = timesOut ? TIMED_OUT : AttemptResult.SUCCESS;
         roundMeasuredDelay();
-        this.period = isIrregular(state.settings()) ? Nanos.NEVER : findPeriod();
+        this.period = isIrregular(state)
+                ? Nanos.NEVER
+                : state.schedule().period(state.now().wall(), timeOnThread);
     }
 
     static long timeOnThread(ForecastTask task, Estimate estimate) {
@@ -55,9 +58,8 @@ final class SimulatedTask extends QueueEntry {
     }
 
     /** Says whether each fire has to be simulated, since one says nothing of the next. */
-    static boolean isIrregular(TaskSettings settings) {
-        return settings.skipWhen() != null
-                || (settings.jitter() != null && !settings.jitter().isZero());
+    static boolean isIrregular(TaskState state) {
+        return state.schedule().hasCalendar() || state.settings().jitter() != null;
     }
 
     /** Says whether its deadline in the queue is all that there is to know of this task. */
@@ -66,7 +68,10 @@ final class SimulatedTask extends QueueEntry {
     }
 
     private boolean hasOnlyNextFire() {
-        return state.isActive() && !state.hasOpenRun() && !state.hasRequest() && state.waitingSince() == Nanos.NEVER;
+        return state.isActive()
+                && state.openRun() == null
+                && !state.hasRequest()
+                && state.waitingSince() == Nanos.NEVER;
     }
 
     /** Makes an idle task go on from a later fire. */
@@ -77,8 +82,10 @@ final class SimulatedTask extends QueueEntry {
     private void restart(Schedule schedule, long fire) {
         Moment now = state.now();
         Moment justBefore = new Moment(fire - 1, now.wallAt(fire - 1), now.offset(), Moment.Stall.NONE);
-        state = new TaskState(counts.record, schedule, state.settings(), 0, justBefore);
-        state.begin(schedule instanceof Schedule.Cron ? Duration.ZERO : Duration.ofNanos(1));
+        // A cron's first fire is the first after its initial delay.
+        Duration delay = Duration.ofNanos(schedule.followsWallClock() ? 0 : 1);
+        state = new TaskState(counts.record, new Declaration(schedule, delay, state.settings()), 0, justBefore);
+        state.on(Signal.BEGUN, justBefore, Driver.NONE);
     }
 
     /**
@@ -86,34 +93,11 @@ final class SimulatedTask extends QueueEntry {
      * time it takes to wake a thread, but with them the task would never fall into step with any other.
      */
     private void roundMeasuredDelay() {
-        long delay = state.schedule() instanceof Schedule.FixedDelay
-                ? state.schedule().interval()
-                : 0;
+        long delay = state.schedule().delayAfterRun();
         long padding = Math.floorMod(-Nanos.plus(delay, timeOnThread), MILLISECOND);
         boolean isMeasured = counts.estimate.source() == Estimate.Source.MEASURED;
-        if (isMeasured
-                && padding > 0
-                && delay >= SHORTEST_DELAY_ROUNDED
-                && hasOnlyNextFire()
-                && !isIrregular(state.settings())) {
-            restart(new Schedule.FixedDelay(Duration.ofNanos(delay).plusNanos(padding)), state.fireDeadline());
+        if (isMeasured && padding > 0 && delay >= SHORTEST_DELAY_ROUNDED && hasOnlyNextFire() && !isIrregular(state)) {
+            restart(Schedule.fixedDelay(Duration.ofNanos(delay).plusNanos(padding)), state.fireDeadline());
         }
-    }
-
-    private long findPeriod() {
-        Schedule schedule = state.schedule();
-        if (schedule instanceof Schedule.FixedDelay) {
-            return Nanos.plus(schedule.interval(), timeOnThread);
-        }
-        long shortest = schedule instanceof Schedule.FixedRate ? schedule.interval() : Nanos.NEVER;
-        if (schedule instanceof Schedule.Cron cron) {
-            long fire = cron.fires().after(state.now().wall());
-            for (int gap = 0; gap < CRON_GAPS_SAMPLED && fire != Nanos.NEVER; gap++) {
-                long next = cron.fires().after(fire);
-                shortest = Math.min(shortest, next - fire);
-                fire = next;
-            }
-        }
-        return shortest;
     }
 }

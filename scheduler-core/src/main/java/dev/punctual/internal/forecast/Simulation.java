@@ -6,11 +6,12 @@ import dev.punctual.internal.engine.Placement;
 import dev.punctual.internal.queue.DeadlineQueue;
 import dev.punctual.internal.rules.AttemptStart;
 import dev.punctual.internal.rules.Blame;
+import dev.punctual.internal.rules.Effects;
 import dev.punctual.internal.rules.Moment;
-import dev.punctual.internal.rules.TaskSettings.SkipWhen;
+import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.TaskEvent.Signal;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -59,9 +60,6 @@ final class Simulation {
     private long attemptsStarted;
     private int mostThreadsUsed;
     private boolean starved;
-
-    /** Since when the task that is being settled or started has waited. */
-    private long waitingSince;
 
     private Simulation(ForecastInput input, int threads, long horizon, Mode mode, WorkLimit limit) {
         this.now = input.now();
@@ -117,7 +115,7 @@ final class Simulation {
         limit.countTask();
         SimulatedCounts counts = countsByName.computeIfAbsent(
                 input.name(),
-                name -> new SimulatedCounts(name, Estimate.of(input), () -> culprits(name), blameLimit, now));
+                name -> new SimulatedCounts(name, Estimate.of(input), since -> culprits(name, since), blameLimit, now));
         SimulatedTask task = new SimulatedTask(input, counts);
         tasks.add(task);
         if (input.onThreadSince() != Nanos.NEVER) {
@@ -148,9 +146,8 @@ final class Simulation {
         }
         moveTo(end);
         for (SimulatedTask task : tasks) {
-            settle(task);
-            waitingSince = task.state.fireDeadline();
-            task.counts.late(end - waitingSince);
+            send(Signal.TIME_PASSED, task);
+            task.counts.late(end - task.state.fireDeadline(), task.state.fireDeadline());
         }
     }
 
@@ -189,16 +186,10 @@ final class Simulation {
         task.counts.simulated++;
         mostThreadsUsed = Math.max(mostThreadsUsed, onThreads.size() + 1);
         skipper.beforeStep(task);
-        settle(task);
-        SkipWhen calendar = task.state.settings().skipWhen();
-        Instant fire = calendar == null ? null : task.state.dueFire();
-        if (calendar != null && fire != null && calendar.accepts().test(fire)) {
-            task.state.skipFire();
-            return false;
-        }
-        AttemptStart start = task.state.start(null);
+        long waitingSince = task.state.fireDeadline();
+        AttemptStart start = send(Signal.THREAD_FREE, task).start();
         if (start != null) {
-            task.counts.late(start.lateness());
+            task.counts.late(start.lateness(), waitingSince);
         }
         return start != null;
     }
@@ -212,8 +203,7 @@ final class Simulation {
     }
 
     private void endAttempt(SimulatedTask task) {
-        settle(task);
-        task.state.endAttempt(task.result);
+        send(new TaskEvent.AttemptEnded(Objects.requireNonNull(task.state.openRun()), task.result, false), task);
         enqueue(task);
     }
 
@@ -224,13 +214,14 @@ final class Simulation {
         }
     }
 
-    private void settle(SimulatedTask task) {
-        waitingSince = task.state.fireDeadline();
-        task.state.settle(now, task.counts);
+    private Effects send(TaskEvent event, SimulatedTask task) {
+        Effects effects = task.state.on(event, now, task.counts);
+        effects.entries().forEach(task.counts::add);
         starved |= task.counts.isStarved();
+        return effects;
     }
 
-    private List<String> culprits(String victim) {
+    private List<String> culprits(String victim, long waitingSince) {
         return mode == Mode.UNTIL_STARVED ? List.of() : blame.culprits(victim, waitingSince, now.nanos());
     }
 

@@ -1,6 +1,5 @@
 package dev.punctual.internal.forecast;
 
-import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.time.Nanos;
 import java.math.BigInteger;
 import java.time.Duration;
@@ -25,7 +24,7 @@ final class WindowLengths {
         TreeSet<Long> lengths = new TreeSet<>(commonMultiples(tasks.stream(), horizon));
         // A fixed delay that others hold up takes on their rhythm, whatever its own period.
         lengths.addAll(commonMultiples(
-                tasks.stream().filter(task -> !(task.state.schedule() instanceof Schedule.FixedDelay)), horizon));
+                tasks.stream().filter(task -> task.state.schedule().delayAfterRun() == 0), horizon));
         return List.copyOf(lengths.descendingSet());
     }
 

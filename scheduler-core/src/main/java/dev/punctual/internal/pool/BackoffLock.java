@@ -4,6 +4,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A lock for sections of some tens of nanoseconds. It is neither reentrant nor fair, and allocates nothing.
@@ -58,7 +59,7 @@ final class BackoffLock {
         HELD.setRelease(this, false);
     }
 
-    <T> T get(Supplier<T> section) {
+    <T extends @Nullable Object> T get(Supplier<T> section) {
         lock();
         try {
             return section.get();

@@ -64,14 +64,28 @@ final class Dispatcher {
             if (shutdown) {
                 throw new RejectedExecutionException("The executor has been shut down");
             }
-            if (deadline > now) {
-                saturation.countUntil(now);
-            } else {
-                countWaiting();
+            countWaitingBefore(deadline, now);
+            enqueue(job, deadline);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    void move(Wakeup wakeup, long deadline, long now) {
+        lock.lock();
+        try {
+            if (wakeup.takenBy != null) {
+                wakeup.nextDeadline = deadline;
+            } else if (deadline != (wakeup.isQueued() ? wakeup.deadline() : Nanos.NEVER)) {
+                countWaitingBefore(wakeup.isQueued() ? Math.min(deadline, wakeup.deadline()) : deadline, now);
+                queue.remove(wakeup);
+                if (deadline == Nanos.NEVER || shutdown) {
+                    finishIfDrained();
+                } else {
+                    noteWaiting(wakeup, deadline, now);
+                    enqueue(wakeup, deadline);
+                }
             }
-            workers.wakeLeaderBy(outcomes.add(job, deadline));
-            workers.expectTask();
-            reconcile();
         } finally {
             lock.unlock();
         }
@@ -142,6 +156,10 @@ final class Dispatcher {
             }
             long now = timebase.nanoTime();
             saturation.countUntil(now);
+            if (worker.run.job instanceof Wakeup wakeup && wakeup.nextDeadline != Nanos.NEVER) {
+                noteWaiting(wakeup, wakeup.nextDeadline, now);
+                workers.expectTask();
+            }
             if (worker.run.job != null) {
                 workers.wakeLeaderBy(outcomes.settle(worker.run, now, !shutdown));
                 workers.endRun(worker, now);
@@ -293,6 +311,7 @@ final class Dispatcher {
         Job<?> job = queue.peekDue(now);
         if (job != null) {
             outcomes.begin(job, worker.run);
+            worker.run.beganAt = now;
             workers.beginRun(worker);
             return;
         }
@@ -303,6 +322,27 @@ final class Dispatcher {
             queue.tidy();
             long wakeTime = Math.min(queue.wakeTime(), workers.retirementTime());
             worker.wakeTime = wakeTime <= now ? Worker.AT_ONCE : wakeTime;
+        }
+    }
+
+    private void enqueue(Job<?> job, long deadline) {
+        workers.wakeLeaderBy(outcomes.add(job, deadline));
+        workers.expectTask();
+        reconcile();
+    }
+
+    private void noteWaiting(Wakeup wakeup, long deadline, long now) {
+        if (deadline > now) {
+            wakeup.waitedWhenQueued = saturation.waited();
+        }
+    }
+
+    /** The caller's reading of the clock serves if the job was not due by then. */
+    private void countWaitingBefore(long deadline, long now) {
+        if (deadline > now) {
+            saturation.countUntil(now);
+        } else {
+            countWaiting();
         }
     }
 

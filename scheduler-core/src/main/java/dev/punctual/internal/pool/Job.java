@@ -38,7 +38,7 @@ abstract class Job<V extends @Nullable Object> extends QueueEntry implements Run
     /** The work, then the {@link JobRun} that runs it, then the outcome. Guarded by the dispatcher until the job is done. */
     private @Nullable Object payload;
 
-    private Job(Dispatcher dispatcher, Object work) {
+    Job(Dispatcher dispatcher, Object work) {
         this.dispatcher = dispatcher;
         this.payload = Objects.requireNonNull(work, "The task is null");
     }
@@ -65,9 +65,15 @@ abstract class Job<V extends @Nullable Object> extends QueueEntry implements Run
         return phase == RUNNING ? (JobRun) payload : null;
     }
 
+    /** A wake-up has no outcome, and so no phases. */
     final Object begin(JobRun run) {
         Object work = Objects.requireNonNull(payload);
-        enter(RUNNING, run);
+        if (this instanceof Wakeup wakeup) {
+            wakeup.takenBy = run;
+            wakeup.nextDeadline = Nanos.NEVER;
+        } else {
+            enter(RUNNING, run);
+        }
         return work;
     }
 

@@ -72,7 +72,12 @@ final class JobOutcomes {
     long settle(JobRun run, long now, boolean mayRepeat) {
         Job<?> job = Objects.requireNonNull(run.job);
         long wakeTime = Nanos.NEVER;
-        if (!job.isCancelled()) {
+        if (job instanceof Wakeup wakeup) {
+            if (mayRepeat && wakeup.nextDeadline != Nanos.NEVER) {
+                wakeTime = queue.add(wakeup, wakeup.nextDeadline);
+            }
+            wakeup.takenBy = null;
+        } else if (!job.isCancelled()) {
             if (run.failed || !(job instanceof Job.Periodic periodic)) {
                 job.complete(run.outcome, run.failed);
                 releaseWaiters(job);

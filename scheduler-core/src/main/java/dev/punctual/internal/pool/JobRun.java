@@ -23,6 +23,9 @@ final class JobRun {
 
     boolean failed;
 
+    /** When a worker took the job, on the monotonic clock. */
+    long beganAt;
+
     private boolean performed;
 
     /** Written under the dispatcher's lock. */
@@ -33,8 +36,16 @@ final class JobRun {
 
     void begin(Job<?> next) {
         job = next;
-        thread = Thread.currentThread();
+        if (thread == null) {
+            thread = Thread.currentThread();
+        }
         work = next.begin(this);
+    }
+
+    /** Says whether the calling thread is inside this job. */
+    @SuppressWarnings("ReferenceEquality")
+    boolean isPerforming(Job<?> candidate) {
+        return thread == Thread.currentThread() && job == candidate;
     }
 
     /** Keeps the thread from another job until the caller has sent an interrupt. Call under the dispatcher's lock. */

@@ -81,14 +81,14 @@ public final class Pool {
      * outside the lock.
      */
     public ScheduledFuture<?> enqueue(long deadline, Runnable work) {
-        return enqueue(deadline, work, Nanos.NEVER);
+        Job<?> job = new Job.Unobserved(dispatcher, work);
+        dispatcher.add(job, deadline, Nanos.NEVER);
+        return job;
     }
 
-    /** Is {@link #enqueue(long, Runnable)} for a caller that has just read the clock, which may save another reading. */
-    public ScheduledFuture<?> enqueue(long deadline, Runnable work, long now) {
-        Job<?> job = new Job.Unobserved(dispatcher, work);
-        dispatcher.add(job, deadline, now);
-        return job;
+    /** Returns a place for work that is queued again and again. It is not in the queue yet. */
+    public Wakeup wakeup(Wakeup.Action action) {
+        return new Wakeup(dispatcher, action);
     }
 
     /** Runs the work at the deadline. What it throws goes to the future alone. */
@@ -147,15 +147,14 @@ public final class Pool {
         return start(new Job.Periodic(dispatcher, work, delay, false), firstDeadline);
     }
 
-    /** Starts any thread that this pool or its watchdog is short of. It does not throw. */
-    public void ensureWorkers() {
-        boolean started = true;
+    /** Starts any thread that this pool or its watchdog is short of, and says whether it tried to. It does not throw. */
+    public boolean ensureWorkers() {
+        boolean wasShort = dispatcher.needsThread();
+        boolean started = wasShort;
         while (started && dispatcher.needsThread()) {
             started = startWorker();
         }
-        if (watchdog != null) {
-            watchdog.ensureWorkers();
-        }
+        return (watchdog != null && watchdog.ensureWorkers()) || wasShort;
     }
 
     /** Returns the configured size. */

@@ -5,6 +5,8 @@ import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Answers questions about a pool, under the dispatcher's lock. No answer takes a pass over the queued jobs. */
 final class PoolReader {
@@ -29,6 +31,10 @@ final class PoolReader {
         this.workers = workers;
         this.saturation = saturation;
         this.outcomes = outcomes;
+    }
+
+    <T extends @Nullable Object> T locked(Supplier<T> reading) {
+        return lock.get(reading);
     }
 
     long delayOf(Job<?> job) {

@@ -13,9 +13,4 @@ import java.time.Duration;
  * @param completed runs that have ended, in any way
  * @param replaced threads whose run is stuck, and that the pool has replaced; they are among the live and the active
  */
-public record PoolStats(int size, int active, int depth, int overdue, Duration lag, long completed, int replaced) {
-
-    public PoolStats(int size, int active, int depth, int overdue, Duration lag, long completed) {
-        this(size, active, depth, overdue, lag, completed, 0);
-    }
-}
+public record PoolStats(int size, int active, int depth, int overdue, Duration lag, long completed, int replaced) {}

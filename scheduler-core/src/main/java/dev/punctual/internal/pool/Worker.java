@@ -72,7 +72,9 @@ final class Worker implements Runnable {
 
     private boolean step() {
         boolean keepGoing = run.isPending() || dispatcher.nextStep(this);
-        pool.ensureWorkers();
+        if (pool.ensureWorkers()) {
+            run.beganAt = timebase.nanoTime();
+        }
         if (run.isPending()) {
             run.perform();
         } else if (keepGoing) {

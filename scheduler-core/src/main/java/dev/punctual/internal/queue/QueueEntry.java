@@ -24,6 +24,11 @@ public abstract class QueueEntry {
         return deadline;
     }
 
+    /** Returns its order of arrival, which breaks ties. */
+    public final long sequence() {
+        return sequence;
+    }
+
     public final boolean isQueued() {
         return index != NOT_QUEUED;
     }

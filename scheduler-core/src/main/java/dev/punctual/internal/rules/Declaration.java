@@ -1,61 +1,25 @@
 package dev.punctual.internal.rules;
 
-import dev.punctual.internal.rules.TaskSettings.Dst;
-import dev.punctual.internal.rules.TaskSettings.Misfire;
-import dev.punctual.internal.rules.TaskSettings.OnCrash;
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 
 /**
- * What is stored of a task's declaration, and what replicas must agree on: its schedule, and the settings that decide
- * which fires run. The rest (timeout, retries, thread) is up to the process that makes an attempt.
+ * What is in force for a task once its settings are laid over what its code says.
+ *
+ * @param initialDelay from the task's beginning to its first fire; a cron's first fire is the next after that
  */
-public record Declaration(
-        Schedule schedule,
-        boolean enabled,
-        @Nullable Misfire misfire,
-        Duration grace,
-        @Nullable Integer catchUpLimit,
-        @Nullable Duration jitter,
-        Dst dst,
-        OnCrash onCrash) {
+public record Declaration(Schedule schedule, Duration initialDelay, TaskSettings settings) {
 
-    public static Declaration of(Schedule schedule, TaskSettings own) {
-        return new Declaration(
-                schedule,
-                own.enabled(),
-                own.misfire(),
-                own.grace(),
-                own.catchUpLimit(),
-                own.jitter(),
-                own.dst(),
-                own.onCrash());
+    /** Says whether two declarations are stored alike, and so give the same fires on every replica. */
+    public boolean agreesWith(Declaration other) {
+        return schedule.equals(other.schedule)
+                && (settings.equals(other.settings) || settings.agreed().equals(other.settings.agreed()));
     }
 
-    /** Returns the settings in force in a process that has the given ones. */
-    public TaskSettings over(TaskSettings own) {
-        return new TaskSettings(
-                enabled,
-                misfire,
-                grace,
-                catchUpLimit,
-                dst,
-                own.timeout(),
-                jitter,
-                own.maxAttempts(),
-                own.backoff(),
-                own.dedicatedThread(),
-                own.expectedDuration(),
-                own.maxSilence(),
-                own.scope(),
-                onCrash,
-                own.pool(),
-                own.skipWhen(),
-                own.sources());
+    public Declaration with(Schedule other) {
+        return new Declaration(other, initialDelay, settings);
     }
 
-    /** Says whether two declarations are stored alike. */
-    public boolean sameAs(Declaration other) {
-        return toString().equals(other.toString());
+    public Declaration with(TaskSettings other) {
+        return new Declaration(schedule, initialDelay, other);
     }
 }

@@ -4,10 +4,7 @@ import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.Collections;
-import java.util.EnumMap;
 import java.util.List;
-import java.util.Map;
 
 /** The numbers of one bucket while they can change, and their line of text. Times are minutes since the epoch. */
 final class HistoryCounts {
@@ -72,15 +69,14 @@ final class HistoryCounts {
     }
 
     HistoryBucket read() {
-        Map<MissReason, Long> missed = new EnumMap<>(MissReason.class);
-        REASONS.forEach(reason -> missed.put(reason, values[MISSED + REASONS.indexOf(reason)]));
+
         return new HistoryBucket(
                 Instant.ofEpochSecond(from * 60),
                 Instant.ofEpochSecond(to() * 60),
                 values[STARTED],
                 values[FAILED],
                 values[SKIPPED],
-                Collections.unmodifiableMap(missed),
+                MissReason.each(reason -> values[MISSED + REASONS.indexOf(reason)]),
                 Duration.of(values[LONGEST_MICROS], ChronoUnit.MICROS),
                 Duration.of(values[LATEST_MICROS], ChronoUnit.MICROS));
     }
@@ -97,11 +93,10 @@ final class HistoryCounts {
         return line.append('\n').toString();
     }
 
-    /** Reads a line. Values that a later release adds at its end are skipped. */
     static HistoryCounts parse(String line) {
         String[] fields = line.split(" ");
         HistoryCounts counts = new HistoryCounts(Integer.parseInt(fields[0]), Integer.parseInt(fields[1]));
-        for (int place = 0; place < Math.min(counts.values.length, fields.length - 2); place++) {
+        for (int place = 0; place < fields.length - 2; place++) {
             counts.values[place] = Long.parseLong(fields[place + 2]);
         }
         return counts;

@@ -13,56 +13,73 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The syntax of a stored task: lines of a keyword and its fields, with one space between. Text is URL-encoded, times and
- * durations are nanoseconds, constants are in lower case, and {@code ~} stands for none.
- *
- * <p>A line can carry <i>additions</i> after its fields, each a {@code |}, a keyword and fields of its own. A reader skips
- * the fields that it does not know, so a format can grow by additions and still be read by earlier releases.
+ * The syntax of stored text: lines of a keyword and its fields, with one space between. Text is URL-encoded, durations
+ * are nanoseconds, constants are in lower case, and {@code ~} stands for none. Times are nanoseconds from a base.
  */
 final class LineFormat {
 
     private static final String NONE = "~";
-    private static final String BEFORE_ADDITION = " |";
 
     private LineFormat() {}
 
     /** Builds a text. */
     static final class Writer {
 
-        private final StringBuilder text = new StringBuilder();
+        private final StringBuilder text = new StringBuilder(160);
+        private final long base;
 
-        Writer line(String keyword, @Nullable Object... fields) {
+        Writer(long base) {
+            this.base = base;
+        }
+
+        Writer line(String keyword) {
             text.append(text.isEmpty() ? "" : "\n").append(keyword);
-            return add(fields);
+            return this;
         }
 
-        Writer addition(String keyword, @Nullable Object... fields) {
-            text.append(BEFORE_ADDITION).append(keyword);
-            return add(fields);
+        Writer number(long number) {
+            text.append(' ').append(number);
+            return this;
         }
 
-        /** Adds to the latest line or addition. */
-        Writer add(@Nullable Object... fields) {
-            for (Object field : fields) {
-                text.append(' ').append(encode(field));
+        /** Adds the last numbers of a line, without the zeros at their end. */
+        Writer counts(long... counts) {
+            int used = counts.length;
+            while (used > 0 && counts[used - 1] == 0) {
+                used--;
+            }
+            for (int index = 0; index < used; index++) {
+                number(counts[index]);
             }
             return this;
         }
 
-        private static Object encode(@Nullable Object field) {
-            if (field instanceof String words) {
-                return URLEncoder.encode(words, StandardCharsets.UTF_8);
-            }
-            if (field instanceof Enum<?> constant) {
-                return constant.name().toLowerCase(Locale.ROOT);
-            }
+        Writer flag(boolean flag) {
+            return number(flag ? 1 : 0);
+        }
+
+        /** Either end of {@code long} is no time. */
+        Writer time(long time) {
+            return time == Nanos.NEVER || time == Long.MIN_VALUE ? add(null) : number(Nanos.minus(time, base));
+        }
+
+        Writer add(@Nullable Object field) {
             if (field instanceof Instant instant) {
-                return Nanos.sinceEpoch(instant);
+                return time(Nanos.sinceEpoch(instant));
+            } else if (field instanceof Duration duration) {
+                return number(Nanos.of(duration));
+            } else if (field instanceof Enum<?> constant) {
+                text.append(' ').append(constant.name().toLowerCase(Locale.ROOT));
+            } else {
+                text.append(' ')
+                        .append(field == null ? NONE : URLEncoder.encode(field.toString(), StandardCharsets.UTF_8));
             }
-            if (field instanceof Duration duration) {
-                return Nanos.of(duration);
-            }
-            return field == null ? NONE : field;
+            return this;
+        }
+
+        Writer all(List<String> texts) {
+            texts.forEach(this::add);
+            return this;
         }
 
         @Override
@@ -74,95 +91,52 @@ final class LineFormat {
     /** Takes a text apart, in the order in which it was built. Whatever does not fit throws a runtime exception. */
     static final class Reader {
 
-        private final String[] lines;
-        private int nextLine;
-        private String[] fields = {};
-        private int nextField;
-        private List<String> additions = List.of();
+        long base;
+
+        private final String text;
+        private int at;
+        private int endOfLine = -1;
 
         Reader(String text) {
-            lines = text.split("\n");
+            this.text = text;
         }
 
-        <T> T one(String keyword, Function<Reader, T> parser) {
-            return parser.apply(line(keyword));
-        }
-
-        <T> @Nullable T optional(String keyword, Function<Reader, T> parser) {
-            return isNext(keyword) ? one(keyword, parser) : null;
-        }
-
-        <T> List<T> any(String keyword, Function<Reader, T> parser) {
-            List<T> values = new ArrayList<>();
-            while (isNext(keyword)) {
-                values.add(one(keyword, parser));
+        /** Goes to the next line if it has this keyword, and says whether it has. */
+        boolean enters(String keyword) {
+            int start = endOfLine + 1;
+            int end = start + keyword.length();
+            if (!text.startsWith(keyword, start) || (end < text.length() && text.charAt(end) > ' ')) {
+                return false;
             }
-            return values;
+            at = end;
+            endOfLine = text.indexOf('\n', end);
+            endOfLine = endOfLine < 0 ? text.length() : endOfLine;
+            return true;
         }
 
         Reader line(String keyword) {
-            if (!isNext(keyword)) {
-                throw new IllegalArgumentException("Line " + (nextLine + 1) + " should begin with " + keyword);
+            if (!enters(keyword)) {
+                throw new IllegalArgumentException("A line that begins with " + keyword + " is missing");
             }
-            String line = lines[nextLine++];
-            List<String> parts = new ArrayList<>();
-            int from = 0;
-            for (int end = line.indexOf(BEFORE_ADDITION); end >= 0; end = line.indexOf(BEFORE_ADDITION, from)) {
-                parts.add(line.substring(from, end));
-                from = end + BEFORE_ADDITION.length();
-            }
-            parts.add(line.substring(from));
-            additions = parts.subList(1, parts.size());
-            fields = parts.get(0).split(" ", -1);
-            nextField = 1;
             return this;
         }
 
-        /** Returns a reader for each addition to the latest line, at its keyword. */
-        List<Reader> additions() {
-            return additions.stream().map(Reader::ofAddition).toList();
-        }
-
-        private static Reader ofAddition(String addition) {
-            Reader reader = new Reader("");
-            reader.fields = addition.split(" ", -1);
-            return reader;
-        }
-
-        /** Returns what the latest line's first addition with this keyword holds, if it has one. */
-        <T> @Nullable T addition(String keyword, Function<Reader, T> parser) {
-            for (String addition : additions) {
-                if (addition.startsWith(keyword + " ")) {
-                    Reader reader = ofAddition(addition);
-                    reader.nextField = 1;
-                    return parser.apply(reader);
-                }
-            }
-            return null;
-        }
-
-        boolean hasField() {
-            return nextField < fields.length;
+        boolean hasLine() {
+            return endOfLine + 1 < text.length();
         }
 
         void end() {
-            if (nextLine < lines.length) {
-                throw new IllegalArgumentException("Line " + (nextLine + 1) + " is not known");
+            if (hasLine()) {
+                throw new IllegalArgumentException("A line is not known, or out of order");
             }
         }
 
-        private boolean isNext(String keyword) {
-            return nextLine < lines.length
-                    && lines[nextLine].startsWith(keyword)
-                    && lines[nextLine].startsWith(" ", keyword.length());
+        boolean hasField() {
+            return at < endOfLine;
         }
 
         <T> @Nullable T orNone(Function<Reader, T> parser) {
-            if (fields[nextField].equals(NONE)) {
-                nextField++;
-                return null;
-            }
-            return parser.apply(this);
+            return skipsNone() ? null : parser.apply(this);
         }
 
         List<String> remainingTexts() {
@@ -174,11 +148,18 @@ final class LineFormat {
         }
 
         String text() {
-            return URLDecoder.decode(fields[nextField++], StandardCharsets.UTF_8);
+            int start = at + 1;
+            return URLDecoder.decode(text.substring(start, passField()), StandardCharsets.UTF_8);
         }
 
         long number() {
-            return Long.parseLong(fields[nextField++]);
+            int start = at + 1;
+            return Long.parseLong(text, start, passField(), 10);
+        }
+
+        /** Reads one of the {@linkplain Writer#counts counts}. */
+        long count() {
+            return hasField() ? number() : 0;
         }
 
         int smallNumber() {
@@ -186,19 +167,48 @@ final class LineFormat {
         }
 
         boolean flag() {
-            return Boolean.parseBoolean(fields[nextField++]);
+            return number() != 0;
+        }
+
+        long time() {
+            return timeOr(Nanos.NEVER);
+        }
+
+        long timeOr(long none) {
+            return skipsNone() ? none : Nanos.plus(base, number());
         }
 
         Instant instant() {
-            return Nanos.toInstant(number());
+            return Nanos.toInstant(time());
         }
 
         Duration duration() {
             return Duration.ofNanos(number());
         }
 
-        <E extends Enum<E>> E constant(Class<E> type) {
-            return Enum.valueOf(type, fields[nextField++].toUpperCase(Locale.ROOT));
+        <E> E constant(Class<E> type) {
+            String name = text();
+            for (E constant : type.getEnumConstants()) {
+                if (name.equalsIgnoreCase(constant.toString())) {
+                    return constant;
+                }
+            }
+            throw new IllegalArgumentException(name + " is no " + type.getSimpleName());
+        }
+
+        private boolean skipsNone() {
+            boolean isNone = hasField() && text.startsWith(NONE, at + 1);
+            at += isNone ? 1 + NONE.length() : 0;
+            return isNone;
+        }
+
+        private int passField() {
+            if (!hasField()) {
+                throw new IllegalArgumentException("A line lacks a field");
+            }
+            int end = text.indexOf(' ', at + 1);
+            at = end < 0 || end > endOfLine ? endOfLine : end;
+            return at;
         }
     }
 }

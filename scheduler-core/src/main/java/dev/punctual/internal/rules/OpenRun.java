@@ -3,17 +3,14 @@ package dev.punctual.internal.rules;
 import dev.punctual.internal.rules.TaskSnapshot.Cause;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
-import dev.punctual.internal.rules.TaskSnapshot.Running;
 import dev.punctual.internal.time.Nanos;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A run that has not ended: on a thread, going on elsewhere, or waiting for its next attempt. */
 public final class OpenRun {
 
-    final Instant due;
+    final long due;
     final boolean manual;
 
     /** When the first attempt started, on the wall clock and on the monotonic one. */
@@ -24,19 +21,26 @@ public final class OpenRun {
     /** How many have started; none while a crashed run waits to be repeated. */
     int attempts;
 
+    int crashes;
+
     /** The monotonic time from which the next attempt may start, or {@link Nanos#NEVER} while one is going. */
     long resumeAt = Nanos.NEVER;
 
+    /** Whether it is going on, and no timeline waits for it. */
+    boolean isDetached;
+
     @Nullable
     String replica;
-
-    int crashes;
 
     /** Who has asked for it to be interrupted. */
     @Nullable
     String interruptedBy;
 
-    OpenRun(Instant due, boolean manual) {
+    /** What its latest failed attempt threw. */
+    @Nullable
+    Failure failure;
+
+    OpenRun(long due, boolean manual) {
         this.due = due;
         this.manual = manual;
     }
@@ -45,56 +49,29 @@ public final class OpenRun {
         return resumeAt == Nanos.NEVER;
     }
 
-    void startAttempt(@Nullable String onReplica, Moment now) {
-        if (attempts++ == 0) {
-            start = now.wall();
-            startNanos = now.nanos();
-        }
-        replica = onReplica;
-        resumeAt = Nanos.NEVER;
-    }
-
     /** Returns the result that counts: a run that was interrupted fails, whatever its work made of the interrupt. */
-    AttemptResult resultOf(AttemptResult result, Moment now) {
+    AttemptResult resultOf(AttemptResult result, long wall) {
         if (interruptedBy == null) {
             return result;
         }
         Failure thrown = result.failure();
-        Instant time = Nanos.toInstant(now.wall());
-        String message = "Interrupted, as asked by " + interruptedBy;
         return AttemptResult.failed(
                 Outcome.FAILURE,
-                thrown == null
-                        ? new Failure(time, "interrupted", message)
-                        : new Failure(
-                                time,
-                                "interrupted",
-                                message,
-                                List.of(new Cause(thrown.type(), thrown.message())),
-                                thrown.stack()));
+                new Failure(
+                        Nanos.toInstant(wall),
+                        "interrupted",
+                        "Interrupted, as asked by " + interruptedBy,
+                        thrown == null ? List.of() : List.of(new Cause(thrown.type(), thrown.message())),
+                        thrown == null ? List.of() : thrown.stack()));
     }
 
-    Running running() {
-        return new Running(due, Nanos.toInstant(start), attempts, replica);
-    }
-
-    TaskSnapshot.Run ended(Outcome outcome, Moment now) {
-        return new TaskSnapshot.Run(
-                due,
-                Nanos.toInstant(start),
-                Duration.ofNanos(now.nanos() - startNanos),
-                outcome,
-                attempts,
-                manual,
-                replica);
-    }
-
-    OpenRun copy() {
+    /** Returns a copy for a monotonic clock that is this far ahead. */
+    OpenRun copy(long ahead) {
         OpenRun copy = new OpenRun(due, manual);
         copy.start = start;
-        copy.startNanos = startNanos;
+        copy.startNanos = Nanos.plus(startNanos, ahead);
         copy.attempts = attempts;
-        copy.resumeAt = resumeAt;
+        copy.resumeAt = isInAttempt() ? Nanos.NEVER : Moment.reachable(Nanos.plus(resumeAt, ahead));
         return copy;
     }
 }

@@ -2,13 +2,13 @@ package dev.punctual.internal.rules;
 
 import dev.punctual.internal.rules.TaskSettings.OnCrash;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
-import dev.punctual.internal.rules.TaskSnapshot.LastSuccess;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import dev.punctual.internal.rules.Timeline.Activity;
 import dev.punctual.internal.time.Nanos;
 import java.time.Instant;
-import java.util.Collection;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A task's runs, one at a time: those of fires and manual ones, with their retries, interrupts and crashes. */
@@ -20,203 +20,265 @@ final class Runs {
     @Nullable
     OpenRun open;
 
+    /** Requests for a run that come before it starts are one request. */
+    boolean runWanted;
+
+    /** The past fires to run again, in order. Null until there are some, since most tasks never have any. */
+    @Nullable
+    Deque<Long> replays;
+
+    /** The monotonic time of the oldest request, which is its place in the queue, or {@link Nanos#NEVER} for none. */
+    long askedAt = Nanos.NEVER;
+
     private final TaskRecord record;
     private final Timeline timeline;
-
-    /** Made at the first request, since most tasks never get one. */
-    private @Nullable ManualRuns manual;
 
     Runs(TaskRecord record, Timeline timeline) {
         this.record = record;
         this.timeline = timeline;
     }
 
-    ManualRuns manual() {
-        if (manual == null) {
-            manual = new ManualRuns();
-        }
-        return manual;
-    }
-
-    boolean isRunWanted() {
-        return manual != null && manual.runWanted;
-    }
-
-    Collection<Instant> replays() {
-        return manual == null ? List.of() : manual.replays;
+    int replaysWaiting() {
+        return replays == null ? 0 : replays.size();
     }
 
     boolean isInAttempt() {
         return open != null && open.isInAttempt();
     }
 
+    /** Says whether a manual run, a replay or the repeat of a crashed run waits. */
+    boolean hasRequest() {
+        return askedAt != Nanos.NEVER || (open != null && open.attempts == 0);
+    }
+
+    /**
+     * Says whether a pause holds back a retry, or the repeat of a crashed run. That is how an operator stops a fire that
+     * fails, or kills its process. A manual run that was asked for during the pause has its retries.
+     */
+    boolean isHeldBack() {
+        if (open == null || open.isInAttempt() || !timeline.held) {
+            return false;
+        }
+        Instant pausedAt = record.pause == null ? null : record.pause.at();
+        return open.attempts == 0 || !open.manual || (pausedAt != null && Nanos.sinceEpoch(pausedAt) > open.start);
+    }
+
     /** Returns the monotonic time from which an attempt may start, or {@link Nanos#NEVER}. */
     long deadline() {
         if (open == null) {
-            return Math.min(timeline.deadline(), manualAskedAt());
+            return Math.min(timeline.deadline(), askedAt);
         }
-        if (isRepeatHeld(open)) {
-            return isRunWanted() ? manualAskedAt() : Nanos.NEVER;
+        if (isHeldBack()) {
+            return runWanted ? askedAt : Nanos.NEVER;
         }
         return open.resumeAt;
     }
 
-    /** Fires and requests are served in the order in which they came. */
-    boolean isFireNext() {
-        return open == null && timeline.hasDueFire() && timeline.deadline() <= manualAskedAt();
-    }
-
-    @Nullable
-    AttemptStart start(@Nullable String replica) {
+    /** Starts whatever is due: the rest of an open run, else a fire or a request, in the order in which they came. */
+    void start(Effects out) {
         if (open != null) {
-            return deadline() <= timeline.now().nanos() ? resume(open, replica) : null;
+            if (deadline() <= timeline.nanos) {
+                resume(open, out);
+            }
+        } else if (!out.driver.onlyWatches()
+                && timeline.hasDueFire()
+                && (askedAt == Nanos.NEVER || timeline.deadline() <= askedAt)) {
+            startFire(out);
+        } else if (askedAt != Nanos.NEVER) {
+            startRequested(out);
         }
-        return isFireNext() ? startFire(replica) : startManual(replica);
     }
 
-    AttemptStart startFire(@Nullable String replica) {
-        OpenRun run = new OpenRun(Nanos.toInstant(timeline.due()), false);
-        long lateness = Math.max(0, timeline.lateness());
-        timeline.startFire();
-        return startAttempt(run, replica, lateness);
-    }
-
-    @Nullable
-    AttemptStart startManual(@Nullable String replica) {
-        if (open != null || manualAskedAt() == Nanos.NEVER) {
-            return null;
+    /** Starts the fire for which another scheduler has called. The repeat of a crashed run takes its place. */
+    void startObserved(Effects out) {
+        if (!timeline.admitObserved(out)) {
+            return;
         }
-        OpenRun run = manual().take(timeline.now());
-        timeline.startManual();
-        record.manualRuns++;
-        return startAttempt(run, replica, TaskEvent.Started.NO_FIRE);
-    }
-
-    void postpone() {
-        OpenRun run = Objects.requireNonNull(open);
-        record.retries -= --run.attempts > 0 ? 1 : 0;
-        run.resumeAt = 0;
-    }
-
-    void endAttempt(AttemptResult given, boolean mayRetry) {
-        OpenRun run = Objects.requireNonNull(open);
-        AttemptResult result = run.resultOf(given, timeline.now());
-        TaskSettings settings = timeline.settings();
-        if (result.outcome() != Outcome.SUCCESS
-                && mayRetry
-                && run.interruptedBy == null
-                && !Retries.isLast(settings, run.attempts)) {
-            record.lastError = result.failure() != null ? result.failure() : record.lastError;
-            run.resumeAt =
-                    Moment.reachable(Nanos.plus(timeline.now().nanos(), Retries.backoffAfter(settings, run.attempts)));
+        if (open == null) {
+            startFire(out);
         } else {
-            record.ended(close(), result);
+            timeline.skipOldest(false, out);
+            start(out);
         }
     }
 
-    OpenRun detach() {
-        record.detach(Objects.requireNonNull(open));
-        return close();
+    /** Takes back an attempt whose work was not called, so that it is made again. */
+    void postpone() {
+        if (open != null && open.isInAttempt()) {
+            record.retries -= --open.attempts > 0 ? 1 : 0;
+            open.resumeAt = timeline.nanos;
+        }
+    }
+
+    void endAttempt(OpenRun run, AttemptResult given, boolean mayRetry, Effects out) {
+        boolean isOpen = run.equals(open) && run.isInAttempt();
+        if (!isOpen && !run.isDetached) {
+            return;
+        }
+        AttemptResult result = run.resultOf(given, timeline.wall);
+        if (isOpen
+                && mayRetry
+                && !result.returned()
+                && run.interruptedBy == null
+                && !timeline.settings.retry().isLast(run.attempts)) {
+            record.noteFailure(run, result, timeline.wall, out);
+            run.resumeAt = Moment.reachable(
+                    Nanos.plus(timeline.nanos, timeline.settings.retry().waitAfter(run.attempts)));
+            return;
+        }
+        if (isOpen) {
+            close();
+        }
+        record.endRun(run, result, timeline.nanos, timeline.wall, out);
+    }
+
+    /** Lets the timeline go on without waiting for the run. */
+    void detach(OpenRun run) {
+        if (run.equals(open) && run.isInAttempt()) {
+            record.detach(run);
+            close();
+        }
     }
 
     /** Ends a run that is between attempts. A crashed one that waits to be repeated has been recorded already. */
-    void dropWaitingRun() {
-        if (open != null && !open.isInAttempt()) {
-            OpenRun run = close();
+    void dropWaitingRun(Effects out) {
+        OpenRun run = open;
+        if (run != null && !run.isInAttempt()) {
+            close();
             if (run.attempts > 0) {
-                record.ended(run, run.resultOf(AttemptResult.failed(Outcome.FAILURE, null), timeline.now()));
+                AttemptResult result = run.resultOf(AttemptResult.failed(Outcome.FAILURE, null), timeline.wall);
+                record.endRun(run, result, timeline.nanos, timeline.wall, out);
             }
         }
+    }
+
+    void askForRun() {
+        askedAt = Math.min(askedAt, timeline.nanos);
+        runWanted = true;
+    }
+
+    void askForReplays(List<Long> fires) {
+        askedAt = Math.min(askedAt, timeline.nanos);
+        if (replays == null) {
+            replays = new ArrayDeque<>();
+        }
+        replays.addAll(fires);
+    }
+
+    void dropRequests() {
+        runWanted = false;
+        dropReplays();
     }
 
     /** Marks every run in progress, for the driver to interrupt, and drops the replays that wait. */
-    void interrupt(String by) {
+    void interrupt(String by, Effects out) {
         record.detached.forEach(run -> run.interruptedBy = by);
         if (open != null) {
             open.interruptedBy = by;
-            dropWaitingRun();
+            dropWaitingRun(out);
         }
-        manual().replays.clear();
+        dropReplays();
     }
 
-    /** Of several runs that overlapped, the oldest is repeated as the open run, and the others as replays. */
-    @Nullable
-    Crash crash(String cause, boolean countsAsTry) {
-        Crash crash = open != null && open.isInAttempt() ? crash(open, cause, countsAsTry) : null;
-        if (crash != null && !crash.repeated()) {
+    /**
+     * Records the attempts in progress as crashed. Of several, the oldest is repeated as the open run, and the others as
+     * replays.
+     *
+     * @param cause what became of their process, such as "lost its claim"
+     * @param countsAsTry false if the run cannot have been the cause, as in a shutdown
+     */
+    void crash(String cause, boolean countsAsTry, Effects out) {
+        if (open != null && open.isInAttempt() && !crash(open, cause, countsAsTry, out)) {
             close();
         }
         for (OpenRun run : List.copyOf(record.detached)) {
-            record.detached.remove(run);
-            boolean repeated = crash(run, cause, countsAsTry).repeated();
+            boolean repeated = crash(run, cause, countsAsTry, out);
             if (repeated && open == null) {
                 open = run;
-                timeline.startManual();
+                timeline.activity = Activity.MANUAL_RUN;
             } else if (repeated) {
-                manual().askForReplays(List.of(run.due), timeline.now());
+                askForReplays(List.of(run.due));
             }
         }
-        return crash;
     }
 
-    boolean isRepeatHeld() {
-        return open != null && isRepeatHeld(open);
-    }
-
-    private Crash crash(OpenRun run, String cause, boolean countsAsTry) {
+    /** Returns whether the run is to be repeated. */
+    private boolean crash(OpenRun run, String cause, boolean countsAsTry, Effects out) {
         run.crashes += countsAsTry ? 1 : 0;
-        boolean givenUp = isRepeated(run) && run.crashes >= MOST_CRASHES;
-        record.ended(
-                run,
-                crashed(
-                        givenUp
-                                ? cause + ". The fire has crashed " + MOST_CRASHES + " times, and is given up"
-                                : cause));
+        boolean wanted = timeline.settings.onCrash() == OnCrash.RERUN && run.interruptedBy == null;
+        boolean givenUp = wanted && run.crashes >= MOST_CRASHES;
+        String process = run.replica == null ? "The process " : "Replica " + run.replica + " ";
+        String message = process + cause + " during the run"
+                + (givenUp ? ". The fire has crashed " + MOST_CRASHES + " times, and is given up" : "");
+        Failure failure = new Failure(Nanos.toInstant(timeline.wall), "crashed", message);
+        record.endRun(run, AttemptResult.failed(Outcome.CRASHED, failure), timeline.nanos, timeline.wall, out);
+        String fate = wanted ? " It is to be repeated." : " It is abandoned.";
+        out.log(new LogEntry.Warning(
+                timeline.wall,
+                run.due,
+                givenUp,
+                "Task '%s' crashed in the run due at %s. %s.%s"
+                        .formatted(record.name, Nanos.toInstant(run.due), message, givenUp ? "" : fate)));
         run.attempts = 0;
-        run.resumeAt = 0;
-        return new Crash(record.runs.getLast(), isRepeated(run) && !givenUp, givenUp);
+        run.resumeAt = timeline.nanos;
+        run.failure = null;
+        return wanted && !givenUp;
     }
 
-    private boolean isRepeated(OpenRun run) {
-        return timeline.settings().onCrash() == OnCrash.RERUN && run.interruptedBy == null;
+    private void startFire(Effects out) {
+        OpenRun run = new OpenRun(timeline.due(), false);
+        long lateness = Math.max(0, timeline.lateness());
+        timeline.startFire(out);
+        startAttempt(run, lateness, out);
     }
 
-    private AttemptResult crashed(String cause) {
-        return AttemptResult.failed(
-                Outcome.CRASHED, new Failure(Nanos.toInstant(timeline.now().wall()), "crashed", cause));
+    /** The requests that remain go to the back of the queue, so that a long replay starves nobody. */
+    private void startRequested(Effects out) {
+        OpenRun run = new OpenRun(runWanted || replays == null ? timeline.wall : replays.removeFirst(), true);
+        runWanted = false;
+        askedAt = replaysWaiting() > 0 ? timeline.nanos : Nanos.NEVER;
+        timeline.activity = Activity.MANUAL_RUN;
+        record.manualRuns++;
+        startAttempt(run, LogEntry.Started.NO_FIRE, out);
     }
 
-    long manualAskedAt() {
-        return manual == null ? Nanos.NEVER : manual.wakeAt();
-    }
-
-    /** A pause holds the repeat of a crashed run back, which is how an operator stops a fire that kills its process. */
-    private boolean isRepeatHeld(OpenRun run) {
-        return run.attempts == 0 && !run.isInAttempt() && timeline.isHeld();
-    }
-
-    private AttemptStart resume(OpenRun run, @Nullable String replica) {
-        if (isRepeatHeld(run)) {
-            manual().runWanted = false; // The repeat is the run that was asked for.
+    private void resume(OpenRun run, Effects out) {
+        if (isHeldBack()) {
+            // This attempt is the run that was asked for.
+            runWanted = false;
+            askedAt = replaysWaiting() > 0 ? askedAt : Nanos.NEVER;
         }
         record.retries += run.attempts > 0 ? 1 : 0;
-        return startAttempt(run, replica, TaskEvent.Started.NO_FIRE);
+        startAttempt(run, LogEntry.Started.NO_FIRE, out);
     }
 
-    private AttemptStart startAttempt(OpenRun run, @Nullable String replica, long lateness) {
+    private void startAttempt(OpenRun run, long lateness, Effects out) {
         open = run;
-        run.startAttempt(replica, timeline.now());
-        if (run.attempts == 1) {
-            record.started(run, lateness);
+        run.replica = out.driver.replica();
+        run.resumeAt = Nanos.NEVER;
+        if (run.attempts++ == 0) {
+            run.start = timeline.wall;
+            run.startNanos = timeline.nanos;
+            out.log(new LogEntry.Started(timeline.wall, run.due, run.manual, lateness));
         }
-        LastSuccess success = record.lastSuccess;
-        return new AttemptStart(run.due, run.attempts, run.manual, lateness, success == null ? null : success.due());
+        out.start = new AttemptStart(
+                run,
+                run.attempts,
+                lateness,
+                record.lastSuccessfulDue,
+                timeline.settings.retry().isLast(run.attempts));
+        if (out.driver.letsRunsOverlap()) {
+            detach(run);
+        }
     }
 
-    private OpenRun close() {
-        OpenRun run = Objects.requireNonNull(open);
+    private void dropReplays() {
+        replays = null;
+        askedAt = runWanted ? askedAt : Nanos.NEVER;
+    }
+
+    private void close() {
         timeline.finishRun();
         open = null;
-        return run;
     }
 }

@@ -2,58 +2,46 @@ package dev.punctual.internal.rules;
 
 import dev.punctual.internal.rules.LineFormat.Reader;
 import dev.punctual.internal.rules.LineFormat.Writer;
+import dev.punctual.internal.rules.Schedule.CronParser;
 import dev.punctual.internal.rules.TaskSettings.Dst;
-import dev.punctual.internal.rules.TaskSettings.Misfire;
-import dev.punctual.internal.rules.TaskSettings.OnCrash;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
-import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import dev.punctual.internal.rules.TaskSnapshot.Pause;
 import dev.punctual.internal.rules.Timeline.Activity;
+import dev.punctual.internal.rules.Timeline.Era;
 import dev.punctual.internal.time.Nanos;
 import java.nio.charset.StandardCharsets;
-import java.time.Instant;
+import java.time.Duration;
 import java.time.ZoneId;
-import java.util.EnumMap;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
-import java.util.function.Consumer;
 import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a {@link TaskState} into text and back, for a cluster's row and the state directory alike.
+ * Turns a {@link TaskState} into text and back, for a cluster's row and the state directory alike. Times count from the
+ * state's own, and a line that would say nothing is left out.
  *
- * <p>This is format 1. Stored text outlives releases, and two releases share it during a deploy, so a change to these
- * lines, the spelling of a constant included, needs a new format number. New data goes into {@link StateAdditions}.
+ * <p>Stored text outlives releases, so a change to these lines, the spelling of a constant included, needs a new format
+ * number and a migration.
  */
 public final class StateCodec {
 
-    public static final int FORMAT = 1;
+    public static final int FORMAT = 2;
 
-    private static final List<MissReason> REASONS =
-            List.of(MissReason.STARVED, MissReason.OVERRUN, MissReason.STALLED, MissReason.DOWNTIME);
-
-    /** Gives a cron expression its fires. It is called at each read, so it should remember its answers. */
-    @FunctionalInterface
-    public interface CronParser {
-        Schedule.Cron parse(String expression, ZoneId zone, Dst dst);
-    }
+    private static final Map<String, @Nullable Object> AGREED_BY_DEFAULT = TaskSettings.DEFAULTS.agreed();
 
     /**
      * What the process that opens a state brings to it.
      *
-     * @param schedule its own, which stands in for a stored trigger that was built in code
-     * @param settings its own, for all that a {@link Declaration} leaves out
+     * @param own for the settings that are not stored, and a trigger that was built in code
      * @param clocks gives the moment at which the wall clock read the stored time
      */
-    public record Opener(
-            String name,
-            Schedule schedule,
-            TaskSettings settings,
-            long seed,
-            LongFunction<Moment> clocks,
-            Consumer<TaskEvent> events) {}
+    public record Opener(String name, Declaration own, long seed, LongFunction<Moment> clocks) {}
 
     /** The text is in a format of a later release. */
     public static final class NewerFormatException extends IllegalArgumentException {
@@ -72,60 +60,35 @@ public final class StateCodec {
         }
     }
 
+    /** The agreed settings as text, and the settings that this process makes of that text. */
+    private record Agreement(TaskSettings own, String text, TaskSettings inForce) {}
+
     private final CronParser crons;
+
+    /** Nearly every state has the settings of the one before. Any thread may replace it. */
+    private volatile Agreement latest = new Agreement(TaskSettings.DEFAULTS, "", TaskSettings.DEFAULTS);
 
     public StateCodec(CronParser crons) {
         this.crons = crons;
     }
 
     /** Returns a number that is equal on all replicas that declare this task alike. */
-    public static long digest(String task, Declaration declaration) {
-        Writer out = new Writer().line("task", task);
-        write(declaration, out);
-        return UUID.nameUUIDFromBytes(out.toString().getBytes(StandardCharsets.UTF_8))
-                .getLeastSignificantBits();
+    public long digest(String task, Declaration declaration) {
+        String text = write(declaration, new Writer(0).line("task").add(task)).toString();
+        return UUID.nameUUIDFromBytes(text.getBytes(StandardCharsets.UTF_8)).getLeastSignificantBits();
     }
 
-    public static String write(TaskState task) {
-        return write(task, "");
-    }
-
-    /** Writes a state that was read from the given text, so that as much of that text's end as can stays the same. */
-    public static String write(TaskState task, String previous) {
-        TaskRecord record = task.record;
+    public String write(TaskState task) {
         Moment now = task.now();
-        Writer out = new Writer().line("format", FORMAT);
-        write(task.declaration(), out);
+        Writer out = new Writer(now.wall()).line("state").number(FORMAT).number(now.wall());
+        write(task.declared, out);
+        TaskRecord record = task.record;
         if (record.rescheduled != null) {
             write(record.rescheduled, out.line("rescheduled"));
         }
-        out.line("state", record.pause != null, task.runs.isRunWanted(), now.wall());
-        TimelinePosition position = task.timeline.position();
-        out.line(
-                "course",
-                position.next(),
-                position.oldestWaiting(),
-                position.waiting(),
-                position.activity(),
-                position.held());
-        if (position.onlyFire() != Nanos.NEVER) {
-            out.addition("only-fire", position.onlyFire());
-        }
-        Fires fires = record.fires();
-        out.line("missed");
-        REASONS.forEach(reason -> out.add(fires.missed(reason)));
-        out.line(
-                "fires", fires.due(), fires.started(), fires.skipped(), position.waiting(), fires.missedIsLowerBound());
-        OpenRun run = task.runs.open;
-        if (run != null) {
-            write(run, now, out.line("open"));
-        }
-        writePast(record, now, previous, out);
-        StateAdditions.write(task, out.line("misses", record.misses.startedAtLatest));
-        for (Miss miss : record.misses.stretches) {
-            out.line("miss", miss.first(), miss.last(), miss.count(), miss.reason())
-                    .add(miss.blockedBy().toArray());
-        }
+        writeTimeline(task.timeline, out);
+        writeCounts(record, now, out);
+        writeRuns(task, now, out);
         return out.toString();
     }
 
@@ -136,150 +99,297 @@ public final class StateCodec {
      */
     public TaskState read(String text, Opener opener) {
         Reader in = new Reader(text);
-        int format = in.one("format", Reader::smallNumber);
+        int format = in.line("state").smallNumber();
         if (format != FORMAT) {
-            throw new NewerFormatException(format);
+            throw format > FORMAT
+                    ? new NewerFormatException(format)
+                    : new IllegalArgumentException("No state has the format " + format);
         }
-        Declaration declaration = readDeclaration(in, opener.schedule());
-        Schedule rescheduled =
-                in.optional("rescheduled", line -> readSchedule(line, declaration.dst(), opener.schedule()));
-        boolean paused = in.line("state").flag();
-        boolean runWanted = in.flag();
-        Moment now = opener.clocks().apply(in.number());
-
-        TaskRecord record = new TaskRecord(opener.name(), opener.events(), now);
-        record.rescheduled = rescheduled;
-        record.pause = paused ? new Pause(null, null, null, null) : null;
+        in.base = in.number();
+        Moment now = opener.clocks().apply(in.base);
+        Declaration own = opener.own();
+        Schedule schedule = readSchedule(in.line("schedule"), own.schedule());
+        TaskSettings settings = settingsOf(in.enters("settings") ? in.text() : "", own.settings());
+        TaskRecord record = new TaskRecord(opener.name(), now);
+        record.rescheduled = in.enters("rescheduled") ? readSchedule(in, own.schedule()) : null;
         TaskState task =
-                new TaskState(record, declaration.schedule(), declaration.over(opener.settings()), opener.seed(), now);
-        if (runWanted) {
-            task.runs.manual().runWanted = true;
-        }
-        task.timeline.restore(in.one("course", StateCodec::readPosition));
-        record.ledger.restore(readFires(in));
-        task.runs.open = in.optional("open", line -> readOpenRun(line, now));
-        readPast(in, record, now);
-        record.misses.startedAtLatest = in.one("misses", Reader::number);
-        StateAdditions.read(in, task);
-        record.misses.stretches = List.copyOf(in.any("miss", StateCodec::readMiss));
+                new TaskState(record, new Declaration(schedule, own.initialDelay(), settings), opener.seed(), now);
+        readTimeline(in, task.timeline, own.schedule());
+        readCounts(in, record, now);
+        readRuns(in, task, now);
         in.end();
-        task.review();
+        if (!record.fires().addsUp() || (record.waiting != task.timeline.waiting && !record.isShared)) {
+            throw new IllegalArgumentException("Its counts do not add up");
+        }
+        task.reopened();
         return task;
     }
 
-    static void write(OpenRun run, Moment now, Writer out) {
-        out.add(run.due, run.start, run.attempts, run.manual, run.replica, now.wallAt(run.resumeAt));
+    /** Returns a schedule as one line, for {@link #readSchedule(String)}. */
+    public static String write(Schedule schedule) {
+        return write(schedule, new Writer(0).line("schedule")).toString();
     }
 
-    static OpenRun readOpenRun(Reader in, Moment now) {
-        Instant due = in.instant();
-        long start = in.number();
-        int attempts = in.smallNumber();
-        OpenRun run = new OpenRun(due, in.flag());
-        run.start = start;
-        run.startNanos = now.nanosAt(start);
-        run.attempts = attempts;
-        run.replica = in.orNone(Reader::text);
-        run.resumeAt = now.nanosAt(in.number());
-        return run;
+    public Schedule readSchedule(String line) {
+        return readSchedule(new Reader(line).line("schedule"), Schedule.NONE);
     }
 
-    private static void write(Declaration declared, Writer out) {
-        write(declared.schedule(), out.line("declared", declared.dst()));
-        out.line("settings", declared.enabled(), declared.misfire(), declared.grace(), declared.catchUpLimit())
-                .add(declared.jitter(), declared.onCrash());
+    private Writer write(Declaration declared, Writer out) {
+        write(declared.schedule(), out.line("schedule"));
+        String settings = textOf(declared.settings());
+        return settings.isEmpty() ? out : out.line("settings").add(settings);
     }
 
-    private Declaration readDeclaration(Reader in, Schedule own) {
-        Dst dst = in.line("declared").constant(Dst.class);
-        return new Declaration(
-                readSchedule(in, dst, own),
-                in.line("settings").flag(),
-                in.orNone(field -> field.constant(Misfire.class)),
-                in.duration(),
-                in.orNone(Reader::smallNumber),
-                in.orNone(Reader::duration),
-                dst,
-                in.constant(OnCrash.class));
-    }
-
-    private static void write(Schedule schedule, Writer out) {
-        if (schedule instanceof Schedule.Cron cron && cron.zone() != null) {
-            out.add("cron", cron.expression(), cron.zone().getId());
-        } else if (schedule instanceof Schedule.Cron || schedule instanceof Schedule.Custom) {
-            out.add("trigger", schedule.toString()); // Never in a cluster's row.
-        } else if (schedule instanceof Schedule.FixedRate || schedule instanceof Schedule.FixedDelay) {
-            out.add(schedule instanceof Schedule.FixedRate ? "fixed-rate" : "fixed-delay", schedule.interval());
-        } else if (schedule instanceof Schedule.Once once && once.at() != null) {
-            out.add("once-at", once.at());
-        } else {
-            out.add(schedule instanceof Schedule.Once ? "once" : "none");
+    @SuppressWarnings("ReferenceEquality")
+    private String textOf(TaskSettings settings) {
+        Agreement known = latest;
+        if (known.inForce() != settings) {
+            Writer out = new Writer(0);
+            settings.agreed().forEach((name, value) -> {
+                if (!Objects.equals(value, AGREED_BY_DEFAULT.get(name))) {
+                    out.add(name).add(value);
+                }
+            });
+            known = new Agreement(settings, out.toString().strip(), settings);
+            latest = known;
         }
+        return known.text();
     }
 
-    private Schedule readSchedule(Reader in, Dst dst, Schedule own) {
+    @SuppressWarnings("ReferenceEquality")
+    private TaskSettings settingsOf(String text, TaskSettings own) {
+        Agreement known = latest;
+        if (known.own() != own || !known.text().equals(text)) {
+            Map<String, @Nullable Object> stored = new LinkedHashMap<>(AGREED_BY_DEFAULT);
+            Reader in = new Reader(("settings " + text).strip()).line("settings");
+            while (in.hasField()) {
+                String name = in.text();
+                stored.put(
+                        name,
+                        readSetting(
+                                in,
+                                TaskSettings.AGREED.stream()
+                                        .filter(component -> component.getName().equals(name))
+                                        .findFirst()
+                                        .orElseThrow(() -> new IllegalArgumentException("There is no setting " + name))
+                                        .getType()));
+            }
+            known = new Agreement(own, text, own.agreeingTo(stored));
+            latest = known;
+        }
+        return known.inForce();
+    }
+
+    private static Object readSetting(Reader in, Class<?> type) {
+        if (type.isEnum()) {
+            return in.constant(type);
+        } else if (type == boolean.class) {
+            return Boolean.parseBoolean(in.text());
+        }
+        return type == Duration.class ? in.duration() : in.smallNumber();
+    }
+
+    private static Writer write(Schedule schedule, Writer out) {
+        Recurrence recurrence = schedule.recurrence;
+        if (!schedule.isStorable()) {
+            return out.add("trigger").add(schedule.toString());
+        } else if (recurrence instanceof Recurrence.Cron cron) {
+            return out.add("cron").add(cron.expression()).add(cron.zone()).add(cron.dst());
+        } else if (recurrence instanceof Recurrence.Once once) {
+            return once.at() == null ? out.add("once") : out.add("once-at").number(Nanos.sinceEpoch(once.at()));
+        } else if (recurrence instanceof Recurrence.None) {
+            return out.add("none");
+        }
+        return out.add(schedule.namesFires() ? "fixed-rate" : "fixed-delay").number(schedule.interval());
+    }
+
+    private Schedule readSchedule(Reader in, Schedule own) {
         String kind = in.text();
         return switch (kind) {
-            case "cron" -> crons.parse(in.text(), ZoneId.of(in.text()), dst);
-            case "fixed-rate" -> new Schedule.FixedRate(in.duration());
-            case "fixed-delay" -> new Schedule.FixedDelay(in.duration());
-            case "trigger" -> in.text().equals(own.toString()) ? own : new Schedule.None();
-            case "once" -> new Schedule.Once();
-            case "once-at" -> new Schedule.Once(in.instant());
-            case "none" -> new Schedule.None();
+            case "cron" -> crons.parse(in.text(), ZoneId.of(in.text()), in.constant(Dst.class));
+            case "fixed-rate" -> Schedule.fixedRate(in.duration());
+            case "fixed-delay" -> Schedule.fixedDelay(in.duration());
+            case "trigger" -> in.text().equals(own.toString()) ? own : Schedule.NONE;
+            case "once" -> Schedule.ONCE;
+            case "once-at" -> Schedule.onceAt(Nanos.toInstant(in.number()));
+            case "none" -> Schedule.NONE;
             default -> throw new IllegalArgumentException("No schedule is of the kind " + kind);
         };
     }
 
-    private static TimelinePosition readPosition(Reader in) {
-        long onlyFire = Objects.requireNonNullElse(in.addition("only-fire", Reader::number), Nanos.NEVER);
-        return new TimelinePosition(
-                in.number(), in.number(), in.number(), in.constant(Activity.class), in.flag(), onlyFire);
-    }
-
-    private static Fires readFires(Reader in) {
-        Map<MissReason, Long> missed = new EnumMap<>(MissReason.class);
-        in.line("missed");
-        REASONS.forEach(reason -> missed.put(reason, in.number()));
-        Fires fires = new Fires(in.line("fires").number(), in.number(), missed, in.number(), in.number(), in.flag());
-        // Of a name with several tasks one is stored, and the fires that waited for the others count as skipped.
-        long skipped = fires.due() - fires.started() - fires.missed() - fires.waiting();
-        return new Fires(fires.due(), fires.started(), missed, skipped, fires.waiting(), fires.missedIsLowerBound());
-    }
-
-    private static void writePast(TaskRecord record, Moment now, String previous, Writer out) {
-        out.line(
-                "past",
-                record.manualRuns,
-                record.retries,
-                now.wallAt(record.silence.lastSuccess),
-                record.silence.at(now.nanos()));
-        if (record.attachment != null) {
-            out.addition("attachment", record.attachment);
+    private static void writeTimeline(Timeline timeline, Writer out) {
+        out.line("next").time(timeline.next).time(timeline.since);
+        Era earlier = timeline.earlier;
+        if (earlier != null) {
+            write(
+                    earlier.schedule(),
+                    out.line("earlier")
+                            .time(earlier.since())
+                            .time(earlier.until())
+                            .time(earlier.anyFire()));
         }
-        String runs = StoredRuns.write(record.runs, Nanos.toInstant(now.wall()), previous, out);
-        Failure error = record.lastError;
-        if (error != null) {
-            out.line("error", error.time(), error.type(), error.message());
+        if (timeline.waiting > 0) {
+            out.line("waiting").number(timeline.waiting).time(timeline.oldest);
+            Objects.requireNonNullElse(timeline.carried, List.<Long>of()).forEach(out::time);
         }
-        if (!runs.isEmpty()) {
-            out.line(runs);
+        if (timeline.onlyFire != Nanos.NEVER && timeline.schedule.repeats()) {
+            out.line("only-fire").time(timeline.onlyFire);
+        }
+        if (timeline.held) {
+            out.line("held");
         }
     }
 
-    private static void readPast(Reader in, TaskRecord record, Moment now) {
-        record.manualRuns = in.line("past").number();
-        record.retries = in.number();
-        record.silence.lastSuccess = now.nanosAt(in.number());
-        record.silence.counted = in.number();
-        record.attachment = in.addition("attachment", Reader::text);
-        List<Reader> additions = in.additions();
-        record.lastError =
-                in.optional("error", line -> new Failure(line.instant(), line.text(), line.orNone(Reader::text)));
-        record.runs.addAll(StoredRuns.read(in, additions));
+    private void readTimeline(Reader in, Timeline timeline, Schedule own) {
+        timeline.begun = true;
+        timeline.next = in.line("next").time();
+        timeline.since = in.timeOr(Long.MIN_VALUE);
+        if (in.enters("earlier")) {
+            long since = in.timeOr(Long.MIN_VALUE);
+            long until = in.time();
+            long anyFire = in.time();
+            timeline.earlier = new Era(readSchedule(in, own), since, until, anyFire);
+        }
+        if (in.enters("waiting")) {
+            timeline.waiting = in.number();
+            timeline.oldest = in.time();
+            timeline.carried = in.hasField() ? remainingTimes(in) : null;
+        }
+        long onlyFire = in.enters("only-fire") ? in.time() : Nanos.NEVER;
+        timeline.onlyFire = timeline.schedule.repeats() ? onlyFire : timeline.first();
+        timeline.named = timeline.first();
+        timeline.held = in.enters("held");
     }
 
-    private static Miss readMiss(Reader in) {
-        return new Miss(in.instant(), in.instant(), in.number(), in.constant(MissReason.class), in.remainingTexts());
+    private static void writeCounts(TaskRecord record, Moment now, Writer out) {
+        out.line("fires")
+                .counts(record.due, record.started, record.skipped, record.waiting, record.missedIsLowerBound ? 1 : 0);
+        if (record.missed != null) {
+            out.line("missed").counts(record.missed);
+        }
+        if (record.stretch != null) {
+            LogCodec.write(record.stretch, out.line("stretch"));
+        }
+        if (record.manualRuns + record.retries + record.lockedOut > 0) {
+            out.line("apart").counts(record.manualRuns, record.retries, record.lockedOut);
+        }
+        if (record.lastSuccessfulDue != Long.MIN_VALUE) {
+            out.line("success").time(record.lastSuccessfulDue).time(record.lastSuccessfulEnd);
+        }
+        if (record.lastRunFailed) {
+            out.line("failing");
+        }
+        out.line("silence")
+                .counts(
+                        now.nanos() - record.silentSince,
+                        record.silenceAt(now.nanos()),
+                        record.silenceAtLastRun,
+                        record.silenceWasAnnounced ? 1 : 0,
+                        Math.max(0, Nanos.minus(record.silenceCountedUntil, now.nanos())));
+        Pause pause = record.pause;
+        if (pause != null) {
+            out.line("pause")
+                    .add(pause.by())
+                    .add(pause.at())
+                    .add(pause.reason())
+                    .add(pause.until());
+        }
+        if (record.isShared) {
+            out.line("shared");
+        }
+    }
+
+    private static void readCounts(Reader in, TaskRecord record, Moment now) {
+        record.due = in.line("fires").count();
+        record.started = in.count();
+        record.skipped = in.count();
+        record.waiting = in.count();
+        record.missedIsLowerBound = in.count() != 0;
+        if (in.enters("missed")) {
+            for (MissReason reason : MissReason.values()) {
+                record.countMissed(reason, in.count());
+            }
+        }
+        record.stretch = in.enters("stretch") ? LogCodec.readStretch(in) : null;
+        if (in.enters("apart")) {
+            record.manualRuns = in.count();
+            record.retries = in.count();
+            record.lockedOut = in.count();
+        }
+        if (in.enters("success")) {
+            record.lastSuccessfulDue = in.time();
+            record.lastSuccessfulEnd = in.time();
+        }
+        record.lastRunFailed = in.enters("failing");
+        record.silentSince = now.nanos() - in.line("silence").count();
+        record.silence = in.count();
+        record.silenceAtLastRun = in.count();
+        record.silenceWasAnnounced = in.count() != 0;
+        record.silenceCountedUntil = Nanos.plus(now.nanos(), in.count());
+        if (in.enters("pause")) {
+            record.pause = new Pause(
+                    in.orNone(Reader::text),
+                    in.orNone(Reader::instant),
+                    in.orNone(Reader::text),
+                    in.orNone(Reader::instant));
+        }
+        record.isShared = in.enters("shared");
+    }
+
+    private static void writeRuns(TaskState task, Moment now, Writer out) {
+        Runs runs = task.runs;
+        if (runs.open != null) {
+            write(runs.open, now, out.line("open").add(task.timeline.activity));
+        }
+        task.record.detached.forEach(run -> write(run, now, out.line("detached")));
+        if (runs.askedAt != Nanos.NEVER) {
+            out.line("asked").time(now.wallAt(runs.askedAt)).flag(runs.runWanted);
+            Objects.requireNonNullElse(runs.replays, List.<Long>of()).forEach(out::time);
+        }
+    }
+
+    private static void readRuns(Reader in, TaskState task, Moment now) {
+        if (in.enters("open")) {
+            task.timeline.activity = in.constant(Activity.class);
+            task.runs.open = readRun(in, now);
+        }
+        while (in.enters("detached")) {
+            task.record.detach(readRun(in, now));
+        }
+        if (in.enters("asked")) {
+            task.runs.askedAt = now.nanosAt(in.time());
+            task.runs.runWanted = in.flag();
+            task.runs.replays = in.hasField() ? remainingTimes(in) : null;
+        }
+    }
+
+    private static void write(OpenRun run, Moment now, Writer out) {
+        out.time(run.due).flag(run.manual).time(run.start).number(run.attempts).add(run.replica);
+        out.time(now.wallAt(run.resumeAt)).number(run.crashes).add(run.interruptedBy);
+        Failure failure = run.failure;
+        if (failure != null) {
+            LogCodec.write(new Failure(failure.time(), failure.type(), failure.message()), out);
+        }
+    }
+
+    private static OpenRun readRun(Reader in, Moment now) {
+        OpenRun run = new OpenRun(in.time(), in.flag());
+        run.start = in.time();
+        run.startNanos = now.nanosAt(run.start);
+        run.attempts = in.smallNumber();
+        run.replica = in.orNone(Reader::text);
+        run.resumeAt = now.nanosAt(in.time());
+        run.crashes = in.smallNumber();
+        run.interruptedBy = in.orNone(Reader::text);
+        run.failure = in.hasField() ? LogCodec.readFailure(in) : null;
+        return run;
+    }
+
+    private static Deque<Long> remainingTimes(Reader in) {
+        Deque<Long> times = new ArrayDeque<>();
+        while (in.hasField()) {
+            times.add(in.time());
+        }
+        return times;
     }
 }

@@ -1,67 +1,70 @@
 package dev.punctual.internal.rules;
 
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
-import dev.punctual.internal.rules.TaskSnapshot.Miss;
-import dev.punctual.internal.rules.TaskSnapshot.RecordedAction;
-import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
-/** What a step of a {@link TaskState} did, for the history and for listeners. */
+/** What a driver tells a {@link TaskState}. Any event may come at any time; one that does not apply changes nothing. */
 public sealed interface TaskEvent {
 
-    /** Returns when it happened, in nanoseconds since the epoch. */
-    long time();
-
-    /**
-     * A run has started. A retry is no new run.
-     *
-     * @param lateness in nanoseconds, or {@link #NO_FIRE}
-     */
-    record Started(long time, Instant due, boolean manual, long lateness) implements TaskEvent {
-
-        /** The lateness of a run that the ledger does not count: a manual one, or the repeat of a crashed one. */
-        public static final long NO_FIRE = -1;
+    /** The events that carry nothing. */
+    enum Signal implements TaskEvent {
+        /** Nothing but that. Every other event says it too. */
+        TIME_PASSED,
+        /** The application is ready for the task. */
+        BEGUN,
+        /** A thread is there to start whatever is due. */
+        THREAD_FREE,
+        /** The scheduler that is watched has called the task. */
+        FIRED_ELSEWHERE,
+        /** The attempt that was to start was not made. */
+        NOT_STARTED,
+        /** The task was cancelled, or its scheduler has shut down. */
+        CANCELLED,
+        /** Another task has taken the place of this one, which has ended. */
+        REPLACED
     }
 
-    /**
-     * A run has ended, its retries included. One that was locked out has no such event.
-     *
-     * @param failure null for a success
-     */
-    record Ended(long time, TaskSnapshot.Run run, @Nullable Failure failure) implements TaskEvent {}
+    /** The call of the work has returned, and the work goes on elsewhere. */
+    record ReturnedEarly(OpenRun run) implements TaskEvent {}
+
+    /** An attempt has ended, perhaps because a shutdown cut it off. */
+    record AttemptEnded(OpenRun run, AttemptResult result, boolean cutOff) implements TaskEvent {}
+
+    /** The process that was making an attempt, if one was, has lost its claim on it. */
+    record ClaimLost() implements TaskEvent {}
+
+    /** A custom trigger has named the next fire, or with null said that there is none. */
+    record TriggerAnswered(@Nullable Instant next) implements TaskEvent {}
+
+    /** A fault outside the work, such as a trigger that threw, ends the task. */
+    record Faulted(Failure fault) implements TaskEvent {}
 
     /**
-     * Fires were left out on purpose. Those of a pause are counted only when the task is next looked at.
+     * An operator or a program asks for something.
      *
-     * @param first when the earliest was left out, in nanoseconds since the epoch
-     * @param last when the latest was
+     * @param isFirst whether this is the first of the name's tasks to hear of it, which decides for all
+     * @param restarted for the reset of a custom trigger, its schedule from now on
      */
-    record Skipped(long time, long count, long first, long last) implements TaskEvent {
+    record Asked(
+            TaskAction action, boolean isFirst, @Nullable Schedule restarted) implements TaskEvent {
 
-        public Skipped(long time, long count) {
-            this(time, count, time, time);
+        public Asked(TaskAction action) {
+            this(action, true, null);
         }
     }
 
+    /** The task is declared anew, by a deploy, a refresh or a put. */
+    record Declared(Declaration declaration) implements TaskEvent {}
+
     /**
-     * Fires were lost.
+     * A new process has opened the state. Time counts as downtime until {@link Signal#BEGUN}.
      *
-     * @param stretch the stretch that they belong to, as it now stands; it is new if it holds no others
+     * @param isKey whether the task lasts until it is removed, where others are scheduled again at each start
+     * @param wasLeftOut whether the application has run without the task meanwhile
      */
-    record Missed(long time, MissedFires fires, Miss stretch) implements TaskEvent {
+    record Restarted(Declaration declaration, boolean isKey, boolean wasLeftOut) implements TaskEvent {}
 
-        public boolean beginsStretch() {
-            return fires.count() == stretch.count();
-        }
-    }
-
-    /** The task has passed its {@code max-silence}. It is said once, until the next success. */
-    record Silent(long time, Duration silence) implements TaskEvent {}
-
-    /** The first success after a failed run or after {@link Silent}. It follows that run's {@link Ended}. */
-    record Recovered(long time, TaskSnapshot.Run run) implements TaskEvent {}
-
-    /** An action was applied. */
-    record Steered(long time, RecordedAction action) implements TaskEvent {}
+    /** Jitter is to be drawn from another seed. */
+    record Reseeded(long seed) implements TaskEvent {}
 }

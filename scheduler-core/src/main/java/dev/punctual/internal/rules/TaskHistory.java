@@ -80,24 +80,23 @@ public final class TaskHistory {
     }
 
     /** Counts an event. Kinds that a history does not show are ignored. */
-    public void add(TaskEvent event) {
-        if (event instanceof TaskEvent.Started started) {
-            if (started.lateness() != TaskEvent.Started.NO_FIRE) {
+    public void add(LogEntry event) {
+        if (event instanceof LogEntry.Started started) {
+            if (started.isFire()) {
                 bucketAt(started.time()).start(started.lateness());
             }
-        } else if (event instanceof TaskEvent.Ended ended) {
-            bucketAt(ended.time())
-                    .end(Nanos.of(ended.run().duration()), ended.run().outcome() != Outcome.SUCCESS);
-        } else if (event instanceof TaskEvent.Skipped skipped) {
+        } else if (event instanceof LogEntry.Ended ended) {
+            bucketAt(ended.time()).end(ended.duration(), ended.outcome() != Outcome.SUCCESS);
+        } else if (event instanceof LogEntry.Skipped skipped) {
             addFires(skipped.first(), skipped.last(), skipped.count(), skipped.time(), HistoryCounts::skip);
-        } else if (event instanceof TaskEvent.Missed missed) {
-            MissedFires lost = missed.fires();
+        } else if (event instanceof LogEntry.Missed missed) {
+            MissReason reason = missed.stretch().reason();
             addFires(
-                    lost.first(),
-                    lost.last(),
-                    lost.count(),
+                    missed.first(),
+                    missed.last(),
+                    missed.count(),
                     missed.time(),
-                    (bucket, count) -> bucket.miss(lost.reason(), count));
+                    (bucket, count) -> bucket.miss(reason, count));
             addStretch(missed.stretch(), missed.time());
         }
     }

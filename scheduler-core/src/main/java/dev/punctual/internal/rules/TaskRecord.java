@@ -1,54 +1,61 @@
 package dev.punctual.internal.rules;
 
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
-import dev.punctual.internal.rules.TaskSnapshot.LastSuccess;
+import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Pause;
-import dev.punctual.internal.rules.TaskSnapshot.RecordedAction;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that is kept under a name: the ledger, recent runs and misses, and what an operator has set. A name can have
- * several tasks at once (prototype beans), or lose its task and get another (refresh scope), and their states share
- * this. Each method changes the record before it tells of the change. Not thread-safe.
+ * The part of a task's state that belongs to its name: the ledger, the silence, and what an operator has set. A name
+ * can have several tasks at once (prototype beans), or lose its task and get another (refresh scope), and their states
+ * share this. The past is not here, but in a {@link TaskLog}. Not thread-safe.
  */
 public final class TaskRecord {
-
-    static final int RUNS_KEPT = 20;
-    private static final int ACTIONS_KEPT = 20;
 
     /** Work that an executor discards never reports its end, so the oldest runs past this many are lost from view. */
     private static final int DETACHED_KEPT = 1_000;
 
     final String name;
-    final Ledger ledger = new Ledger();
-    final RecentMisses misses = new RecentMisses();
-    final SilenceTimer silence;
-    final Deque<TaskSnapshot.Run> runs = new ArrayDeque<>(0);
 
-    /** The runs that no timeline waits for, oldest first. */
-    Set<OpenRun> detached = Set.of();
+    // The ledger. A fire is due once its schedule has named it, and is then in exactly one of the other counts.
+    long due;
+    long started;
+    long skipped;
+    long waiting;
+    long @Nullable [] missed;
+    boolean missedIsLowerBound;
 
-    List<RecordedAction> actions = List.of();
+    // Counted apart from fires.
     long manualRuns;
     long retries;
     long lockedOut;
 
-    @Nullable
-    Failure lastError;
+    /** The latest fire that has succeeded, and the end of the latest successful run. */
+    long lastSuccessfulDue = Long.MIN_VALUE;
 
+    long lastSuccessfulEnd;
+    boolean lastRunFailed;
+
+    /** The monotonic time of the last success, or of the registration. */
+    long silentSince;
+
+    /** The silence up to {@link #silenceCountedUntil}, which lies ahead while a calendar skips the fires. */
+    long silence;
+
+    long silenceCountedUntil;
+    long silenceAtLastRun;
+    boolean silenceWasAnnounced;
+
+    /** The losses for one reason since the last start. */
     @Nullable
-    LastSuccess lastSuccess;
+    Miss stretch;
 
     @Nullable
     Pause pause;
@@ -56,49 +63,38 @@ public final class TaskRecord {
     @Nullable
     Schedule rescheduled;
 
-    /** Text of the driver's own, which is stored with the state. */
-    public @Nullable String attachment;
+    /** The runs that no timeline waits for, oldest first. */
+    Set<OpenRun> detached = Set.of();
 
     /** Whether the name has had several tasks at once. The timeline of only one is stored. */
-    public boolean isShared;
+    boolean isShared;
 
-    // Of the state that is taking a step.
-    Moment now;
-    Contention contention = Contention.UNKNOWN;
-    boolean onCron;
+    private int tasksOwingSuccess;
 
-    private final Consumer<TaskEvent> events;
-    private long cronMissed;
-
-    /** Makes an empty record. The events come in the middle of a step, so their consumer must not take another. */
-    public TaskRecord(String name, Consumer<TaskEvent> events, Moment now) {
+    public TaskRecord(String name, Moment now) {
         this.name = name;
-        this.events = events;
-        this.now = now;
-        this.silence = new SilenceTimer(now.nanos());
+        this.silentSince = now.nanos();
+        this.silenceCountedUntil = now.nanos();
     }
 
-    public Fires fires() {
-        return ledger.read();
+    public long due() {
+        return due;
     }
 
-    /** Returns the fires missed under a cron since this object was made. */
-    public long cronMissed() {
-        return cronMissed;
+    public FireCounts fires() {
+        long[] lost = missed;
+        return new FireCounts(
+                due,
+                started,
+                lost == null ? FireCounts.NONE.missedByReason() : MissReason.each(reason -> lost[reason.ordinal()]),
+                skipped,
+                waiting,
+                missedIsLowerBound);
     }
 
     /** Returns the time since the last success or the registration, paused time included. */
     public Duration sinceSuccess(long nanos) {
-        return Duration.ofNanos(Math.max(0, nanos - silence.lastSuccess));
-    }
-
-    public List<TaskSnapshot.Run> recentRuns() {
-        return List.copyOf(runs);
-    }
-
-    /** Says that fires may have been lost that nobody could count. */
-    public void markMissedAsLowerBound() {
-        ledger.markLowerBound();
+        return Duration.ofNanos(Math.max(0, nanos - silentSince));
     }
 
     public boolean isPaused() {
@@ -109,23 +105,30 @@ public final class TaskRecord {
         return rescheduled != null;
     }
 
-    /** Counts a fire that has no {@link TaskState} as due and started. End its run with {@link #endDetached}. */
-    public OpenRun startDetached(Instant due, long lateness, Moment moment) {
-        now = moment;
-        OpenRun run = new OpenRun(due, false);
-        run.startAttempt(null, now);
-        detach(run);
-        ledger.arrive(1);
-        ledger.start();
-        started(run, lateness);
-        return run;
+    /** Says that the name has several tasks at once. */
+    public void markShared() {
+        isShared = true;
     }
 
-    /** Ends a run that no timeline waits for. It has no retry. */
-    public void endDetached(OpenRun run, AttemptResult result, Moment moment) {
-        now = moment;
-        detached.remove(run);
-        ended(run, run.resultOf(result, now));
+    /** Counts a fire that has no {@link TaskState} as due and started. End its run with {@link #endLoneRun}. */
+    public Effects startLoneRun(long dueAt, long lateness, Moment now) {
+        Effects out = new Effects(Driver.NONE);
+        OpenRun run = new OpenRun(dueAt, false);
+        run.attempts = 1;
+        run.start = now.wall();
+        run.startNanos = now.nanos();
+        out.start = new AttemptStart(run, 1, lateness, Long.MIN_VALUE, true);
+        out.log(new LogEntry.Started(now.wall(), dueAt, false, lateness));
+        detach(run);
+        due++;
+        started++;
+        return out;
+    }
+
+    public Effects endLoneRun(OpenRun run, AttemptResult result, Moment now) {
+        Effects out = new Effects(Driver.NONE);
+        endRun(run, result, now.nanos(), now.wall(), out);
+        return out;
     }
 
     void detach(OpenRun run) {
@@ -135,85 +138,112 @@ public final class TaskRecord {
             detached.remove(detached.iterator().next());
         }
         detached.add(run);
-    }
-
-    void started(OpenRun run, long lateness) {
-        events.accept(new TaskEvent.Started(now.wall(), run.due, run.manual, lateness));
+        run.isDetached = true;
     }
 
     /** Records the end of a run. One whose retry was locked out ends with the failure of the attempt before. */
-    void ended(OpenRun open, AttemptResult result) {
-        if (!result.lockedOut()) {
-            lastError = result.failure() != null ? result.failure() : lastError;
-            ended(open, result.outcome());
-            return;
+    void endRun(OpenRun run, AttemptResult result, long nanos, long wall, Effects out) {
+        if (run.isDetached) {
+            run.isDetached = false;
+            detached.remove(run);
         }
-        lockedOut++;
-        if (open.attempts > 1) {
-            ended(open, Outcome.FAILURE);
-        } else {
-            silence.lockedOut(now.nanos());
-        }
-    }
-
-    void ended(OpenRun open, Outcome outcome) {
-        TaskSnapshot.Run run = open.ended(outcome, now);
-        boolean succeeded = outcome == Outcome.SUCCESS;
-        boolean recovered = succeeded
-                && (silence.announced || (!runs.isEmpty() && runs.getLast().outcome() != Outcome.SUCCESS));
-        silence.runEnded(succeeded, now.nanos());
-        if (runs.size() == RUNS_KEPT) {
-            runs.removeFirst();
-        }
-        runs.addLast(run);
-        if (succeeded) {
-            lastSuccess = after(lastSuccess, run);
-        }
-        events.accept(new TaskEvent.Ended(now.wall(), run, succeeded ? null : lastError));
-        if (recovered) {
-            events.accept(new TaskEvent.Recovered(now.wall(), run));
-        }
-    }
-
-    void skipped(long count) {
-        events.accept(new TaskEvent.Skipped(now.wall(), count));
-    }
-
-    void skipped(long count, long first, long last) {
-        events.accept(new TaskEvent.Skipped(now.wall(), count, first, last));
-    }
-
-    void missed(MissedFires lost) {
-        cronMissed += onCron ? lost.count() : 0;
-        List<String> culprits = lost.reason() == MissReason.STARVED ? contention.blockers() : List.of();
-        events.accept(new TaskEvent.Missed(now.wall(), lost, misses.add(lost, ledger.started(), culprits)));
-    }
-
-    void noticeSilence(TaskSettings settings) {
-        if (settings.maxSilence() != null && !silence.announced) {
-            Duration length = Duration.ofNanos(silence.at(now.nanos()));
-            if (settings.isTooSilent(length)) {
-                silence.announced = true;
-                events.accept(new TaskEvent.Silent(now.wall(), length));
+        noteFailure(run, result, wall, out);
+        if (result.lockedOut()) {
+            lockedOut++;
+            if (run.attempts == 1) {
+                // The wait for this run is taken back. The silence of earlier failures stays.
+                silentSince += silenceAt(nanos) - silenceAtLastRun;
+                setSilence(silenceAtLastRun, nanos);
+                return;
             }
         }
+        Outcome outcome = result.lockedOut() ? Outcome.FAILURE : result.outcome();
+        boolean succeeded = outcome == Outcome.SUCCESS;
+        boolean recovered = succeeded && (silenceWasAnnounced || lastRunFailed);
+        long duration = nanos - run.startNanos;
+        lastRunFailed = !succeeded;
+        if (succeeded) {
+            lastSuccessfulDue = Math.max(lastSuccessfulDue, run.due);
+            lastSuccessfulEnd = run.start + duration;
+            silentSince = nanos;
+            silenceWasAnnounced = false;
+            setSilence(0, nanos);
+        }
+        silenceAtLastRun = silenceAt(nanos);
+        LogEntry.Ended ended = new LogEntry.Ended(
+                wall,
+                run.due,
+                run.start,
+                duration,
+                outcome,
+                run.attempts,
+                run.manual,
+                run.replica,
+                succeeded ? null : failureOf(run, wall));
+        out.log(ended);
+        if (recovered) {
+            out.log(new LogEntry.Recovered(wall, ended.run()));
+        }
     }
 
-    void steered(TaskAction action) {
-        RecordedAction recorded =
-                new RecordedAction(action.by(), Nanos.toInstant(now.wall()), action.verb(), action.detail());
-        actions = withLatest(actions, recorded, ACTIONS_KEPT);
-        events.accept(new TaskEvent.Steered(now.wall(), recorded));
+    void noteFailure(OpenRun run, AttemptResult result, long wall, Effects out) {
+        Failure failure = result.failure();
+        if (failure != null) {
+            run.failure = failure;
+            out.log(new LogEntry.AttemptFailed(wall, failure));
+        }
     }
 
-    static LastSuccess after(@Nullable LastSuccess earlier, TaskSnapshot.Run success) {
-        Instant due = earlier != null && earlier.due().isAfter(success.due()) ? earlier.due() : success.due();
-        return new LastSuccess(due, success.start().plus(success.duration()));
+    void countMissed(MissReason reason, long count) {
+        if (missed == null) {
+            missed = new long[MissReason.values().length];
+        }
+        missed[reason.ordinal()] += count;
     }
 
-    static <T> List<T> withLatest(List<T> earlier, T latest, int kept) {
-        List<T> all = new ArrayList<>(earlier.subList(Math.max(0, earlier.size() + 1 - kept), earlier.size()));
-        all.add(latest);
-        return List.copyOf(all);
+    /** Returns the stretch that a loss belongs to, as it now stands. */
+    Miss extendStretch(long first, long last, long count, MissReason reason, List<String> blockers) {
+        Miss earlier = stretch;
+        Instant from = Nanos.toInstant(first);
+        Instant to = Nanos.toInstant(last);
+        Miss extended = earlier == null || earlier.reason() != reason
+                ? new Miss(from, to, count, reason, blockers)
+                : new Miss(
+                        earlier.first(),
+                        to,
+                        earlier.count() + count,
+                        reason,
+                        blockers.isEmpty() ? earlier.blockedBy() : blockers);
+        stretch = extended;
+        return extended;
+    }
+
+    /** Returns how long the name has gone without a success, counting only the time in which a task of it owed one. */
+    long silenceAt(long nanos) {
+        return silence + (tasksOwingSuccess > 0 ? Math.max(0, nanos - silenceCountedUntil) : 0);
+    }
+
+    boolean owesSuccess() {
+        return tasksOwingSuccess > 0;
+    }
+
+    void countTaskOwingSuccess(int change, long nanos) {
+        setSilence(silenceAt(nanos), nanos);
+        tasksOwingSuccess += change;
+    }
+
+    /** Leaves the time between two monotonic times out of the silence, in place of any that was to be left out. */
+    void excuseSilence(long from, long until) {
+        silence = silenceAt(from);
+        silenceCountedUntil = Math.max(from, until);
+    }
+
+    private void setSilence(long length, long nanos) {
+        silence = length;
+        silenceCountedUntil = Math.max(silenceCountedUntil, nanos);
+    }
+
+    private static Failure failureOf(OpenRun run, long wall) {
+        return run.failure != null ? run.failure : new Failure(Nanos.toInstant(wall), "failure", null);
     }
 }

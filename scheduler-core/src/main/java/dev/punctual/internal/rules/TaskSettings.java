@@ -1,56 +1,73 @@
 package dev.punctual.internal.rules;
 
-import dev.punctual.internal.rules.TaskSettings.SkipWhen;
+import dev.punctual.internal.rules.Setting.AboveZero;
+import dev.punctual.internal.rules.Setting.Agreed;
+import dev.punctual.internal.rules.Setting.AtMost;
+import dev.punctual.internal.rules.Setting.NeedsOwnQueue;
+import dev.punctual.internal.rules.Setting.OrNone;
+import dev.punctual.internal.time.Nanos;
+import java.lang.reflect.RecordComponent;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The settings in force for one task, its schedule aside. A null stands for "none", or for {@code misfire}, "as suits
- * the schedule".
+ * The settings of one task, a component for each key under {@code scheduling.tasks.<name>}. They are bound, stored and
+ * shown from this record alone. A null stands for "none" or "as declared", and for {@code misfire} "as suits the
+ * schedule".
  *
- * @param pool null for the main pool
  * @param sources by key, where each setting that is not the built-in default came from
  */
 public record TaskSettings(
-        boolean enabled,
-        @Nullable Misfire misfire,
-        Duration grace,
-        @Nullable Integer catchUpLimit,
-        Dst dst,
-        @Nullable Duration timeout,
-        @Nullable Duration jitter,
-        int maxAttempts,
-        Duration backoff,
-        boolean dedicatedThread,
-        @Nullable Duration expectedDuration,
-        @Nullable Duration maxSilence,
-        Scope scope,
-        OnCrash onCrash,
-        @Nullable String pool,
-        @Nullable SkipWhen skipWhen,
+        @Agreed boolean enabled,
+        @Nullable String cron,
+        @AboveZero @Nullable Duration fixedRate,
+        @AboveZero @Nullable Duration fixedDelay,
+        @Nullable ZoneId zone,
+        @Nullable Duration initialDelay,
+        @Agreed @NeedsOwnQueue @Nullable Misfire misfire,
+        @Agreed @NeedsOwnQueue @AboveZero Duration grace,
+        @Agreed @NeedsOwnQueue @OrNone @Nullable Integer catchUpLimit,
+        @Agreed Dst dst,
+        @OrNone @AboveZero @Nullable Duration timeout,
+        @Agreed @NeedsOwnQueue @OrNone @Nullable Duration jitter,
+        @NeedsOwnQueue Retry retry,
+        @NeedsOwnQueue boolean dedicatedThread,
+        @OrNone @Nullable Duration expectedDuration,
+        @OrNone @AboveZero @Nullable Duration maxSilence,
+        @NeedsOwnQueue Scope scope,
+        @Agreed OnCrash onCrash,
+        @NeedsOwnQueue @OrNone @Nullable String pool,
+        @OrNone @Nullable SkipWhen skipWhen,
         Map<String, String> sources) {
 
-    public static final TaskSettings DEFAULTS = new TaskSettings(
+    private static final Components<TaskSettings> COMPONENTS = Components.of(TaskSettings.class);
+
+    static final List<RecordComponent> AGREED = COMPONENTS.markedAs(Agreed.class);
+
+    /** A component that is not named here has none by default. */
+    public static final TaskSettings DEFAULTS = COMPONENTS.create(Map.of(
+            "enabled",
             true,
-            null,
+            "grace",
             Duration.ofSeconds(1),
-            null,
+            "dst",
             Dst.ONCE,
-            null,
-            null,
-            1,
-            Duration.ofSeconds(1),
+            "retry",
+            new Retry(1, Duration.ofSeconds(1)),
+            "dedicatedThread",
             false,
-            null,
-            null,
+            "scope",
             Scope.NODE,
+            "onCrash",
             OnCrash.RERUN,
-            null,
-            null,
-            Map.of());
+            "sources",
+            Map.of()));
 
     /** What becomes of fires that cannot start on time. */
     public enum Misfire {
@@ -78,52 +95,81 @@ public record TaskSettings(
         CLUSTER
     }
 
-    /** What becomes of a fire whose replica died during its run. */
+    /** What becomes of a fire whose process died during its run. */
     public enum OnCrash {
-        /** Another replica repeats it. */
+        /** It is repeated. */
         RERUN,
         /** It is not repeated. */
         ABANDON
     }
 
-    /** Returns the misfire policy in force under the schedule. */
-    public Misfire misfireFor(Schedule schedule) {
-        if (misfire != null) {
-            return misfire;
+    /** Further attempts after a failure. Attempts are numbered from 1. */
+    public record Retry(@AtMost(1_000) int maxAttempts, Duration backoff) {
+
+        public boolean isLast(int attempt) {
+            return attempt >= maxAttempts;
         }
-        return schedule instanceof Schedule.FixedRate ? Misfire.CATCH_UP : Misfire.FIRE_ONCE;
+
+        /** Returns the nanoseconds to wait after a failed attempt: the backoff, doubled for each attempt before it. */
+        long waitAfter(int attempt) {
+            long first = Nanos.of(backoff);
+            int doublings = attempt - 1;
+            boolean overflows = first != 0 && doublings >= Long.numberOfLeadingZeros(first);
+            return overflows ? Nanos.NEVER - 1 : first << doublings;
+        }
     }
 
-    public boolean isTooSilent(Duration silence) {
-        return maxSilence != null && silence.compareTo(maxSilence) > 0;
+    /** The calendar that says which fires to skip. It never throws, and is asked under its task's lock. */
+    public static final class SkipWhen {
+
+        private final String beanName;
+        private final Predicate<Instant> accepts;
+
+        public SkipWhen(String beanName, Predicate<Instant> accepts) {
+            this.beanName = beanName;
+            this.accepts = accepts;
+        }
+
+        public Predicate<Instant> accepts() {
+            return accepts;
+        }
+
+        @Override
+        public String toString() {
+            return beanName;
+        }
     }
 
-    /**
-     * The calendar that says which fires to skip.
-     *
-     * @param accepts never throws, but is foreign code: call it outside every lock
-     */
-    public record SkipWhen(String beanName, Predicate<Instant> accepts) {}
+    public TaskSettings {
+        jitter = Duration.ZERO.equals(jitter) ? null : jitter;
+    }
+
+    /** Returns these settings with another value for the component of this name. */
+    public TaskSettings with(String component, @Nullable Object value) {
+        return COMPONENTS.with(this, Collections.singletonMap(component, value));
+    }
 
     /** Returns these settings without those that need Punctual's own queue. */
     public TaskSettings onOtherScheduler() {
-        return new TaskSettings(
-                enabled,
-                null,
-                DEFAULTS.grace,
-                null,
-                dst,
-                timeout,
-                null,
-                1,
-                DEFAULTS.backoff,
-                false,
-                expectedDuration,
-                maxSilence,
-                Scope.NODE,
-                onCrash,
-                null,
-                skipWhen,
-                sources);
+        return COMPONENTS.with(this, COMPONENTS.read(DEFAULTS, COMPONENTS.markedAs(NeedsOwnQueue.class)));
+    }
+
+    /** Returns the misfire policy in force under the schedule. */
+    public Misfire misfireFor(Schedule schedule) {
+        return misfire != null ? misfire : schedule.defaultMisfire();
+    }
+
+    boolean isTooSilent(long silence) {
+        return maxSilence != null && silence > Nanos.of(maxSilence);
+    }
+
+    /** Returns the values of the settings that are {@link Agreed}, by component. */
+    Map<String, @Nullable Object> agreed() {
+        return COMPONENTS.read(this, AGREED);
+    }
+
+    /** Returns the settings in force in a process that has these, for a task that was stored with the given ones. */
+    TaskSettings agreeingTo(Map<String, @Nullable Object> stored) {
+        return stored.equals(agreed()) ? this : COMPONENTS.with(this, stored);
     }
 }

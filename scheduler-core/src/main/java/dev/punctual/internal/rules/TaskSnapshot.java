@@ -1,8 +1,11 @@
 package dev.punctual.internal.rules;
 
+import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +23,9 @@ import org.jspecify.annotations.Nullable;
  * @param actions the last 20, oldest first
  * @param waitingSince the due instant of the oldest fire that waits
  * @param nextFire the first fire that is not yet due; a fixed rate's later fires follow from it
- * @param silence the time since the last success or registration, paused and disabled time aside
+ * @param silence the time since the last success or registration, less what was paused, disabled or skipped by a calendar
+ * @param silenceExceeded whether that is past {@code max-silence}. It never is for a task that has finished as it should
+ * @param silentSince since when the silence would have had to grow without a break, or null unless a success is owed
  */
 public record TaskSnapshot(
         String name,
@@ -28,7 +33,7 @@ public record TaskSnapshot(
         boolean rescheduled,
         State state,
         TaskSettings settings,
-        Fires fires,
+        FireCounts fires,
         long manualRuns,
         long retries,
         long lockedOut,
@@ -44,11 +49,106 @@ public record TaskSnapshot(
         List<RecordedAction> actions,
         @Nullable Instant waitingSince,
         @Nullable Instant nextFire,
-        Duration silence) {
+        Duration silence,
+        boolean silenceExceeded,
+        @Nullable Instant silentSince,
+        boolean lastRunFailed) {
 
-    /** The one test of {@code max-silence} for all views. A task that has finished as it should owes no success. */
-    public boolean silenceExceeded() {
-        return settings.isTooSilent(silence) && (state != State.FINISHED || endedBy != null);
+    private static final List<State> LIVELIEST_FIRST =
+            List.of(State.RUNNING, State.WAITING, State.SCHEDULED, State.PAUSED, State.DISABLED, State.FINISHED);
+
+    /**
+     * Reads the tasks of one name as of their latest event. The liveliest stands for all.
+     *
+     * @param blockers the tasks that hold them up now
+     * @param nanos up to when silence is counted
+     */
+    public static TaskSnapshot of(List<TaskState> tasks, TaskLog log, List<String> blockers, long nanos) {
+        TaskState lead = tasks.get(0);
+        long waitingSince = Nanos.NEVER;
+        long nextFire = Nanos.NEVER;
+        for (TaskState task : tasks) {
+            lead = LIVELIEST_FIRST.indexOf(stateOf(task)) < LIVELIEST_FIRST.indexOf(stateOf(lead)) ? task : lead;
+            waitingSince = Math.min(waitingSince, task.waitingSince());
+            nextFire = Math.min(nextFire, task.nextFire());
+        }
+        TaskRecord record = lead.record;
+        Set<String> blockedBy = new LinkedHashSet<>(blockers);
+        log.misses.forEach(miss -> blockedBy.addAll(miss.blockedBy()));
+        OpenRun running = runningOf(lead);
+        long silence = record.silenceAt(nanos);
+        return new TaskSnapshot(
+                record.name,
+                lead.schedule(),
+                record.rescheduled != null,
+                stateOf(lead),
+                lead.settings(),
+                record.fires(),
+                record.manualRuns,
+                record.retries,
+                record.lockedOut,
+                List.copyOf(blockedBy),
+                log.lastError,
+                lead.endedBy,
+                record.lastSuccessfulDue == Long.MIN_VALUE
+                        ? null
+                        : new LastSuccess(
+                                Nanos.toInstant(record.lastSuccessfulDue), Nanos.toInstant(record.lastSuccessfulEnd)),
+                running == null
+                        ? null
+                        : new Running(
+                                Nanos.toInstant(running.due),
+                                Nanos.toInstant(running.start),
+                                running.attempts,
+                                running.replica),
+                record.pause,
+                lead.runs.replaysWaiting(),
+                log.runs(),
+                log.misses,
+                log.actions,
+                instantOf(waitingSince),
+                instantOf(nextFire),
+                Duration.ofNanos(silence),
+                lead.settings().isTooSilent(silence) && (running != null || !lead.isDone()),
+                record.owesSuccess() ? instantOf(lead.now().wallAt(record.silenceCountedUntil - record.silence)) : null,
+                record.lastRunFailed);
+    }
+
+    /** Returns the next few fires that the calendar keeps. */
+    public List<Instant> nextFires() {
+        return nextFire == null ? List.of() : schedule.upcoming(Nanos.sinceEpoch(nextFire));
+    }
+
+    private static State stateOf(TaskState task) {
+        if (runningOf(task) != null) {
+            return State.RUNNING;
+        }
+        if (task.isFinished()) {
+            return State.FINISHED;
+        }
+        if (!task.settings().enabled() || !task.schedule().hasFires()) {
+            return State.DISABLED;
+        }
+        if (task.record.pause != null) {
+            return State.PAUSED;
+        }
+        return task.waitingSince() != Nanos.NEVER || task.hasRequest() ? State.WAITING : State.SCHEDULED;
+    }
+
+    private static @Nullable OpenRun runningOf(TaskState task) {
+        OpenRun open = task.runs.open;
+        if (open != null
+                && open.attempts > 0
+                && (open.isInAttempt() || !(task.isFinished() || task.runs.isHeldBack()))) {
+            return open;
+        }
+        return task.record.detached.isEmpty()
+                ? null
+                : task.record.detached.iterator().next();
+    }
+
+    private static @Nullable Instant instantOf(long wall) {
+        return wall == Nanos.NEVER ? null : Nanos.toInstant(wall);
     }
 
     /** What a task is doing. */

@@ -1,6 +1,11 @@
 package dev.punctual.internal.rules;
 
+import dev.punctual.internal.rules.TaskAction.Kind;
+import dev.punctual.internal.rules.TaskEvent.Signal;
+import dev.punctual.internal.rules.TaskSettings.Scope;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
+import dev.punctual.internal.rules.TaskSnapshot.Pause;
+import dev.punctual.internal.rules.TaskSnapshot.RecordedAction;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;
@@ -9,211 +14,98 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The life of one task, as a state machine: each method is an event, and {@link #wakeAt} says when the next is needed.
- * The node, the cluster, the watcher of other schedulers and the forecast all drive this class, and {@link StateCodec}
- * stores it. It knows no thread and no clock, changes in place, and is not thread-safe.
+ * The life of one task, as a state machine: {@link #on} takes an event and returns what to do. The node, the cluster,
+ * the watcher of other schedulers and the forecast all drive it, and hold no rule of their own. The other methods only
+ * read. It knows no thread and no clock, changes in place, and is not thread-safe.
  *
- * <p><b>Settle before every other step</b>, which then takes place at that moment. Time never goes back, whichever
- * replica supplies it, so no fire is planned twice.
+ * <p>Each event first accounts for the time since the last. Time never goes back, whichever replica supplies it, so no
+ * fire is planned twice.
  */
 public final class TaskState {
+
+    /** Whether the task goes on in this process. */
+    private enum Life {
+        LIVE,
+        /** Opened by a new process, which has yet to begin it. */
+        DOWN,
+        /** Ended here, with its fires and its retry kept for the process that next opens its state. */
+        SUSPENDED,
+        ENDED
+    }
 
     final TaskRecord record;
     final Timeline timeline;
     final Runs runs;
-    Schedule declared;
+    Declaration declared;
+
+    /** Whether the schedule in force is an operator's. */
+    boolean isRescheduled;
 
     @Nullable
     Failure endedBy;
 
+    private Life life = Life.LIVE;
     private boolean stopped;
-    boolean ended;
-    private boolean keepsFires;
     private boolean owesSuccess;
 
-    /** Makes a task with no fire until {@link #begin}. The seed decides its jitter. */
-    public TaskState(TaskRecord record, Schedule declared, TaskSettings settings, long seed, Moment now) {
+    /** Makes a task with no fire until {@link Signal#BEGUN}. The seed decides its jitter. */
+    public TaskState(TaskRecord record, Declaration declared, long seed, Moment now) {
         this(
                 record,
                 declared,
-                new Timeline(Objects.requireNonNullElse(record.rescheduled, declared), settings, record, seed, now));
+                new Timeline(
+                        Objects.requireNonNullElse(record.rescheduled, declared.schedule()),
+                        declared.settings(),
+                        record,
+                        seed,
+                        now));
     }
 
-    private TaskState(TaskRecord record, Schedule declared, Timeline timeline) {
+    private TaskState(TaskRecord record, Declaration declared, Timeline timeline) {
         this.record = record;
         this.declared = declared;
         this.timeline = timeline;
         this.runs = new Runs(record, timeline);
+        this.isRescheduled = record.rescheduled != null;
     }
 
-    /** Returns a task that goes on from here in another record, with no manual run to come. */
-    public TaskState fork(TaskRecord other) {
-        TaskState fork = new TaskState(other, declared, timeline.fork(other));
+    /** Takes an event, and returns what the driver is to do. */
+    public Effects on(TaskEvent event, Moment now, Driver driver) {
+        Effects out = new Effects(driver);
+        boolean hadWaitingFire = timeline.waiting > 0;
+        out.eventBefore = timeline.wall;
+        if (event instanceof Signal signal) {
+            pass(now, out);
+            take(signal, hadWaitingFire, out);
+        } else if (event instanceof TaskEvent.AttemptEnded ended) {
+            pass(now, out);
+            endAttempt(ended, out);
+        } else {
+            takeRare(event, now, out);
+        }
+        review(out);
+        out.question = isEnded() ? null : timeline.question();
+        out.wakeAt = out.question != null && !stopped ? timeline.nanos : wakeAt();
+        return out;
+    }
+
+    /** Returns a task that goes on from here in another record and on the given clocks, with no manual run to come. */
+    public TaskState fork(TaskRecord other, Moment clocks) {
+        TaskState fork = new TaskState(other, declared, timeline.fork(other, clocks.offset()));
         other.pause = record.pause;
-        fork.runs.open = runs.open == null ? null : runs.open.copy();
+        fork.runs.open = runs.open == null ? null : runs.open.copy(timeline.offset - clocks.offset());
+        fork.life = life == Life.DOWN ? Life.LIVE : life;
         fork.stopped = stopped;
-        fork.ended = ended;
         return fork;
-    }
-
-    /** Plans the first fire. */
-    public void begin(Duration initialDelay) {
-        timeline.begin(initialDelay);
-        review();
-    }
-
-    /** Begins again on the declared schedule, which another scheduler follows. Fires that wait are lost to downtime. */
-    public void beginAfterDowntime(Duration initialDelay) {
-        timeline.loseWaiting(MissReason.DOWNTIME);
-        record.rescheduled = null;
-        timeline.follow(declared);
-        begin(initialDelay);
-    }
-
-    public void reseed(long seed) {
-        timeline.reseed(seed);
-    }
-
-    /** Time has passed, in which a process was there to run the task. */
-    public void settle(Moment now, Contention contention) {
-        pass(now, contention);
-    }
-
-    /** Time has passed, in which none was. */
-    public void settleAsDowntime(Moment now) {
-        pass(now, null);
-    }
-
-    /** The scheduler has stopped or started. While it is stopped fires are skipped, as in a pause. */
-    public void setStopped(boolean stop) {
-        if (stop != stopped) {
-            stopped = stop;
-            review();
-        }
-    }
-
-    /** Returns the fire that {@link #start} would run, if it would run one. A calendar is asked about this. */
-    public @Nullable Instant dueFire() {
-        return mayStart() && runs.isFireNext() ? Nanos.toInstant(timeline.due()) : null;
-    }
-
-    /** Leaves out the {@link #dueFire}. */
-    public void skipFire() {
-        timeline.skipFire();
-    }
-
-    /** Starts whatever is due: the rest of an open run, else a manual run or a fire. */
-    public @Nullable AttemptStart start(@Nullable String replica) {
-        return mayStart() ? runs.start(replica) : null;
-    }
-
-    /** Another scheduler has fired. Returns that fire if it is to run; then call {@link #startObserved} or skip it. */
-    public @Nullable Instant fireObserved() {
-        if (ended) {
-            return null;
-        }
-        timeline.admitObserved();
-        if (timeline.isHeld() && timeline.waitingSince() != Nanos.NEVER) {
-            timeline.skipFire();
-        }
-        return timeline.isHeld() ? null : Nanos.toInstant(timeline.due());
-    }
-
-    public AttemptStart startObserved() {
-        return runs.startFire(null);
-    }
-
-    /** Is {@link #start}, but leaves the fires to another scheduler. */
-    public @Nullable AttemptStart startRequested() {
-        return hasOpenRun() ? start(null) : runs.startManual(null);
-    }
-
-    /** Takes back an attempt whose work was not called, so that it is made again. */
-    public void postpone() {
-        runs.postpone();
-    }
-
-    /** The attempt has ended, and with it the run unless a retry follows. */
-    public void endAttempt(AttemptResult result) {
-        runs.endAttempt(result, !ended || keepsFires);
-        review();
-    }
-
-    /** The work goes on elsewhere, and the timeline is not to wait for it. End it with {@link TaskRecord#endDetached}. */
-    public OpenRun detach() {
-        return runs.detach();
-    }
-
-    /**
-     * The process that was making the attempt has ended, or has lost its claim. Returns null if none was being made.
-     *
-     * @param countsAsTry false if the run cannot have been the cause, as in a shutdown
-     */
-    public @Nullable Crash crash(String cause, boolean countsAsTry) {
-        return runs.crash(cause, countsAsTry);
-    }
-
-    /** Takes what a custom trigger has said, if it is still {@linkplain #awaitsTrigger awaited}: null for no more fires. */
-    public void answerTrigger(@Nullable Instant next) {
-        timeline.answerTrigger(next);
-        review();
-    }
-
-    /**
-     * Checks an action, records it under the name, and applies it. If it throws, nothing has changed.
-     *
-     * @throws IllegalStateException if the task cannot take the action now
-     * @throws IllegalArgumentException if an argument is wrong
-     */
-    public void steer(TaskAction action) {
-        Steering.check(this, action);
-        Steering.record(record, action);
-        follow(action);
-    }
-
-    /** Applies an action that another task of this name has {@linkplain #steer recorded}. */
-    public void follow(TaskAction action) {
-        Steering.apply(this, action);
-        review();
-    }
-
-    /** Gives a custom trigger a new first fire, for the reset that follows. */
-    public void restartTrigger(Schedule anew) {
-        declared = anew;
-    }
-
-    /** Puts a declaration in force. One that has changed ends a reschedule, but the next fire stays if the schedule does. */
-    public void declare(Schedule schedule, Duration initialDelay, TaskSettings settings) {
-        Steering.declare(this, schedule, initialDelay, settings);
-        review();
-    }
-
-    /**
-     * Ends the task. An attempt in progress goes on, with no retry.
-     *
-     * @param fault why, unless it is a cancel or a shutdown
-     */
-    public void end(@Nullable Failure fault) {
-        ended = true;
-        keepsFires = false;
-        endedBy = fault;
-        record.lastError = fault != null ? fault : record.lastError;
-        runs.dropWaitingRun();
-        timeline.end();
-        review();
-    }
-
-    /** Ends the task in this process, but keeps its fires and its retry for the process that next opens its state. */
-    public void suspend() {
-        keepsFires = !ended || keepsFires;
-        ended = true;
-        review();
     }
 
     /** Returns the monotonic time from which the task needs a thread, or {@link Nanos#NEVER}. */
     public long wakeAt() {
-        long resumeAt = hasOpenRun() && !isRepeatWaiting() ? Nanos.NEVER : now().nanosAt(pausedUntil());
-        return mayStart() ? Math.min(runs.deadline(), resumeAt) : Nanos.NEVER;
+        if (!mayStart()) {
+            return Nanos.NEVER;
+        }
+        long until = runs.isInAttempt() ? Nanos.NEVER : pausedUntil();
+        return until == Nanos.NEVER ? runs.deadline() : Math.min(runs.deadline(), Nanos.minus(until, timeline.offset));
     }
 
     /** Returns the monotonic time from which the next fire may start, or {@link Nanos#NEVER}. */
@@ -223,40 +115,51 @@ public final class TaskState {
 
     /** Returns the instant of the oldest fire that waits, or {@link Nanos#NEVER}. */
     public long waitingSince() {
-        return keepsFires ? Nanos.NEVER : timeline.waitingSince();
+        return life == Life.SUSPENDED || timeline.waiting == 0 ? Nanos.NEVER : timeline.oldest;
     }
 
     /** Returns the instant of the first fire that is not yet due, or {@link Nanos#NEVER}. */
     public long nextFire() {
-        return ended ? Nanos.NEVER : timeline.nextFire();
+        return isEnded() ? Nanos.NEVER : timeline.next;
+    }
+
+    /** Returns the delay that the task's future shows. */
+    public long nanosToNextFire() {
+        long fire = Math.min(waitingSince(), nextFire());
+        boolean hasNoneToCome =
+                fire == Nanos.NEVER && (isFinished() || runs.open != null || timeline.question() != null);
+        return hasNoneToCome ? 0 : Nanos.minus(fire, timeline.wall);
     }
 
     public TaskRecord record() {
         return record;
     }
 
+    /** Returns the moment of the latest event. */
     public Moment now() {
-        return timeline.now();
+        return new Moment(timeline.nanos, timeline.wall, timeline.offset, Moment.Stall.NONE);
     }
 
+    /** Returns the schedule in force. */
     public Schedule schedule() {
-        return timeline.schedule();
+        return timeline.schedule;
     }
 
     public TaskSettings settings() {
-        return timeline.settings();
+        return timeline.settings;
     }
 
     public Declaration declaration() {
-        return Declaration.of(declared, settings());
+        return declared;
+    }
+
+    /** Returns the run that the timeline waits for, which may be between two attempts. */
+    public @Nullable OpenRun openRun() {
+        return runs.open;
     }
 
     public boolean hasBegun() {
-        return timeline.hasBegun();
-    }
-
-    public boolean hasOpenRun() {
-        return runs.open != null;
+        return timeline.begun;
     }
 
     public boolean isInAttempt() {
@@ -265,50 +168,67 @@ public final class TaskState {
 
     /** Says whether a manual run, a replay or the repeat of a crashed run waits. */
     public boolean hasRequest() {
-        return runs.isRunWanted() || !runs.replays().isEmpty() || isRepeatWaiting();
-    }
-
-    public boolean isInterruptWanted() {
-        return runs.open != null && runs.open.interruptedBy != null;
-    }
-
-    public boolean awaitsTrigger() {
-        return !ended && timeline.awaitsTrigger();
+        return runs.hasRequest();
     }
 
     /** Says whether the task has been ended, or has had its last run. */
     public boolean isFinished() {
-        return ended || (timeline.isExhausted() && !hasRequest());
+        return isEnded() || (timeline.isExhausted() && !runs.hasRequest());
     }
 
     /** Says whether the task is meant to be running on its schedule. */
     public boolean isActive() {
-        return timeline.hasBegun() && !timeline.isHeld() && !isFinished() && !(schedule() instanceof Schedule.None);
+        return timeline.begun && !timeline.held && !isFinished() && timeline.schedule.hasFires();
     }
 
-    /** Returns a reading of this task alone. Silence is counted up to the given monotonic time. */
-    public TaskSnapshot snapshot(List<String> blockers, long nanos) {
-        return TaskSnapshots.of(List.of(this), blockers, nanos);
+    /** Says whether the task goes on after a shutdown, by Spring's two policies. */
+    public boolean outlivesShutdown(boolean runDelayed, boolean continuePeriodic) {
+        if (schedule().repeats()) {
+            return continuePeriodic && isActive();
+        }
+        OpenRun run = runs.open;
+        return (runDelayed || nanosToNextFire() <= 0)
+                && (isActive()
+                        || (run != null
+                                && run.isInAttempt()
+                                && settings().retry().isLast(run.attempts)));
+    }
+
+    /** Says whether the task has ended as it should, and so is never silent. */
+    boolean isDone() {
+        return isFinished() && !hasEndedBadly();
+    }
+
+    /** Completes a state that has been read. A hold that has no other cause was that of a stopped scheduler. */
+    void reopened() {
+        stopped = timeline.held && record.pause == null && timeline.settings.enabled();
+        review(new Effects(Driver.NONE));
     }
 
     /** Brings the hold and the count of silence into line with the rest. */
-    void review() {
-        if (!keepsFires) {
-            timeline.hold(stopped || record.pause != null || !settings().enabled());
+    private void review(Effects out) {
+        boolean holds = stopped || record.pause != null || !timeline.settings.enabled();
+        if (holds != timeline.held && life != Life.SUSPENDED) {
+            timeline.hold(holds, out);
         }
-        boolean owes = isActive() || (endedBy != null && record.pause == null);
+        boolean owes = isActive() || (hasEndedBadly() && record.pause == null && timeline.settings.enabled());
         if (owes != owesSuccess) {
             owesSuccess = owes;
-            record.silence.countTask(owes ? 1 : -1, now().nanos());
+            record.countTaskOwingSuccess(owes ? 1 : -1, timeline.nanos);
         }
+        out.interrupts |= runs.open != null && runs.open.interruptedBy != null;
+    }
+
+    private boolean hasEndedBadly() {
+        return endedBy != null || (record.lastRunFailed && !isEnded() && isFinished());
+    }
+
+    private boolean isEnded() {
+        return life == Life.ENDED || life == Life.SUSPENDED;
     }
 
     private boolean mayStart() {
-        return !ended && !stopped;
-    }
-
-    private boolean isRepeatWaiting() {
-        return runs.open != null && runs.open.attempts == 0;
+        return life == Life.LIVE && !stopped;
     }
 
     private long pausedUntil() {
@@ -316,35 +236,271 @@ public final class TaskState {
         return until == null ? Nanos.NEVER : Nanos.sinceEpoch(until);
     }
 
-    /** A pause that ends on the way splits the time in two. A null stands for downtime. */
-    private void pass(Moment given, @Nullable Contention contention) {
-        Moment now = given.nanos() < now().nanos() ? now() : given;
+    /** Accounts for the time up to the moment. A pause that ends on the way splits it in two. */
+    private void pass(Moment given, Effects out) {
+        Moment now = given.nanos() < timeline.nanos ? now() : given;
         long until = pausedUntil();
         if (until <= now.wall()) {
-            long nanos = Math.min(now.nanos(), Math.max(now().nanos(), now.nanosAt(until) - 1));
-            advance(new Moment(nanos, now.wallAt(nanos), now.offset(), now.stall()), contention);
-            record.now = new Moment(nanos, until, now.offset(), now.stall());
-            Steering.record(record, TaskAction.of(TaskAction.Kind.RESUME, "the end of the pause"));
-            review();
+            long nanos = Math.min(now.nanos(), Math.max(timeline.nanos, now.nanosAt(until) - 1));
+            advance(new Moment(nanos, now.wallAt(nanos), now.offset(), now.stall()), out);
+            record.pause = null;
+            log(TaskAction.of(Kind.RESUME, "the end of the pause"), null, until, out);
+            review(out);
         }
-        advance(now, contention);
-        review();
-        if (owesSuccess) {
-            record.noticeSilence(settings());
+        advance(now, out);
+        if (stopped != out.driver.isStopped()) {
+            stopped = !stopped;
+            review(out);
+        }
+        if (owesSuccess
+                && !record.silenceWasAnnounced
+                && timeline.settings.isTooSilent(record.silenceAt(now.nanos()))) {
+            record.silenceWasAnnounced = true;
+            out.log(new LogEntry.Silent(now.wall(), Duration.ofNanos(record.silenceAt(now.nanos()))));
         }
     }
 
-    private void advance(Moment now, @Nullable Contention contention) {
-        record.now = now;
-        record.onCron = schedule() instanceof Schedule.Cron;
-        record.contention = contention == null ? Contention.UNKNOWN : contention;
-        if (ended) {
-            timeline.moveTo(now);
-        } else if (contention == null) {
-            timeline.settleAsDowntime(now);
+    private void advance(Moment now, Effects out) {
+        if (isEnded()) {
+            timeline.moveTo(now, out);
         } else {
-            timeline.settle(now, contention);
+            timeline.settle(now, life == Life.DOWN, out);
         }
-        record.contention = Contention.UNKNOWN;
+    }
+
+    private void take(Signal signal, boolean hadWaitingFire, Effects out) {
+        if (signal == Signal.THREAD_FREE && mayStart()) {
+            if (hadWaitingFire && !out.driver.onlyWatches()) {
+                timeline.askCalendarAgain(out);
+            }
+            runs.start(out);
+        } else if (signal == Signal.FIRED_ELSEWHERE && out.driver.onlyWatches()) {
+            startObserved(out);
+        } else if (signal == Signal.NOT_STARTED) {
+            runs.postpone();
+        } else if (signal == Signal.BEGUN && !isEnded()) {
+            life = Life.LIVE;
+            if (!timeline.begun) {
+                timeline.begin(declared.initialDelay());
+            }
+        } else if (signal == Signal.CANCELLED && out.driver.keepsState()) {
+            life = life == Life.ENDED ? life : Life.SUSPENDED;
+        } else if (signal == Signal.REPLACED || (signal == Signal.CANCELLED && !isEnded())) {
+            end(null, out);
+        }
+    }
+
+    /** Our scheduler may have shut down before the other. The call then goes through, with nothing left to count it. */
+    private void startObserved(Effects out) {
+        if (!isFinished()) {
+            runs.startObserved(out);
+        } else if (record.pause == null && settings().enabled() && !schedule().skips(timeline.wall)) {
+            out.start = new AttemptStart(
+                    new OpenRun(timeline.wall, false), 1, LogEntry.Started.NO_FIRE, Long.MIN_VALUE, true);
+        }
+    }
+
+    /** A run that a shutdown cuts off has crashed, however it ends, if a later process can repeat it. */
+    private void endAttempt(TaskEvent.AttemptEnded ended, Effects out) {
+        if (ended.cutOff() && out.driver.keepsState() && ended.run().equals(runs.open)) {
+            runs.crash("shut down", false, out);
+        } else {
+            runs.endAttempt(ended.run(), ended.result(), life != Life.ENDED, out);
+        }
+    }
+
+    private void takeRare(TaskEvent event, Moment now, Effects out) {
+        if (event instanceof TaskEvent.Restarted restarted) {
+            restart(restarted, now, out);
+            return;
+        } else if (event instanceof TaskEvent.Declared anew) {
+            declare(anew.declaration(), now, out);
+            return;
+        }
+        pass(now, out);
+        if (event instanceof TaskEvent.TriggerAnswered answer) {
+            timeline.answerTrigger(answer.next());
+        } else if (event instanceof TaskEvent.ReturnedEarly early) {
+            // Only a retry or a claim needs the work waited for.
+            if (settings().retry().isLast(1) && settings().scope() == Scope.NODE) {
+                runs.detach(early.run());
+            }
+        } else if (event instanceof TaskEvent.Asked asked) {
+            steer(asked, out);
+        } else if (event instanceof TaskEvent.ClaimLost) {
+            runs.crash("lost its claim", true, out);
+        } else if (event instanceof TaskEvent.Faulted faulted && !isFinished()) {
+            end(faulted.fault(), out);
+            out.log(new LogEntry.EndedByFault(timeline.wall, faulted.fault()));
+        } else if (event instanceof TaskEvent.Reseeded reseeded) {
+            timeline.seed = reseeded.seed();
+        }
+    }
+
+    /** An attempt in progress goes on, with no retry. */
+    private void end(@Nullable Failure fault, Effects out) {
+        life = Life.ENDED;
+        endedBy = fault;
+        runs.dropWaitingRun(out);
+        timeline.end(out);
+    }
+
+    private void restart(TaskEvent.Restarted restarted, Moment now, Effects out) {
+        runs.crash("ended", true, out);
+        if (record.isShared) {
+            forgetOtherTasks(out);
+        }
+        life = Life.DOWN;
+        if (restarted.wasLeftOut()) {
+            stopped = true;
+            review(out);
+        }
+        Declaration declaration = restarted.declaration();
+        if (out.driver.onlyWatches()) {
+            // The other scheduler begins afresh on the declared schedule, and makes no late run.
+            pass(now, out);
+            timeline.loseWaiting(MissReason.DOWNTIME, out);
+        }
+        declare(declaration, now, out);
+        if (out.driver.onlyWatches() || (!schedule().repeats() && !restarted.isKey() && runs.open == null)) {
+            timeline.admitJittered(out);
+            timeline.loseWaiting(MissReason.DOWNTIME, out);
+            if (isRescheduled || !schedule().followsWallClock()) {
+                follow(null, out);
+            }
+            timeline.begin(declaration.initialDelay());
+            // The other scheduler calls for every fire from here on, so none of them is downtime.
+            life = out.driver.onlyWatches() ? Life.LIVE : life;
+        } else if (schedule().trigger() != null && timeline.waiting == 0) {
+            timeline.begin(declaration.initialDelay());
+        }
+    }
+
+    private void forgetOtherTasks(Effects out) {
+        long others = record.waiting - timeline.waiting;
+        record.isShared = false;
+        record.missedIsLowerBound = true;
+        record.waiting -= others;
+        record.skipped += others;
+        out.log(
+                new LogEntry.Warning(
+                        timeline.wall,
+                        timeline.wall,
+                        false,
+                        "Several tasks share the name '" + record.name
+                                + "', and the state directory keeps the next fire of only one. Fires that the others had during the restart are neither run nor counted. Give each a name of its own with PunctualTaskScheduler.named, or use keyed schedules."));
+    }
+
+    /** A declaration that has changed ends a reschedule, but the next fire stays if the schedule does. */
+    private void declare(Declaration anew, Moment now, Effects out) {
+        Schedule schedule = anew.schedule();
+        boolean changed = !declared.agreesWith(anew);
+        boolean moves = changed && !schedule.equals(schedule()) && !isEnded();
+        boolean carries = moves && schedule.namesFires() && schedule().namesFires() && timeline.begun;
+        out.keepsOutageFires = carries;
+        pass(now, out);
+        declared = schedule.equals(declared.schedule()) ? anew.with(declared.schedule()) : anew;
+        timeline.use(anew.settings());
+        if (changed) {
+            record.rescheduled = null;
+            isRescheduled = false;
+        }
+        if (carries) {
+            timeline.carryOver(schedule, out);
+        } else if (moves) {
+            timeline.follow(schedule, out);
+            if (!schedule.repeats() && timeline.begun) {
+                timeline.begin(anew.initialDelay());
+            }
+        }
+        if (!anew.settings().enabled()) {
+            runs.dropRequests();
+        }
+    }
+
+    private void steer(TaskEvent.Asked asked, Effects out) {
+        TaskAction action = asked.action();
+        List<Long> replays;
+        try {
+            if (asked.isFirst()) {
+                check(action);
+            }
+            replays =
+                    action.kind() == Kind.REPLAY ? Replays.firesOf(action, timeline, runs.replaysWaiting()) : List.of();
+        } catch (IllegalStateException | IllegalArgumentException refusal) {
+            out.refusal = asked.isFirst() ? refusal : null;
+            return;
+        }
+        if (asked.isFirst()) {
+            record(action, out);
+        }
+        if (asked.restarted() != null) {
+            declared = declared.with(asked.restarted());
+        }
+        switch (action.kind()) {
+            case RUN -> runs.askForRun();
+            case REPLAY -> runs.askForReplays(replays);
+            case INTERRUPT -> {
+                out.interrupts = true;
+                runs.interrupt(action.by(), out);
+            }
+            case RESCHEDULE, RESET -> {
+                if (!isFinished() && (isRescheduled || action.kind() == Kind.RESCHEDULE)) {
+                    follow(action.schedule(), out);
+                }
+            }
+            case PAUSE, RESUME -> {}
+        }
+    }
+
+    /** Changes what all the tasks of the name share. */
+    private void record(TaskAction action, Effects out) {
+        int dropped = action.kind() == Kind.INTERRUPT ? runs.replaysWaiting() : 0;
+        switch (action.kind()) {
+            case PAUSE ->
+                record.pause = new Pause(action.by(), Nanos.toInstant(timeline.wall), action.reason(), action.until());
+            case RESUME -> record.pause = null;
+            case RESCHEDULE, RESET -> record.rescheduled = action.schedule();
+            case RUN, REPLAY, INTERRUPT -> {}
+        }
+        String consequence = "dropped " + dropped + (dropped == 1 ? " replay" : " replays") + " that waited";
+        log(action, dropped == 0 ? action.detail() : consequence, timeline.wall, out);
+    }
+
+    private static void log(TaskAction action, @Nullable String detail, long time, Effects out) {
+        out.log(new LogEntry.Steered(
+                time, new RecordedAction(action.by(), Nanos.toInstant(time), action.verb(), detail)));
+    }
+
+    /** Follows an operator's schedule, or with null the declared one. */
+    private void follow(@Nullable Schedule operators, Effects out) {
+        record.rescheduled = operators;
+        isRescheduled = operators != null;
+        timeline.follow(Objects.requireNonNullElse(operators, declared.schedule()), out);
+    }
+
+    private void check(TaskAction action) {
+        String finished = isFinished() ? "it has finished" : null;
+        String obstacleToRun = finished != null || settings().enabled() ? finished : "its settings disable it";
+        String obstacle = switch (action.kind()) {
+            case PAUSE, RESUME, RESET -> null;
+            case RESCHEDULE -> finished;
+            case RUN -> obstacleToRun;
+            case REPLAY ->
+                obstacleToRun == null && runs.isHeldBack()
+                        ? "a run that crashed or failed waits to be repeated. Resume the task, or interrupt that run"
+                        : obstacleToRun;
+            case INTERRUPT ->
+                runs.open != null || !record.detached.isEmpty() || runs.replaysWaiting() > 0
+                        ? null
+                        : "no run is in progress";
+        };
+        if (obstacle != null) {
+            throw new IllegalStateException("Cannot " + action.verb() + " task '" + record.name + "': " + obstacle);
+        }
+        Instant until = action.until();
+        if (action.kind() == Kind.PAUSE && until != null && Nanos.sinceEpoch(until) <= timeline.wall) {
+            throw new IllegalArgumentException("A pause must end in the future, and " + until + " has passed");
+        }
     }
 }

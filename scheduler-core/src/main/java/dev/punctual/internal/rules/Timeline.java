@@ -1,20 +1,36 @@
 package dev.punctual.internal.rules;
 
-import dev.punctual.internal.rules.Moment.Stall;
+import dev.punctual.internal.rules.Schedule.Stretch;
+import dev.punctual.internal.rules.TaskSettings.Misfire;
+import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.SplittableRandom;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which of a schedule's fires have come, which wait, and which are lost. {@link TaskState} builds runs on it.
+ * Which of a schedule's fires have come, which wait, and which are lost. {@link Runs} builds runs on it.
  *
- * <p>Nothing happens between calls. {@code settle} accounts for the time since the last one, and every other step takes
- * place at that moment. How often it is called changes no count, except that a fire not yet settled when the wall clock
- * is set back gets its chance again. A cron keeps its fires on the wall clock, and every other schedule on the
- * monotonic one. Not thread-safe.
+ * <p>Nothing happens between calls. {@link #settle} accounts for the time since the last one, and every other step
+ * takes place at that moment. How often it is called changes no count, except that a fire not yet settled when the wall
+ * clock is set back gets its chance again.
+ *
+ * <p>Fires are nanoseconds since the epoch. Those of a schedule that does not follow the wall clock are moved when it
+ * steps. The fires that wait follow one another on the schedule, so the oldest and a count stand for any number.
  */
 final class Timeline {
+
+    /** The most fires that can wait on from an earlier schedule without following one another on the new one. */
+    private static final int MOST_CARRIED = 1_000;
 
     /** What the task is doing. */
     enum Activity {
@@ -23,328 +39,650 @@ final class Timeline {
         MANUAL_RUN
     }
 
-    private final TaskRecord record;
-    private long seed;
-    private TaskSettings settings;
-    private Schedule schedule;
-    private Moment now;
-    private WaitingFires fires;
-    private Activity activity = Activity.IDLE;
-    private boolean held;
-    private boolean begun;
-    private boolean awaitsTrigger;
+    /** A schedule with the time in which it was in force, and any one of its fires. */
+    record Era(Schedule schedule, long since, long until, long anyFire) {}
 
-    /** The clocks' offset when the timeline began. */
-    private long firstOffset;
+    final TaskRecord record;
+
+    /** Has the calendar of the settings. */
+    Schedule schedule;
+
+    TaskSettings settings;
+    long seed;
+
+    // The moment of the latest event.
+    long nanos;
+    long wall;
+    long offset;
+
+    /** The first fire that has not arrived. */
+    long next = Nanos.NEVER;
+
+    long oldest;
+    long waiting;
+
+    /** The fires that wait behind the oldest, for as far as the schedule would not give them. */
+    @Nullable
+    Deque<Long> carried;
+
+    Activity activity = Activity.IDLE;
+    boolean held;
+    boolean begun;
+
+    /** Since when the schedule has been in force, and the one before it. */
+    long since = Long.MIN_VALUE;
+
+    @Nullable
+    Era earlier;
 
     /** The fire of a one-time task that has yet to run, kept for a return from another schedule. */
-    private long onlyFire = Nanos.NEVER;
+    long onlyFire = Nanos.NEVER;
 
     /** The instant that a custom trigger last named, which it must hear again whatever the wall clock has done. */
-    private long named;
+    long named;
+
+    private long lastFireLeftAt;
+    private boolean awaitsTrigger;
+
+    /** The latest fire to arrive, if the calendar skipped it. */
+    private long lastSkipped = Nanos.NEVER;
+
+    /** The calls that a watched scheduler has yet to make for fires that have been skipped. */
+    private long callsToIgnore;
 
     /** Makes a timeline with no fire until {@link #begin}. The seed decides its jitter. */
     Timeline(Schedule schedule, TaskSettings settings, TaskRecord record, long seed, Moment now) {
-        this.schedule = schedule;
+        this.schedule = schedule.under(settings);
         this.settings = settings;
         this.record = record;
         this.seed = seed;
-        this.now = now;
-        this.fires = firesFrom(Nanos.NEVER);
+        this.nanos = now.nanos();
+        this.wall = now.wall();
+        this.offset = now.offset();
     }
 
-    TimelinePosition position() {
-        long only = schedule instanceof Schedule.Once ? Nanos.NEVER : now.wallAt(onlyFire);
-        return new TimelinePosition(wallOf(fires.next()), wallOf(fires.first()), fires.waiting(), activity, held, only);
-    }
-
-    /** Goes on from a position. The record's ledger must count its waiting fires already. */
-    void restore(TimelinePosition position) {
-        fires = firesFrom(fireAt(position.next()));
-        fires.restore(fireAt(position.oldestWaiting()), position.waiting());
-        activity = position.activity();
-        held = position.held();
-        onlyFire = schedule instanceof Schedule.Once ? fires.first() : now.nanosAt(position.onlyFire());
-        named = wallOf(fires.first());
-        begun = true;
-    }
-
-    /** Returns a timeline that goes on from here by itself, in another record. */
-    Timeline fork(TaskRecord other) {
+    /** Returns a timeline that goes on from here in another record, where wall less monotonic time is as given. */
+    Timeline fork(TaskRecord other, long otherOffset) {
+        Moment now = new Moment(nanos + offset - otherOffset, wall, otherOffset, Moment.Stall.NONE);
         Timeline fork = new Timeline(schedule, settings, other, seed, now);
-        fork.firstOffset = firstOffset;
-        fork.restore(position());
-        other.ledger.arrive(fires.waiting());
+        fork.next = next;
+        fork.oldest = oldest;
+        fork.waiting = waiting;
+        fork.carried = carried == null ? null : new ArrayDeque<>(carried);
+        fork.activity = activity;
+        fork.held = held;
+        fork.begun = begun;
+        fork.onlyFire = onlyFire;
+        fork.named = named;
+        other.due += waiting;
+        other.waiting += waiting;
         return fork;
     }
 
     /** Plans the first fire. */
     void begin(Duration initialDelay) {
         begun = true;
-        firstOffset = now.offset();
-        fires = firesFrom(firstFire(Math.max(0, Nanos.of(initialDelay))));
-        onlyFire = schedule instanceof Schedule.Once ? fires.next() : Nanos.NEVER;
+        callsToIgnore = 0;
+        plan(schedule.first(time(), Math.max(0, Nanos.of(initialDelay))));
+        onlyFire = schedule.repeats() ? Nanos.NEVER : next;
+        since = schedule.followsWallClock() ? since : next;
+    }
+
+    void use(TaskSettings replacement) {
+        settings = replacement;
+        schedule = schedule.under(replacement);
     }
 
     /** Changes the schedule: fires that wait are skipped, and an interval passes before the next. */
-    void follow(Schedule replacement) {
-        fires.skipWaiting();
-        schedule = replacement;
-        awaitsTrigger = false;
-        if (!begun || (schedule instanceof Schedule.FixedDelay && activity == Activity.FIRE_RUN)) {
-            fires = firesFrom(Nanos.NEVER);
-        } else {
-            fires = firesFrom(schedule instanceof Schedule.Once ? onlyFire : firstFire(schedule.interval()));
+    void follow(Schedule replacement, Effects out) {
+        admitJittered(out);
+        skipWaiting(out);
+        switchTo(replacement);
+    }
+
+    /**
+     * Changes from one schedule that names its fires to another, and keeps those that both name. If an outage has cost
+     * each of them fires but none in common, the time has only moved, and the oldest is kept.
+     */
+    void carryOver(Schedule replacement, Effects out) {
+        admitJittered(out);
+        boolean wasDown = out.outageFrom != Nanos.NEVER;
+        long count = waiting;
+        long first = oldest;
+        long[] kept = schedule.followsWallClock() && replacement.followsWallClock()
+                ? waitingFires().filter(replacement::isFire).toArray()
+                : new long[0];
+        if (kept.length == 0 && count > 0 && wasDown && replacement.first(out.outageFrom, 0) <= time()) {
+            kept = new long[] {first};
         }
-    }
-
-    /** Changes the settings, and keeps the fires. */
-    void use(TaskSettings replacement) {
-        settings = replacement;
-        WaitingFires kept = firesFrom(fires.next());
-        kept.restore(fires.first(), fires.waiting());
-        fires = kept;
-    }
-
-    void reseed(long replacement) {
-        seed = replacement;
-        use(settings);
-    }
-
-    void loseWaiting(MissReason reason) {
-        fires.loseOldest(fires.waiting(), reason, toWall());
+        long[] both = kept;
+        if (count > kept.length && wasDown) {
+            Schedule old = schedule;
+            LongSummaryStatistics lost = schedule.followsWallClock()
+                    ? waitingFires()
+                            .filter(fire -> Arrays.binarySearch(both, fire) < 0)
+                            .summaryStatistics()
+                    : LongStream.of(kept.length == 0 ? first : old.after(first), next - old.interval())
+                            .summaryStatistics();
+            miss(lost.getMin(), lost.getMax(), count - kept.length, MissReason.DOWNTIME, out);
+            out.log(new LogEntry.Warning(
+                    wall,
+                    lost.getMin(),
+                    false,
+                    "Task '%s' has missed %d fire(s) of its old schedule, %s, from %s on. Its new schedule, %s, does not name them."
+                            .formatted(
+                                    record.name,
+                                    count - kept.length,
+                                    old,
+                                    Nanos.toInstant(lost.getMin()),
+                                    replacement)));
+        } else if (count > kept.length) {
+            skip(wall, wall, count - kept.length, out);
+        }
+        stopWaiting(count);
+        switchTo(replacement);
+        if (kept.length > 0) {
+            waitFor(kept, wasDown, out);
+        }
     }
 
     /** Accounts for the time up to the moment, and finds the reason for each loss. */
-    void settle(Moment moment, Contention contention) {
-        moveTo(moment);
+    void settle(Moment now, boolean isDown, Effects out) {
+        moveTo(now, out);
         long time = time();
-        if (fires.first() > time || (!held && !isRunning() && fires.admitAlone(time))) {
+        if (first() > time || (!out.keepsOutageFires && admitAlone(time))) {
             return;
         }
-        Stall stall = now.stall();
-        long busy = onWallClock() ? now.wallBackAt(contention.busySince()) : contention.busySince();
-        advance(Math.min(time, onWallClock() ? stall.fromWall() : stall.fromNanos()), busy);
-        advance(Math.min(time, onWallClock() ? stall.toWall() : stall.toNanos()), MissReason.STALLED);
-        advance(time, busy);
-    }
-
-    /** Accounts for a time in which no process could run the task. No run goes on in it, so none overruns. */
-    void settleAsDowntime(Moment moment) {
-        moveTo(moment);
-        if (held) {
-            fires.advanceHeld(time(), toWall());
-        } else {
-            fires.advanceInDowntime(time(), settings.misfire() != null, toWall());
+        out.waitingSince = deadline();
+        Driver.Outage outage = isDown ? Driver.Outage.ALWAYS : out.driver.outage();
+        if (outage != null) {
+            advanceWhileUp(Math.min(time, outage.from()), now, out);
+            advance(Math.min(time, outage.until()), MissReason.DOWNTIME, out);
+        }
+        if (outage == null || outage.until() < time) {
+            advanceWhileUp(time, now, out);
         }
     }
 
     /** Lets time pass with no fire arriving. The next settling accounts for it. */
-    void moveTo(Moment moment) {
-        long stepBack = Nanos.minus(now.offset(), moment.offset());
-        now = moment;
-        if (begun
-                && stepBack > 0
-                && schedule instanceof Schedule.Cron cron
-                && ClockStepRule.plansAnew(stepBack, cron.fires(), now.wall())) {
-            loseWaiting(MissReason.STALLED);
-            fires.plan(cron.fires().after(now.wall()));
+    void moveTo(Moment now, Effects out) {
+        long step = Nanos.minus(now.offset(), offset);
+        long before = time();
+        nanos = now.nanos();
+        wall = now.wall();
+        offset = now.offset();
+        if (step == 0 || !begun) {
+            return;
+        }
+        onlyFire = moved(onlyFire, step);
+        if (!schedule.followsWallClock()) {
+            earlier = new Era(schedule, since, before, next);
+            next = moved(next, step);
+            oldest = moved(oldest, step);
+            since = first();
+        } else if (schedule.plansAnewAfter(-step, wall)) {
+            loseWaiting(MissReason.STALLED, out);
+            next = schedule.first(wall, 0);
         }
     }
 
     /** Returns the monotonic time from which a fire may start, or {@link Nanos#NEVER}. */
     long deadline() {
-        if (held || isRunning()) {
-            return Nanos.NEVER;
-        }
-        return onWallClock() ? now.nanosAt(fires.firstArrival()) : fires.firstArrival();
+        long fire = first();
+        return held || activity != Activity.IDLE || fire == Nanos.NEVER
+                ? Nanos.NEVER
+                : Nanos.minus(arrivalOf(fire), offset);
     }
 
     /** Says whether a fire may start. One that waits may not if the wall clock has been set back since it came. */
     boolean hasDueFire() {
-        return !held && !isRunning() && fires.waiting() > 0 && lateness() >= 0;
+        return !held && activity == Activity.IDLE && waiting > 0 && lateness() >= 0;
     }
 
     /** Returns the instant of the oldest fire that waits. */
     long due() {
-        return schedule instanceof Schedule.Custom ? named : wallOf(fires.first());
+        return schedule.trigger() != null ? named : oldest;
     }
 
     /** Returns the nanoseconds since that fire arrived, so without its jitter. */
     long lateness() {
-        return time() - fires.firstArrival();
+        return time() - arrivalOf(oldest);
     }
 
-    /** Makes sure that a fire waits, since another scheduler has fired. It is the next if that is near, else a new one. */
-    void admitObserved() {
-        boolean alone = !(schedule instanceof Schedule.Cron || schedule instanceof Schedule.FixedRate);
-        if (fires.waiting() == 0 && (alone || !held)) {
-            boolean isNext = fires.next() != Nanos.NEVER && (alone || fires.next() - time() < Nanos.SECOND);
-            named = isNext ? named : now.wall();
-            fires.admitEarly(isNext ? fires.next() : time());
+    /** Puts the fires that wait to the calendar again, since it may have changed its mind while they did. */
+    void askCalendarAgain(Effects out) {
+        while (schedule.hasCalendar() && hasDueFire() && schedule.skips(due())) {
+            skipOldest(true, out);
         }
     }
 
-    void startFire() {
-        fires.start();
-        fireLeft();
+    /**
+     * Another scheduler has fired, and this says whether a fire is to run. If none waits, it is the next if that is near
+     * and else a new one, unless the call is for a fire that has been skipped already.
+     */
+    boolean admitObserved(Effects out) {
+        boolean named = schedule.namesFires();
+        boolean wasWaiting = waiting > 0;
+        boolean isIgnored = !wasWaiting && callsToIgnore > 0;
+        callsToIgnore = schedule.followsWallClock() ? 0 : callsToIgnore - (isIgnored ? 1 : 0);
+        if (!wasWaiting) {
+            long time = time();
+            boolean isNext = next != Nanos.NEVER && (!named || next - time < Nanos.SECOND);
+            if (isIgnored || (named && held && !isNext)) {
+                return false;
+            }
+            this.named = isNext ? this.named : wall;
+            long fire = isNext ? next : time;
+            next = isNext ? schedule.after(fire) : next;
+            record.due++;
+            startWaiting(fire, 1);
+        }
+        boolean byCalendar = !(named && wasWaiting) && schedule.skips(due());
+        if (held || byCalendar) {
+            skipOldest(byCalendar, out);
+            return false;
+        }
+        return true;
+    }
+
+    void startFire(Effects out) {
+        removeOldest(1, oldest, out);
+        record.started++;
+        if (record.stretch != null) {
+            record.stretch = null;
+        }
+        fireLeft(wall);
         activity = Activity.FIRE_RUN;
     }
 
-    void skipFire() {
-        fireLeft();
-        planAfterDelay();
-        fires.skipOldest();
-    }
-
-    void startManual() {
-        activity = Activity.MANUAL_RUN;
+    void skipOldest(boolean byCalendar, Effects out) {
+        long fire = oldest;
+        removeOldest(1, fire, out);
+        skip(fire, fire, 1, out);
+        fireLeft(wall);
+        planAfterDelay(time());
+        if (byCalendar && waiting == 0) {
+            excuseSilenceFrom(fire, fire);
+        }
     }
 
     void finishRun() {
         if (activity == Activity.FIRE_RUN) {
-            planAfterDelay();
+            planAfterDelay(time());
         }
         activity = Activity.IDLE;
     }
 
-    /** Says whether a custom trigger must be asked for the next fire. It is asked once a fire, after the run. */
-    boolean awaitsTrigger() {
-        return awaitsTrigger && activity != Activity.FIRE_RUN;
+    /** Returns what a custom trigger must be asked, if anything. It is asked once a fire, after the run. */
+    Effects.@Nullable TriggerQuestion question() {
+        Schedule.Trigger trigger = awaitsTrigger && activity != Activity.FIRE_RUN ? schedule.trigger() : null;
+        return trigger == null
+                ? null
+                : new Effects.TriggerQuestion(trigger, Nanos.toInstant(named), Nanos.toInstant(lastFireLeftAt));
     }
 
     /** Takes a custom trigger's answer, unless the schedule has changed since the question. */
     void answerTrigger(@Nullable Instant fire) {
         if (awaitsTrigger) {
-            fires.plan(fire == null ? Nanos.NEVER : fireNamed(fire));
             awaitsTrigger = false;
-        }
-    }
-
-    /** Holds or releases the task. While it is held a series' fires are skipped, and a lone fire waits. */
-    void hold(boolean hold) {
-        if (hold != held) {
-            held = hold;
-            if (hold) {
-                fires.advanceHeld(time(), toWall());
+            plan(fire == null ? Nanos.NEVER : Moment.reachable(Nanos.sinceEpoch(fire)));
+            if (lastSkipped != Nanos.NEVER) {
+                excuseSilenceFrom(lastSkipped, lastSkipped);
             }
         }
     }
 
+    /** Holds or releases the task. While it is held, fires that are named in advance are skipped, and a lone one waits. */
+    void hold(boolean hold, Effects out) {
+        held = hold;
+        if (hold && schedule.namesFires()) {
+            ignoreCalls(waiting, out);
+            skipWaiting(out);
+        }
+    }
+
     /** Gives up every fire to come. Those that wait are skipped. */
-    void end() {
+    void end(Effects out) {
         awaitsTrigger = false;
-        fires.plan(Nanos.NEVER);
-        fires.skipWaiting();
+        skipWaiting(out);
+        next = Nanos.NEVER;
     }
 
-    Schedule schedule() {
-        return schedule;
-    }
-
-    TaskSettings settings() {
-        return settings;
-    }
-
-    Moment now() {
-        return now;
-    }
-
-    boolean hasBegun() {
-        return begun;
-    }
-
-    boolean isHeld() {
-        return held;
+    void loseWaiting(MissReason reason, Effects out) {
+        lose(waiting, Nanos.NEVER - 1, reason, out);
     }
 
     /** Says whether the schedule has had its last run. */
     boolean isExhausted() {
-        boolean finite = schedule instanceof Schedule.Once || schedule instanceof Schedule.Custom;
-        return finite && begun && !isRunning() && !awaitsTrigger && fires.first() == Nanos.NEVER;
+        return first() == Nanos.NEVER
+                && begun
+                && activity == Activity.IDLE
+                && !awaitsTrigger
+                && (!schedule.repeats() || schedule.trigger() != null);
     }
 
-    /** Returns the instant of the oldest fire that waits, or {@link Nanos#NEVER}. */
-    long waitingSince() {
-        return fires.waiting() == 0 ? Nanos.NEVER : wallOf(fires.first());
+    /** Returns the oldest fire that waits, or else the next. */
+    long first() {
+        return waiting > 0 ? oldest : next;
     }
 
-    /** Returns the instant of the first fire that is not yet due, or {@link Nanos#NEVER}. */
-    long nextFire() {
-        return wallOf(fires.next());
+    /** Returns the present on the clock that the schedule keeps to. */
+    long time() {
+        return schedule.followsWallClock() ? wall : Nanos.plus(nanos, offset);
     }
 
-    private boolean isRunning() {
-        return activity != Activity.IDLE;
+    /** Deals with the usual case, in which an idle task's fire has come and no other, and says whether that was all. */
+    private boolean admitAlone(long time) {
+        if (waiting > 0
+                || held
+                || activity != Activity.IDLE
+                || schedule.hasCalendar()
+                || settings.misfire() == Misfire.DROP) {
+            return false;
+        }
+        long following = schedule.after(next);
+        if (following <= time || arrivalOf(next) > time) {
+            return false;
+        }
+        record.due++;
+        startWaiting(next, 1);
+        next = following;
+        return true;
     }
 
-    private void fireLeft() {
-        awaitsTrigger = schedule instanceof Schedule.Custom;
-        onlyFire = schedule instanceof Schedule.Once ? Nanos.NEVER : onlyFire;
-    }
-
-    private void planAfterDelay() {
-        if (schedule instanceof Schedule.FixedDelay) {
-            fires.plan(firstFire(schedule.interval()));
+    /** A fire is due once its instant has passed, so a change of schedule must account for one that jitter still delays. */
+    void admitJittered(Effects out) {
+        if (next <= time() && settings.jitter() != null) {
+            arrive(new Stretch(1, next, schedule.skips(next)), Misfire.CATCH_UP, MissReason.STALLED, out);
         }
     }
 
-    private void advance(long time, long busySince) {
-        if (isRunning()) {
-            advance(time, MissReason.OVERRUN);
+    private void advanceWhileUp(long time, Moment now, Effects out) {
+        boolean onWall = schedule.followsWallClock();
+        Moment.Stall stall = now.stall();
+        long busySince = activity != Activity.IDLE || held ? Long.MIN_VALUE : out.driver.busySince(nanos);
+        long busy = onWall ? now.wallBackAt(busySince) : Nanos.plus(busySince, offset);
+        advanceWithThreads(
+                Math.min(time, onWall ? stall.fromWall() : Nanos.plus(stall.fromNanos(), offset)), busy, out);
+        advance(Math.min(time, onWall ? stall.toWall() : Nanos.plus(stall.toNanos(), offset)), MissReason.STALLED, out);
+        advanceWithThreads(time, busy, out);
+    }
+
+    private void advanceWithThreads(long time, long busySince, Effects out) {
+        if (activity != Activity.IDLE) {
+            advance(time, MissReason.OVERRUN, out);
         } else {
-            advance(Math.min(time, busySince), MissReason.STALLED);
-            advance(time, MissReason.STARVED);
+            advance(Math.min(time, busySince), MissReason.STALLED, out);
+            advance(time, MissReason.STARVED, out);
         }
     }
 
-    private void advance(long time, MissReason reason) {
-        if (held) {
-            fires.advanceHeld(time, toWall());
-        } else if (fires.first() <= time) {
-            fires.advance(time, reason, activity == Activity.FIRE_RUN, toWall());
+    /** Lets fires arrive up to the time, and enters those that the calendar skips or the misfire policy loses. */
+    private void advance(long time, MissReason reason, Effects out) {
+        if (first() > time) {
+            return;
+        }
+        boolean keepsAll = reason == MissReason.DOWNTIME && out.keepsOutageFires;
+        if (reason == MissReason.DOWNTIME) {
+            out.outageFrom = Math.min(out.outageFrom, out.eventBefore);
+        }
+        Misfire policy = keepsAll || !schedule.namesFires() ? Misfire.CATCH_UP : settings.misfireFor(schedule);
+        // The one fire that may run late is not among those that are counted as lost.
+        long countable = Nanos.plus(schedule.mostCounted(), policy == Misfire.FIRE_ONCE && waiting == 0 ? 1 : 0);
+        boolean awaitsCall = out.driver.onlyWatches() && reason != MissReason.DOWNTIME;
+        while (countable > 0 && hasArrived(next, time)) {
+            Stretch stretch = arrivedBy(next, time, countable, awaitsCall);
+            countable -= stretch.count();
+            arrive(stretch, policy, reason, out);
+        }
+        boolean keepsAny = policy == Misfire.CATCH_UP && mostWaiting(reason) == Long.MAX_VALUE && !held && !keepsAll;
+        if (hasArrived(next, time) && !keepsAny) {
+            if (policy != Misfire.FIRE_ONCE && !keepsAll) {
+                loseWaiting(reason, out);
+            }
+            record.missedIsLowerBound |= !held;
+            next = schedule.namesFires() ? schedule.after(next, time) : time;
+        }
+        if (!keepsAll && schedule.namesFires()) {
+            loseByPolicy(time, reason, out);
         }
     }
 
-    private long firstFire(long delay) {
-        Instant given = schedule instanceof Schedule.Once once ? once.at() : null;
-        if (schedule instanceof Schedule.Cron cron) {
-            return cron.fires().after(Nanos.plus(now.wall(), delay));
-        } else if (given != null || schedule instanceof Schedule.Custom) {
-            return fireNamed(given != null ? given : ((Schedule.Custom) schedule).first());
+    private void arrive(Stretch stretch, Misfire policy, MissReason reason, Effects out) {
+        long first = next;
+        long count = stretch.count();
+        next = schedule.after(stretch.last());
+        record.due += count;
+        lastSkipped = Nanos.NEVER;
+        if (schedule.namesFires() && (stretch.skipped() || held)) {
+            ignoreCalls(count, out);
         }
-        return schedule instanceof Schedule.None ? Nanos.NEVER : Moment.reachable(Nanos.plus(now.nanos(), delay));
+        if (stretch.skipped()) {
+            skip(first, stretch.last(), count, out);
+            fireLeft(first);
+            planAfterDelay(arrivalOf(first));
+            excuseSilenceFrom(first, stretch.last());
+        } else if (held && schedule.namesFires()) {
+            skip(first, stretch.last(), count, out);
+        } else if (policy != Misfire.FIRE_ONCE) {
+            if (waiting == 1 && schedule.namesFires()) {
+                // The one that waits may have come under fire-once, which lost those behind it.
+                carried = keptFrom(schedule.after(first, oldest)) == first ? null : new ArrayDeque<>(List.of(first));
+            }
+            startWaiting(first, count);
+        } else if (waiting > 0 || (activity == Activity.FIRE_RUN && reason != MissReason.DOWNTIME)) {
+            // A fire's own run leaves no place to wait in. In an outage no run goes on.
+            miss(first, stretch.last(), count, reason, out);
+        } else {
+            startWaiting(first, 1);
+            if (count > 1) {
+                miss(schedule.after(first), stretch.last(), count - 1, reason, out);
+            }
+        }
+    }
+
+    /** Spring calls for every fire of a fixed rate. For a cron it has one call planned, and none during the run. */
+    private void ignoreCalls(long fires, Effects out) {
+        if (out.driver.onlyWatches() && !(schedule.followsWallClock() && activity == Activity.FIRE_RUN)) {
+            callsToIgnore += fires;
+        }
+    }
+
+    private void loseByPolicy(long time, MissReason reason, Effects out) {
+        Misfire policy = settings.misfireFor(schedule);
+        if (policy == Misfire.DROP) {
+            lose(waiting, Nanos.minus(Nanos.minus(time, Nanos.of(settings.grace())), 1), reason, out);
+        } else if (policy == Misfire.CATCH_UP) {
+            lose(waiting - mostWaiting(reason), Nanos.NEVER - 1, reason, out);
+        }
+    }
+
+    /** After an outage a fixed rate keeps only its latest fire, unless it was told to catch up. */
+    private long mostWaiting(MissReason reason) {
+        if (reason == MissReason.DOWNTIME && settings.misfire() == null) {
+            return 1;
+        }
+        Integer limit = settings.catchUpLimit();
+        return limit == null ? Long.MAX_VALUE : Math.max(1, limit);
+    }
+
+    /** Loses at most so many of the oldest fires that wait, of those that had arrived by the time. */
+    private void lose(long most, long time, MissReason reason, Effects out) {
+        for (long left = most; left > 0 && waiting > 0 && hasArrived(oldest, time); ) {
+            long first = oldest;
+            Stretch lost = arrivedBy(first, time, carried != null ? 1 : Math.min(left, waiting), false);
+            left -= lost.count();
+            removeOldest(lost.count(), lost.last(), out);
+            miss(first, lost.last(), lost.count(), reason, out);
+        }
+    }
+
+    private boolean hasArrived(long fire, long time) {
+        return fire <= time && arrivalOf(fire) <= time;
+    }
+
+    /** A lone fire on another scheduler is put to the calendar when that calls, since only then is it known to be over. */
+    private Stretch arrivedBy(long first, long time, long most, boolean awaitsCall) {
+        if (!schedule.namesFires()) {
+            return new Stretch(1, first, !awaitsCall && schedule.skips(schedule.trigger() != null ? named : first));
+        }
+        Stretch due = schedule.stretch(first, time, most);
+        return arrivalOf(due.last()) <= time ? due : schedule.stretch(first, due.last() - 1, most);
+    }
+
+    /**
+     * Returns a fire's instant plus its jitter. That is a function of the seed and the fire, so a forecast sees what will
+     * happen, and is less than the gap to the next fire, so fires arrive in order.
+     */
+    private long arrivalOf(long fire) {
+        Duration jitter = settings.jitter();
+        if (jitter == null || fire == Nanos.NEVER) {
+            return fire;
+        }
+        long room = Math.min(Nanos.of(jitter), Nanos.minus(schedule.after(fire), fire));
+        return Moment.reachable(Nanos.plus(fire, new SplittableRandom(seed ^ fire).nextLong(room)));
+    }
+
+    private void startWaiting(long first, long count) {
+        oldest = waiting > 0 ? oldest : first;
+        waiting += count;
+        record.waiting += count;
+    }
+
+    private void stopWaiting(long count) {
+        waiting -= count;
+        record.waiting -= count;
+        if (waiting == 0 && carried != null) {
+            carried = null;
+        }
+    }
+
+    /** Has fires of an earlier schedule wait, as far as the misfire policy allows. */
+    private void waitFor(long[] fires, boolean wasDown, Effects out) {
+        MissReason whileUp = activity == Activity.IDLE ? MissReason.STARVED : MissReason.OVERRUN;
+        MissReason reason = wasDown ? MissReason.DOWNTIME : whileUp;
+        if (settings.misfireFor(schedule) == Misfire.FIRE_ONCE) {
+            startWaiting(fires[0], 1);
+            if (fires.length > 1) {
+                miss(fires[1], fires[fires.length - 1], fires.length - 1, reason, out);
+            }
+            return;
+        }
+        // The next fire closes the list, and those at its end that the schedule gives in turn need no place in it.
+        long[] all =
+                LongStream.concat(Arrays.stream(fires), LongStream.of(next)).toArray();
+        int end = all.length;
+        while (end > 1 && keptFrom(schedule.after(next, all[end - 2])) == all[end - 1]) {
+            end--;
+        }
+        int start = Math.max(0, end - 1 - MOST_CARRIED);
+        if (start > 0) {
+            miss(all[0], all[start - 1], start, reason, out);
+        }
+        startWaiting(all[start], fires.length - start);
+        carried = end - start > 1
+                ? new ArrayDeque<>(Arrays.stream(all, start + 1, end).boxed().toList())
+                : null;
+        loseByPolicy(time(), reason, out);
+    }
+
+    private LongStream waitingFires() {
+        Iterator<Long> listed = carried == null ? Collections.emptyIterator() : carried.iterator();
+        return LongStream.iterate(
+                        oldest, fire -> keptFrom(listed.hasNext() ? listed.next() : schedule.after(next, fire)))
+                .limit(waiting);
+    }
+
+    /** Takes fires that follow one another out of those that wait. */
+    private void removeOldest(long count, long last, Effects out) {
+        stopWaiting(count);
+        if (waiting == 0) {
+            return;
+        }
+        Long listed = carried == null ? null : carried.poll();
+        carried = carried == null || carried.isEmpty() ? null : carried;
+        oldest = keptFrom(listed != null ? listed : schedule.after(next, last));
+        if (oldest >= next) {
+            // The calendar has come to skip the fires that are left.
+            skipWaiting(out);
+        }
+    }
+
+    /** Returns the first fire from this one on that the calendar keeps, or the next to arrive. */
+    private long keptFrom(long fire) {
+        long kept = fire;
+        while (kept < next && schedule.skips(kept)) {
+            kept = schedule.after(kept);
+        }
+        return kept;
+    }
+
+    private void skipWaiting(Effects out) {
+        long count = waiting;
+        if (count > 0) {
+            stopWaiting(count);
+            skip(wall, wall, count, out);
+        }
+    }
+
+    private void skip(long first, long last, long count, Effects out) {
+        record.skipped += count;
+        out.log(new LogEntry.Skipped(wall, count, first, last));
+    }
+
+    private void miss(long first, long last, long count, MissReason reason, Effects out) {
+        record.countMissed(reason, count);
+        List<String> blockers = reason == MissReason.STARVED ? out.driver.blockers(out.waitingSince, nanos) : List.of();
+        Miss stretch = record.extendStretch(first, last, count, reason, blockers);
+        out.log(new LogEntry.Missed(wall, count, first, last, stretch, schedule.followsWallClock()));
+    }
+
+    /** The time from a fire that the calendar skips to the next fire is no silence. */
+    private void excuseSilenceFrom(long first, long last) {
+        lastSkipped = last;
+        record.excuseSilence(Nanos.minus(first, offset), Nanos.minus(next == Nanos.NEVER ? last : next, offset));
+    }
+
+    private void switchTo(Schedule replacement) {
+        if (begun) {
+            earlier = new Era(schedule, since, time(), next);
+        }
+        if (lastSkipped != Nanos.NEVER || record.silenceCountedUntil > nanos) {
+            lastSkipped = Nanos.NEVER;
+            record.excuseSilence(nanos, nanos);
+        }
+        schedule = replacement.under(settings);
+        awaitsTrigger = false;
+        if (!begun || (schedule.delayAfterRun() > 0 && activity == Activity.FIRE_RUN)) {
+            next = Nanos.NEVER;
+        } else if (schedule.repeats()) {
+            plan(schedule.first(time(), schedule.interval()));
+        } else {
+            next = onlyFire;
+        }
+        since = begun ? (schedule.namesFires() ? next : time()) : since;
     }
 
     /** An instant in the past means now, as in Spring. Else a trigger that lags would go before every other task. */
-    private long fireNamed(Instant instant) {
-        named = Nanos.sinceEpoch(instant);
-        return Moment.reachable(Math.max(now.nanos(), now.nanosAt(named)));
+    private void plan(long fire) {
+        named = fire;
+        next = Math.max(fire, time());
     }
 
-    private WaitingFires firesFrom(long first) {
-        FireArrivals arrivals =
-                FireArrivals.of(schedule, first, settings.jitter(), seed, onWallClock() ? 0 : firstOffset);
-        return new WaitingFires(record, arrivals, settings.misfireFor(schedule), settings, first);
+    private void fireLeft(long time) {
+        lastFireLeftAt = time;
+        awaitsTrigger = schedule.trigger() != null;
+        onlyFire = schedule.repeats() ? onlyFire : Nanos.NEVER;
     }
 
-    private boolean onWallClock() {
-        return schedule instanceof Schedule.Cron;
+    private void planAfterDelay(long from) {
+        long delay = schedule.delayAfterRun();
+        if (delay > 0) {
+            next = Moment.reachable(Nanos.plus(from, delay));
+        }
     }
 
-    private long time() {
-        return onWallClock() ? now.wall() : now.nanos();
-    }
-
-    private long toWall() {
-        return onWallClock() ? 0 : now.offset();
-    }
-
-    private long wallOf(long fire) {
-        return onWallClock() ? fire : now.wallAt(fire);
-    }
-
-    private long fireAt(long wall) {
-        return onWallClock() ? wall : now.nanosAt(wall);
+    private static long moved(long fire, long step) {
+        return fire == Nanos.NEVER ? fire : Moment.reachable(Nanos.plus(fire, step));
     }
 }

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
@@ -50,6 +51,9 @@ public final class StateDirectory implements StateStore, AutoCloseable {
 
     /** The tasks seen. Weak, since the engine drops idle names unannounced. */
     private final Map<Source, Fate> tasks = Collections.synchronizedMap(new WeakHashMap<>());
+
+    /** The names that this process has opened or written, until a search for unused files has found them in use. */
+    private final Set<String> opened = ConcurrentHashMap.newKeySet();
 
     // Set once, before any task is heard of.
     private volatile Clock clock = Clock.systemUTC();
@@ -111,8 +115,18 @@ public final class StateDirectory implements StateStore, AutoCloseable {
     @Override
     public @Nullable Saved load(String name) {
         StateRecord record = read(files.of(name), name);
+        if (record != null) {
+            opened.add(name);
+        }
         try {
-            return record == null ? null : new Saved(record.state(), TaskHistory.parseIntact(record.history()));
+            return record == null
+                    ? null
+                    : new Saved(
+                            record.state(),
+                            record.log(),
+                            TaskHistory.parseIntact(record.history()),
+                            record.method(),
+                            record.wasLeftOut());
         } catch (IllegalArgumentException damage) {
             damaged(name, damage);
             return null;
@@ -228,15 +242,20 @@ public final class StateDirectory implements StateStore, AutoCloseable {
         Fate fate = tasks.computeIfAbsent(task, unseen -> Fate.KEEP);
         Saved saved = fate == Fate.KEEP ? task.save() : null;
         if (saved != null) {
+            opened.add(task.name());
             files.write(
                     file,
                     new StateRecord(
                             task.name(),
                             clock.instant().getEpochSecond(),
+                            saved.method(),
+                            false,
                             saved.state(),
+                            saved.log(),
                             saved.history().toText()));
         } else if (fate == Fate.DELETE) {
             file.delete();
+            opened.remove(task.name());
             tasks.put(task, Fate.DELETED);
         }
         return fate;
@@ -257,15 +276,17 @@ public final class StateDirectory implements StateStore, AutoCloseable {
         }
     }
 
-    private void dropUnused() {
-        Set<StateFile> used =
-                keptTasks().stream().map(task -> files.of(task.name())).collect(Collectors.toSet());
+    /** One search at a time, since each relies on what {@link #opened} has held from its own start. */
+    private synchronized void dropUnused() {
+        List<String> names = keptTasks().stream().map(Source::name).toList();
+        names.forEach(opened::remove);
+        Set<StateFile> used = names.stream().map(files::of).collect(Collectors.toSet());
         long oldest = clock.instant().minus(DROPPED_AFTER).getEpochSecond();
         try {
             long dropped = 0;
             for (StateFile file : files.list("")) {
                 if (!used.contains(file)
-                        && Boolean.TRUE.equals(files.with(file, unused -> unused.deleteIfWrittenBefore(oldest)))) {
+                        && Boolean.TRUE.equals(files.with(file, unused -> dropOrMark(unused, oldest)))) {
                     dropped++;
                 }
             }
@@ -275,6 +296,19 @@ public final class StateDirectory implements StateStore, AutoCloseable {
         } catch (IOException | RuntimeException failure) {
             Log.warn("Old state cannot be dropped from " + directory + ": " + failure);
         }
+    }
+
+    /** Deletes an unused file that is old, and says whether it did. A younger one learns that its task was left out. */
+    private boolean dropOrMark(StateFile file, long oldest) throws IOException {
+        StateRecord record = file.lastRecord();
+        if (record != null && record.written() < oldest) {
+            file.delete();
+            return true;
+        }
+        if (record != null && !record.wasLeftOut() && !opened.contains(record.name())) {
+            files.write(file, record.leftOut());
+        }
+        return false;
     }
 
     /** Returns what health shows of the directory. It does not touch the disk. */

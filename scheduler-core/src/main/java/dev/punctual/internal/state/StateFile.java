@@ -109,18 +109,15 @@ record StateFile(Path path) {
         return Files.move(path, sibling(DAMAGED), StandardCopyOption.REPLACE_EXISTING);
     }
 
-    /** Leaves alone a file that it cannot read as a record, which may be a later release's or not ours at all. */
-    boolean deleteIfWrittenBefore(long epochSecond) throws IOException {
+    /** Returns null for a file that it cannot read as a record, which may be a later release's or not ours at all. */
+    @Nullable
+    StateRecord lastRecord() {
         try {
             byte[] bytes = read();
-            if (bytes == null || StateRecord.findLast(bytes).record().written() >= epochSecond) {
-                return false;
-            }
+            return bytes == null ? null : StateRecord.findLast(bytes).record();
         } catch (IOException | RuntimeException unreadable) {
-            return false;
+            return null;
         }
-        delete();
-        return true;
     }
 
     void delete() throws IOException {

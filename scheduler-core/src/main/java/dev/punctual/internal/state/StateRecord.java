@@ -1,5 +1,6 @@
 package dev.punctual.internal.state;
 
+import dev.punctual.internal.migration.StateFormat1;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
@@ -8,22 +9,31 @@ import java.util.Arrays;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One task at one instant, and its bytes in state format 1. A file holds one record or several, of which the last whole
+ * One task at one instant, and its bytes in the state directory. A file holds one record or several, of which the last whole
  * one counts. Each ends with its length and checksum, so that one is found from the end of the file.
  *
  * @param written in seconds since the epoch
- * @param state the text of the state codec
+ * @param method the keyed method, if the task is a key
+ * @param wasLeftOut whether the application has run without the task since
  * @param history the text of a {@link TaskHistory}
  */
-record StateRecord(String name, long written, String state, String history) {
+record StateRecord(
+        String name,
+        long written,
+        @Nullable String method,
+        boolean wasLeftOut,
+        String state,
+        String log,
+        String history) {
 
-    static final int FORMAT = 1;
+    static final int FORMAT = 2;
     static final String HEADER = "punctual-state " + FORMAT + "\n";
 
     private static final Pattern ANY_HEADER = Pattern.compile("punctual-state (\\d{1,9})\n");
-    private static final String TASK = HEADER + "task ";
+    private static final String LOG = "\nlog\n";
     private static final Pattern TRAILER = Pattern.compile("checksum (\\d{1,9}) \\p{XDigit}+\n");
     private static final int LONGEST_HEADER = 32;
     private static final int LONGEST_TRAILER = 40;
@@ -36,8 +46,10 @@ record StateRecord(String name, long written, String state, String history) {
     record Found(StateRecord record, boolean cutShort) {}
 
     byte[] toBytes() {
-        byte[] body = (TASK + URLEncoder.encode(name, StandardCharsets.UTF_8) + " " + written + "\n" + state + "\n"
-                        + history)
+        byte[] body = (HEADER + "task " + URLEncoder.encode(name, StandardCharsets.UTF_8) + " " + written + " "
+                        + (method == null ? "~" : URLEncoder.encode(method, StandardCharsets.UTF_8)) + " "
+                        + (wasLeftOut ? 1 : 0) + "\n" + state + LOG
+                        + (log.isEmpty() ? "" : log + "\n") + history)
                 .getBytes(StandardCharsets.UTF_8);
         byte[] trailer = trailer(body, 0, body.length).getBytes(StandardCharsets.UTF_8);
         byte[] bytes = Arrays.copyOf(body, body.length + trailer.length);
@@ -45,12 +57,16 @@ record StateRecord(String name, long written, String state, String history) {
         return bytes;
     }
 
+    StateRecord leftOut() {
+        return new StateRecord(name, written, method, true, state, log, history);
+    }
+
     /** Throws an {@link IllegalStateException} if the file begins with the header of a later format. */
     static void refuseNewerFormat(byte[] file, Path path) {
         Matcher header = ANY_HEADER.matcher(text(file, 0, Math.min(file.length, LONGEST_HEADER)));
         if (header.lookingAt() && Integer.parseInt(header.group(1)) > FORMAT) {
             throw new IllegalStateException(path + " is in state format " + header.group(1)
-                    + ", and this release of Punctual reads only format " + FORMAT
+                    + ", and this release of Punctual reads up to format " + FORMAT
                     + ". Use the release that wrote it, or an empty state directory.");
         }
     }
@@ -75,16 +91,28 @@ record StateRecord(String name, long written, String state, String history) {
     }
 
     private static StateRecord parse(String body) {
-        if (!body.startsWith(TASK)) {
-            throw new IllegalArgumentException("It is no record of state format " + FORMAT);
+        Matcher header = ANY_HEADER.matcher(body);
+        if (!header.lookingAt() || !body.startsWith("task ", header.end())) {
+            throw new IllegalArgumentException("It is no record of a task's state");
         }
-        int state = body.indexOf('\n', TASK.length()) + 1;
+        int state = body.indexOf('\n', header.end()) + 1;
         int history = body.indexOf("\nhistory ", state) + 1;
-        String[] fields = body.substring(TASK.length(), state - 1).split(" ");
+        String[] fields = body.substring(header.end(), state - 1).split(" ");
+        String name = URLDecoder.decode(fields[1], StandardCharsets.UTF_8);
+        long written = Long.parseLong(fields[2]);
+        if (StateFormat1.holds(body.substring(state))) {
+            StateFormat1 old = StateFormat1.upgrade(body.substring(state, history - 1));
+            return new StateRecord(
+                    name, written, old.attachment(), false, old.state(), old.log(), body.substring(history));
+        }
+        int log = body.indexOf(LOG, state);
         return new StateRecord(
-                URLDecoder.decode(fields[0], StandardCharsets.UTF_8),
-                Long.parseLong(fields[1]),
-                body.substring(state, history - 1),
+                name,
+                written,
+                fields[3].equals("~") ? null : URLDecoder.decode(fields[3], StandardCharsets.UTF_8),
+                fields[4].equals("1"),
+                body.substring(state, log),
+                body.substring(log + LOG.length(), history).stripTrailing(),
                 body.substring(history));
     }
 

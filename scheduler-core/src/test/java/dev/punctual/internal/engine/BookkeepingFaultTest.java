@@ -46,7 +46,7 @@ class BookkeepingFaultTest extends OnRig {
     @ParameterizedTest
     @MethodSource("faults")
     void aOneTimeTaskEitherRunsOrFailsItsFuture(Throwable fault) throws Exception {
-        strikeEverywhere(fault, new Schedule.Once(), (future, time) -> {
+        strikeEverywhere(fault, Schedule.ONCE, (future, time) -> {
             assertThat(future).isDone();
             if (runs.get() != 1) {
                 assertThat(future)
@@ -112,6 +112,7 @@ class BookkeepingFaultTest extends OnRig {
 
     private static boolean isInTurn() {
         return StackWalker.getInstance()
-                .walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(QueuedStart.class.getName())));
+                .walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(PoolDriver.class.getName())
+                        && frame.getMethodName().equals("run")));
     }
 }

@@ -18,7 +18,7 @@ class CustomTriggerTest extends OnRig {
             long latest = Math.max(due.getEpochSecond(), end.getEpochSecond());
             return Instant.ofEpochSecond(latest - latest % 60 + 60);
         };
-        rig.add("task", new Schedule.Custom("x", START.plusSeconds(60), everyMinute), taking(0));
+        rig.add("task", Schedule.custom("x", START.plusSeconds(60), everyMinute), taking(0));
         rig.advance(30);
 
         rig.time.stepWallClock(seconds(-5));
@@ -30,7 +30,7 @@ class CustomTriggerTest extends OnRig {
 
     @Test
     void aTriggerThatNamesThePastQueuesBehindWhatIsAlreadyDue() {
-        rig.add("greedy", new Schedule.Custom("x", START, (due, start, end) -> START), taking(2));
+        rig.add("greedy", Schedule.custom("x", START, (due, start, end) -> START), taking(2));
         rig.add("other", rate(5), 5, new Tuning(), taking(0));
 
         rig.advance(10);
@@ -41,7 +41,7 @@ class CustomTriggerTest extends OnRig {
     @Test
     void aFireCenturiesAgoRunsAtOnce() {
         rig.advance(1);
-        rig.add("task", new Schedule.Custom("x", Instant.MIN, (due, start, end) -> null), taking(0));
+        rig.add("task", Schedule.custom("x", Instant.MIN, (due, start, end) -> null), taking(0));
 
         rig.advance(0);
 

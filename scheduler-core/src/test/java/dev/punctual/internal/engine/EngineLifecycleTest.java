@@ -23,7 +23,7 @@ class EngineLifecycleTest extends OnRig {
     void stopWaitsForTheRunAndStartBringsNoBurstAndLosesNoOneTimeTask() {
         AtomicBoolean stopped = new AtomicBoolean();
         rig.add("repeating", rate(10), taking(3));
-        rig.add("once", new Schedule.Once(), 20, new Tuning(), taking(0));
+        rig.add("once", Schedule.ONCE, 20, new Tuning(), taking(0));
         rig.advance(1);
 
         rig.engine.stop(() -> stopped.set(true));
@@ -54,7 +54,7 @@ class EngineLifecycleTest extends OnRig {
     @Test
     void shutdownLetsTheRunFinishAndWaitsForNoFire() throws Exception {
         rig.add("running", rate(100), taking(5));
-        Future<?> far = rig.add("far", new Schedule.Once(), 36_000, new Tuning(), taking(0));
+        Future<?> far = rig.add("far", Schedule.ONCE, 36_000, new Tuning(), taking(0));
         rig.advance(1);
         rig.engine.shutdown(false, false);
 
@@ -67,7 +67,7 @@ class EngineLifecycleTest extends OnRig {
 
     @Test
     void shutdownCanLetDelayedAndRepeatingTasksGoOn() throws Exception {
-        rig.add("once", new Schedule.Once(), 30, new Tuning(), taking(0));
+        rig.add("once", Schedule.ONCE, 30, new Tuning(), taking(0));
         Future<?> repeating = rig.add("repeating", rate(20), taking(0));
         rig.engine.shutdown(true, true);
 
@@ -80,7 +80,7 @@ class EngineLifecycleTest extends OnRig {
 
     @Test
     void shutdownEndsAOneTimeTaskThatWasGivenARepeatingSchedule() throws Exception {
-        rig.add("task", new Schedule.Once(), 30, new Tuning(), taking(0));
+        rig.add("task", Schedule.ONCE, 30, new Tuning(), taking(0));
         rig.reschedule("task", rate(5));
 
         rig.engine.shutdown(true, false);
@@ -90,7 +90,7 @@ class EngineLifecycleTest extends OnRig {
 
     @Test
     void shutdownAfterAStopWaitsForNoRetryThatCouldNeverStart() throws Exception {
-        rig.add("task", new Schedule.Once(), new Tuning().timeout(5).retry(2, 1), taking(10));
+        rig.add("task", Schedule.ONCE, new Tuning().timeout(5).retry(2, 1), taking(10));
         rig.advance(1);
         rig.engine.stop(() -> {});
 
@@ -126,7 +126,7 @@ class EngineLifecycleTest extends OnRig {
             throw new OutOfMemoryError("passing");
         };
         rig.add("repeating", rate(5), failing);
-        Future<?> once = rig.add("once", new Schedule.Once(), failing);
+        Future<?> once = rig.add("once", Schedule.ONCE, failing);
         rig.advance(10);
 
         assertThat(rig.starts("repeating")).hasSize(3);
@@ -149,7 +149,7 @@ class EngineLifecycleTest extends OnRig {
         Schedule.Trigger broken = (due, start, end) -> {
             throw new IllegalStateException("broken");
         };
-        Future<?> future = rig.add("task", new Schedule.Custom("x", START, broken), taking(0));
+        Future<?> future = rig.add("task", Schedule.custom("x", START, broken), taking(0));
         rig.add("other", rate(5), taking(0));
         rig.advance(5);
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.Waits;
 import dev.punctual.internal.pool.PoolSettings;
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
@@ -39,7 +39,7 @@ class EngineOnRealThreadsTest {
                     .retry(1 + index % 2, 0)
                     .misfire(Misfire.values()[index % 3])
                     .catchUpLimit(3);
-            Schedule schedule = index < 4 ? new Schedule.FixedRate(Duration.ofNanos(200_000)) : trigger(overlaps);
+            Schedule schedule = index < 4 ? Schedule.fixedRate(Duration.ofNanos(200_000)) : trigger(overlaps);
             engine.schedule(new TaskSpec("task" + index, schedule, Duration.ZERO, tuning.build(), false, attempt -> {
                 overlaps.addAndGet(running.getAndSet(true) ? 1 : 0);
                 calls.incrementAndGet();
@@ -54,9 +54,9 @@ class EngineOnRealThreadsTest {
 
         Random random = new Random(7);
         Waits.until("enough runs", () -> {
-            NamedTask task = engine.task("task" + random.nextInt(TASKS)).orElseThrow();
+            ManagedTask task = engine.task("task" + random.nextInt(TASKS)).orElseThrow();
             steer(engine, task, random);
-            Fires fires = task.snapshot().fires();
+            FireCounts fires = task.snapshot().fires();
             assertThat(fires.due()).isEqualTo(fires.started() + fires.missed() + fires.skipped() + fires.waiting());
             assertThat(task.snapshot().state()).isNotEqualTo(State.FINISHED);
             return enoughRuns.getCount() == 0;
@@ -66,7 +66,7 @@ class EngineOnRealThreadsTest {
         assertThat(engine.awaitTermination(seconds(Waits.PATIENCE_SECONDS))).isTrue();
         assertThat(overlaps).hasValue(0);
         List<TaskSnapshot> ends =
-                engine.tasks().stream().map(NamedTask::snapshot).toList();
+                engine.tasks().stream().map(ManagedTask::snapshot).toList();
         assertThat(ends)
                 .allMatch(end -> end.state() == State.FINISHED && end.fires().waiting() == 0);
         assertThat(ends.stream()
@@ -78,7 +78,7 @@ class EngineOnRealThreadsTest {
     /** Returns a trigger that counts it as an overlap when two threads are inside it. */
     private static Schedule trigger(AtomicInteger overlaps) {
         AtomicBoolean inside = new AtomicBoolean();
-        return new Schedule.Custom("soon", Instant.now(), (due, start, end) -> {
+        return Schedule.custom("soon", Instant.now(), (due, start, end) -> {
             overlaps.addAndGet(inside.getAndSet(true) ? 1 : 0);
             Thread.yield();
             inside.set(false);
@@ -86,11 +86,11 @@ class EngineOnRealThreadsTest {
         });
     }
 
-    private static void steer(Engine engine, NamedTask task, Random random) {
+    private static void steer(Engine engine, ManagedTask task, Random random) {
         switch (random.nextInt(7)) {
             case 0 -> task.steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test"));
             case 1 -> task.steer(TaskAction.of(TaskAction.Kind.RUN, "a test"));
-            case 2 -> task.steer(TaskAction.reschedule("a test", new Schedule.FixedDelay(Duration.ofNanos(50_000))));
+            case 2 -> task.steer(TaskAction.reschedule("a test", Schedule.fixedDelay(Duration.ofNanos(50_000))));
             case 3 -> task.steer(TaskAction.of(TaskAction.Kind.RESET, "a test"));
             case 4 -> {
                 engine.stop(() -> {});

@@ -5,7 +5,7 @@ import static dev.punctual.internal.rules.MissReason.OVERRUN;
 import static dev.punctual.internal.rules.MissReason.STALLED;
 import static dev.punctual.internal.rules.MissReason.STARVED;
 
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
 import java.util.ArrayDeque;
@@ -51,8 +51,8 @@ final class LedgerModel {
             }
         }
 
-        Fires fires() {
-            return new Fires(due, started, missed, skipped, waiting.size(), false);
+        FireCounts fires() {
+            return new FireCounts(due, started, missed, skipped, waiting.size(), false);
         }
 
         private Misfire misfire() {

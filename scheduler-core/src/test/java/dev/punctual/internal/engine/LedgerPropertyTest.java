@@ -11,7 +11,7 @@ import static dev.punctual.internal.rules.MissReason.STARVED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.internal.engine.LedgerModel.Kind;
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction;
@@ -97,7 +97,7 @@ class LedgerPropertyTest extends OnRig {
 
     private void compare(LedgerModel model, String where) {
         for (int index = 0; index < model.tasks.size(); index++) {
-            Fires fires = rig.snapshot("task" + index).fires();
+            FireCounts fires = rig.snapshot("task" + index).fires();
             assertThat(fires)
                     .as("task%d, %s", index, where)
                     .isEqualTo(model.tasks.get(index).fires());

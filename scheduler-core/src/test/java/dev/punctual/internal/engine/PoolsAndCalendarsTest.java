@@ -46,7 +46,7 @@ class PoolsAndCalendarsTest extends OnRig {
         rig.add("delay", delay(10), 10, holiday, taking(0));
         rig.add(
                 "trigger",
-                new Schedule.Custom("x", START.plusSeconds(10), (due, start, end) -> due.plusSeconds(10)),
+                Schedule.custom("x", START.plusSeconds(10), (due, start, end) -> due.plusSeconds(10)),
                 holiday,
                 taking(0));
         rig.advance(30);

@@ -23,7 +23,7 @@ class ResetTest extends OnRig {
     @Test
     void aTriggersTaskGoesOnAfterARescheduleAndAResetDuringItsBackoff() {
         AtomicInteger attempts = new AtomicInteger();
-        rig.add("task", new Schedule.Custom("x", START, EVERY_TEN), new Tuning().retry(2, 30), attempt -> {
+        rig.add("task", Schedule.custom("x", START, EVERY_TEN), new Tuning().retry(2, 30), attempt -> {
             if (attempts.incrementAndGet() == 1) {
                 throw new IllegalStateException();
             }
@@ -45,7 +45,7 @@ class ResetTest extends OnRig {
         AtomicBoolean broken = new AtomicBoolean(true);
         rig.add(
                 "task",
-                new Schedule.Custom("x", START.plusSeconds(50), (due, start, end) -> {
+                Schedule.custom("x", START.plusSeconds(50), (due, start, end) -> {
                     if (broken.get()) {
                         throw new IllegalStateException("no calendar");
                     }
@@ -66,7 +66,7 @@ class ResetTest extends OnRig {
 
     @Test
     void aOneTimeTaskThatIsResetAfterItsInstantRunsLate() {
-        Future<?> future = rig.add("task", new Schedule.Once(), 50, new Tuning(), taking(0));
+        Future<?> future = rig.add("task", Schedule.ONCE, 50, new Tuning(), taking(0));
         rig.reschedule("task", cron(3_600));
         rig.advance(80);
         rig.steer("task", Kind.RESET);
@@ -81,7 +81,7 @@ class ResetTest extends OnRig {
     void aTaskThatItsTriggerEndsSaysWhyAndFallsSilent() {
         rig.add(
                 "task",
-                new Schedule.Custom("x", START, (due, start, end) -> {
+                Schedule.custom("x", START, (due, start, end) -> {
                     throw new IllegalStateException("no calendar");
                 }),
                 new Tuning().maxSilence(60),
@@ -96,7 +96,7 @@ class ResetTest extends OnRig {
 
     @Test
     void aTriggerIsAskedAfterARunThatIsInterruptedInItsBackoff() {
-        rig.add("task", new Schedule.Custom("x", START, EVERY_TEN), new Tuning().retry(2, 300), attempt -> {
+        rig.add("task", Schedule.custom("x", START, EVERY_TEN), new Tuning().retry(2, 300), attempt -> {
             throw new IllegalStateException();
         });
         rig.advance(1);

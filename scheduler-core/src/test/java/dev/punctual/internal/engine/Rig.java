@@ -3,9 +3,11 @@ package dev.punctual.internal.engine;
 import dev.punctual.CurrentFire;
 import dev.punctual.VirtualTime;
 import dev.punctual.internal.pool.PoolSettings;
-import dev.punctual.internal.rules.FireSeries;
+import dev.punctual.internal.rules.CronFires;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskAction;
+import dev.punctual.internal.rules.TaskSettings.Dst;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.virtual.VirtualTimebase;
@@ -17,11 +19,22 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ScheduledFuture;
+import java.util.regex.Pattern;
 
 /** An engine on virtual time that starts at a midnight, with times in whole seconds. */
 public final class Rig implements AutoCloseable {
 
     public static final Instant START = Instant.parse("2027-01-01T00:00:00Z");
+
+    /** Reads the expressions of {@link #cron}, and ignores any words that follow. */
+    public static final StateCodec CODEC = new StateCodec((expression, zone, dst) -> {
+        long[] numbers = Pattern.compile("\\d+")
+                .matcher(expression + " 0")
+                .results()
+                .mapToLong(number -> Long.parseLong(number.group()))
+                .toArray();
+        return Schedule.cron(expression, zone, dst, fires(numbers[0], numbers[1]));
+    });
 
     public final VirtualTime time = VirtualTime.startingAt(START, ZoneOffset.UTC);
     public final Engine engine;
@@ -58,9 +71,14 @@ public final class Rig implements AutoCloseable {
         return cron(period, 0);
     }
 
-    /** Fires whenever the seconds since the epoch leave this remainder, and is a poller up to an hour. */
     public static Schedule cron(long period, long phase) {
-        FireSeries series = new FireSeries() {
+        String expression = "every " + period + "s" + (phase == 0 ? "" : " from " + phase + "s");
+        return Schedule.cron(expression, ZoneOffset.UTC, Dst.ONCE, fires(period, phase));
+    }
+
+    /** Fires whenever the seconds since the epoch leave this remainder, and is a poller up to an hour. */
+    public static CronFires fires(long period, long phase) {
+        return new CronFires() {
             @Override
             public long after(long time) {
                 return time + period * Nanos.SECOND - Math.floorMod(time - phase * Nanos.SECOND, period * Nanos.SECOND);
@@ -71,15 +89,14 @@ public final class Rig implements AutoCloseable {
                 return period <= 3600;
             }
         };
-        return new Schedule.Cron("every " + period + "s", ZoneOffset.UTC, series);
     }
 
     public static Schedule rate(long period) {
-        return new Schedule.FixedRate(seconds(period));
+        return Schedule.fixedRate(seconds(period));
     }
 
     public static Schedule delay(long delay) {
-        return new Schedule.FixedDelay(seconds(delay));
+        return Schedule.fixedDelay(seconds(delay));
     }
 
     /** Returns work whose attempts take these seconds in turn, the last for ever after. */
@@ -106,7 +123,7 @@ public final class Rig implements AutoCloseable {
 
     /** Adds a task that holds a thread once. */
     public ScheduledFuture<?> block(long from, long duration) {
-        return add("blocker", new Schedule.Once(), from, new Tuning(), taking(duration));
+        return add("blocker", Schedule.ONCE, from, new Tuning(), taking(duration));
     }
 
     public void advance(long seconds) {
@@ -122,7 +139,7 @@ public final class Rig implements AutoCloseable {
         return dues.computeIfAbsent(name, unused -> new ArrayList<>());
     }
 
-    public NamedTask task(String name) {
+    public ManagedTask task(String name) {
         return engine.task(name).orElseThrow();
     }
 
@@ -136,6 +153,11 @@ public final class Rig implements AutoCloseable {
 
     public TaskSnapshot snapshot(String name) {
         return task(name).snapshot();
+    }
+
+    /** Returns the seed from which a task of this name draws its jitter. */
+    public long seedOf(String name) {
+        return ((NodeTask) task(name)).context.seedFor(name);
     }
 
     @Override

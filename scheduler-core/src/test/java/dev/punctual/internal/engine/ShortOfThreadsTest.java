@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.Waits;
 import dev.punctual.internal.pool.PoolSettings;
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
@@ -37,7 +37,7 @@ class ShortOfThreadsTest extends OnRig {
         refuses.set(false);
         rig.advance(10);
 
-        Fires fires = rig.snapshot("heartbeat").fires();
+        FireCounts fires = rig.snapshot("heartbeat").fires();
         assertThat(fires.missed(MissReason.STARVED)).isEqualTo(10).isEqualTo(fires.missed());
         assertThat(fires.started()).isEqualTo(10);
         assertThat(log)
@@ -64,7 +64,7 @@ class ShortOfThreadsTest extends OnRig {
                     new TaskSpec("cron", cron(1), Duration.ofMillis(200), TaskSettings.DEFAULTS, false, attempt -> {}));
             engine.schedule(new TaskSpec(
                     "fast",
-                    new Schedule.FixedRate(Duration.ofNanos(1_000)),
+                    Schedule.fixedRate(Duration.ofNanos(1_000)),
                     Duration.ZERO,
                     TaskSettings.DEFAULTS,
                     false,

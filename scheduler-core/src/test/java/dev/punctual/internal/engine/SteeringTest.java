@@ -9,7 +9,7 @@ import static dev.punctual.internal.engine.Rig.taking;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSnapshot.State;
@@ -37,7 +37,7 @@ class SteeringTest extends OnRig {
 
     @Test
     void aLoneFireWaitsOutAPause() {
-        rig.add("task", new Schedule.Once(), 5, new Tuning(), taking(0));
+        rig.add("task", Schedule.ONCE, 5, new Tuning(), taking(0));
         rig.steer("task", TaskAction.Kind.PAUSE);
         rig.advance(30);
         assertThat(rig.snapshot("task").fires().waiting()).isEqualTo(1);
@@ -97,7 +97,7 @@ class SteeringTest extends OnRig {
 
     @Test
     void resetGivesAOneTimeTaskItsFireBack() {
-        Future<?> future = rig.add("task", new Schedule.Once(), 50, new Tuning(), taking(0));
+        Future<?> future = rig.add("task", Schedule.ONCE, 50, new Tuning(), taking(0));
         rig.reschedule("task", cron(3_600));
         rig.steer("task", TaskAction.Kind.RESET);
         rig.advance(60);
@@ -108,7 +108,7 @@ class SteeringTest extends OnRig {
 
     @Test
     void aTaskWithNoScheduleIsListedAsDisabledUntilItIsGivenOne() {
-        rig.add("task", new Schedule.None(), taking(0));
+        rig.add("task", Schedule.NONE, taking(0));
         assertThat(rig.snapshot("task").state()).isEqualTo(State.DISABLED);
 
         rig.reschedule("task", cron(10));
@@ -150,14 +150,14 @@ class SteeringTest extends OnRig {
         rig.advance(10);
 
         assertThat(rig.snapshot("task").fires())
-                .extracting(Fires::started, Fires::skipped)
+                .extracting(FireCounts::started, FireCounts::skipped)
                 .containsExactly(1L, 1L);
     }
 
     @Test
     void onlyTheLatestThousandNamesWithNoLiveTaskAreKept() {
         rig.add("alive", cron(60), taking(0));
-        IntStream.range(0, 1_005).forEach(index -> rig.add("job" + index, new Schedule.Once(), taking(0)));
+        IntStream.range(0, 1_005).forEach(index -> rig.add("job" + index, Schedule.ONCE, taking(0)));
         rig.advance(0);
 
         assertThat(rig.engine.tasks()).hasSize(1_001);

@@ -78,7 +78,7 @@ class StuckRunTest extends OnRig {
     void aTaskThatIsAlwaysBehindIsNamedForStarvingACron() {
         engine.schedule(new TaskSpec(
                 "fast",
-                new Schedule.FixedRate(Duration.ofNanos(1)),
+                Schedule.fixedRate(Duration.ofNanos(1)),
                 Duration.ZERO,
                 TaskSettings.DEFAULTS,
                 false,
@@ -95,7 +95,7 @@ class StuckRunTest extends OnRig {
     }
 
     private void schedule(String name, Tuning tuning, Work work) {
-        engine.schedule(new TaskSpec(name, new Schedule.Once(), Duration.ZERO, tuning.build(), false, work));
+        engine.schedule(new TaskSpec(name, Schedule.ONCE, Duration.ZERO, tuning.build(), false, work));
     }
 
     private TaskSnapshot snapshot(String name) {

@@ -128,7 +128,7 @@ class TimelineTest extends OnRig {
             asked.add(due);
             return asked.size() < 2 ? end.plusSeconds(10) : null;
         };
-        Future<?> future = rig.add("task", new Schedule.Custom("x", START.plusSeconds(3), trigger), taking(1));
+        Future<?> future = rig.add("task", Schedule.custom("x", START.plusSeconds(3), trigger), taking(1));
         rig.advance(5);
         assertThat(((ScheduledFuture<?>) future).getDelay(SECONDS)).isEqualTo(9);
         rig.snapshot("task");
@@ -141,7 +141,7 @@ class TimelineTest extends OnRig {
 
     @Test
     void aFireCenturiesAwayKeepsItsTaskAlive() {
-        Future<?> future = rig.add("task", new Schedule.Once(), Long.MAX_VALUE, new Tuning(), taking(0));
+        Future<?> future = rig.add("task", Schedule.ONCE, Long.MAX_VALUE, new Tuning(), taking(0));
         rig.advance(86_400);
 
         assertThat(future).isNotDone();

@@ -3,6 +3,7 @@ package dev.punctual.internal.engine;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
 import dev.punctual.internal.rules.TaskSettings.OnCrash;
+import dev.punctual.internal.rules.TaskSettings.Retry;
 import dev.punctual.internal.rules.TaskSettings.SkipWhen;
 import java.time.Duration;
 import java.time.Instant;
@@ -97,14 +98,18 @@ public final class Tuning {
         TaskSettings defaults = TaskSettings.DEFAULTS;
         return new TaskSettings(
                 enabled,
+                null,
+                null,
+                null,
+                null,
+                null,
                 misfire,
                 Rig.seconds(grace),
                 catchUpLimit,
                 defaults.dst(),
                 timeout,
                 jitter,
-                maxAttempts,
-                Rig.seconds(backoff),
+                new Retry(maxAttempts, Rig.seconds(backoff)),
                 dedicated,
                 expected,
                 maxSilence,

@@ -7,7 +7,7 @@ import static dev.punctual.internal.engine.Rig.taking;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction.Kind;
@@ -36,7 +36,7 @@ class UnnamedWorkTest extends OnRig {
 
         assertThat(rig.snapshot(ANONYMOUS).state()).isEqualTo(State.FINISHED);
         assertThat(rig.snapshot(ANONYMOUS).fires())
-                .extracting(Fires::due, Fires::started)
+                .extracting(FireCounts::due, FireCounts::started)
                 .containsExactly(1L, 1L);
         assertThat(rig.snapshot(ANONYMOUS).lastError().message()).isEqualTo("boom");
         assertThatThrownBy(failing::get).hasRootCauseMessage("boom");
@@ -44,8 +44,8 @@ class UnnamedWorkTest extends OnRig {
 
     @Test
     void aTimerWaitsOutAStopAndIsCancelledByAShutdownDuringOne() {
-        rig.add(ANONYMOUS, new Schedule.Once(), 5, new Tuning(), taking(0));
-        Future<?> second = rig.add(ANONYMOUS, new Schedule.Once(), 15, new Tuning(), taking(0));
+        rig.add(ANONYMOUS, Schedule.ONCE, 5, new Tuning(), taking(0));
+        Future<?> second = rig.add(ANONYMOUS, Schedule.ONCE, 15, new Tuning(), taking(0));
         rig.engine.stop(() -> {});
         rig.advance(10);
         rig.engine.start();
@@ -63,7 +63,7 @@ class UnnamedWorkTest extends OnRig {
     void amongManyTasksOfOneNameThoseThatRunOrWaitAreStillRead() {
         IntStream.range(0, 100).forEach(index -> rig.add("many", cron(3_600), taking(0)));
         rig.add("many", cron(1), taking(0));
-        rig.add("many", new Schedule.Once(), taking(100));
+        rig.add("many", Schedule.ONCE, taking(100));
         rig.advance(10);
 
         assertThat(rig.snapshot("many").state()).isEqualTo(State.RUNNING);

@@ -11,7 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.punctual.internal.pool.PoolSettings;
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
 import dev.punctual.internal.rules.TaskSnapshot.Miss;
@@ -139,7 +139,7 @@ class WallClockTest extends OnRig {
         rig.add("task", cron(1), new Tuning().misfire(misfire).catchUpLimit(10), taking(0));
         rig.time.stepWallClock(Duration.ofDays(30));
 
-        Fires fires = rig.snapshot("task").fires();
+        FireCounts fires = rig.snapshot("task").fires();
         assertThat(fires.missed(STALLED)).isBetween(1_000_000L, 1_000_001L);
         assertThat(fires.missedIsLowerBound()).isTrue();
         assertThat(rig.snapshot("task").nextFire()).isEqualTo(rig.time.now().plusSeconds(1));

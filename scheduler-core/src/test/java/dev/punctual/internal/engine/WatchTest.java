@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.punctual.PunctualExecutor;
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction.Kind;
@@ -32,7 +32,7 @@ class WatchTest extends OnRig {
     @Test
     void firesThatTheOtherSchedulerDropsAreCountedLiveAndBlamed() {
         fireAsSpringDoes(watch("beat", cron(1), new Tuning(), taking(0)));
-        other.schedule(watch("report", new Schedule.Once(), new Tuning(), taking(10)), 0, TimeUnit.SECONDS);
+        other.schedule(watch("report", Schedule.ONCE, new Tuning(), taking(10)), 0, TimeUnit.SECONDS);
         rig.advance(6);
 
         assertThat(rig.snapshot("beat").fires().missed(MissReason.STARVED)).isEqualTo(5);
@@ -44,7 +44,7 @@ class WatchTest extends OnRig {
 
         rig.advance(6);
         assertThat(rig.snapshot("beat").fires())
-                .extracting(Fires::due, Fires::started, Fires::missed)
+                .extracting(FireCounts::due, FireCounts::started, FireCounts::missed)
                 .containsExactly(12L, 3L, 9L);
         assertThat(rig.task("report").counts().blocking()).isEqualTo(seconds(9));
         assertThat(rig.engine.stats().size()).isZero();
@@ -71,20 +71,32 @@ class WatchTest extends OnRig {
 
         assertThat(runs).containsExactly(0L, 25L, 30L);
         assertThat(rig.snapshot("task").fires())
-                .extracting(Fires::due, Fires::started, Fires::skipped)
+                .extracting(FireCounts::due, FireCounts::started, FireCounts::skipped)
                 .containsExactly(4L, 2L, 2L);
         assertThatThrownBy(() -> rig.reschedule("task", rate(1))).hasMessageContaining("scheduler bean 'own'");
     }
 
     @Test
     void aTimeoutInterruptsAndTheFailureReachesTheOtherScheduler() {
-        Future<?> future = other.submit(watch("task", new Schedule.Once(), new Tuning().timeout(2), taking(10)));
+        Future<?> future = other.submit(watch("task", Schedule.ONCE, new Tuning().timeout(2), taking(10)));
         rig.advance(3);
 
         assertThat(rig.snapshot("task").recentRuns())
                 .extracting(TaskSnapshot.Run::outcome)
                 .containsExactly(Outcome.TIMEOUT);
         assertThatThrownBy(future::get).hasRootCauseInstanceOf(InterruptedException.class);
+    }
+
+    @Test
+    void lateCallsForFiresThatWereSkippedRunNothing() {
+        Tuning holiday = new Tuning().skipWhen(fire -> fire.equals(Rig.START.plusSeconds(20)));
+        other.scheduleAtFixedRate(watch("task", rate(10), holiday, taking(35, 0)), 0, 10, TimeUnit.SECONDS);
+
+        rig.advance(36);
+
+        assertThat(rig.snapshot("task").fires())
+                .extracting(FireCounts::due, FireCounts::started, FireCounts::skipped)
+                .containsExactly(4L, 3L, 1L);
     }
 
     private Watch watch(String name, Schedule schedule, Tuning tuning, Work work) {

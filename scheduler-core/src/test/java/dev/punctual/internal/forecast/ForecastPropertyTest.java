@@ -12,7 +12,7 @@ import dev.punctual.internal.engine.EngineListener;
 import dev.punctual.internal.engine.OnRig;
 import dev.punctual.internal.engine.Rig;
 import dev.punctual.internal.engine.Tuning;
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
@@ -37,7 +37,7 @@ class ForecastPropertyTest extends OnRig {
             rig.advance(random.nextInt(60));
 
             Forecast forecast = Forecaster.forecast(rig.engine, seconds(HORIZON), null);
-            Map<String, Fires> before = new HashMap<>();
+            Map<String, FireCounts> before = new HashMap<>();
             rig.engine
                     .tasks()
                     .forEach(task -> before.put(task.name(), task.snapshot().fires()));
@@ -45,7 +45,7 @@ class ForecastPropertyTest extends OnRig {
             rig.advance(HORIZON);
 
             for (Forecast.Task task : forecast.tasks()) {
-                Fires happened =
+                FireCounts happened =
                         since(before.get(task.name()), rig.snapshot(task.name()).fires());
                 assertThat(task.fires()).as("%s, seed %d", task.name(), seed).isEqualTo(happened);
                 if (happened.waiting() == 0) {
@@ -91,8 +91,7 @@ class ForecastPropertyTest extends OnRig {
                 case 2 -> tuning.timeout(1 + random.nextInt(8)).retry(1 + random.nextInt(3), 2);
                 default -> {}
             }
-            List<Schedule> schedules =
-                    List.of(cron(period), cron(period), rate(period), delay(period), new Schedule.Once());
+            List<Schedule> schedules = List.of(cron(period), cron(period), rate(period), delay(period), Schedule.ONCE);
             rig.add("task" + index, schedules.get(random.nextInt(5)), random.nextInt(10), tuning, taking(duration));
         }
     }
@@ -108,10 +107,10 @@ class ForecastPropertyTest extends OnRig {
         return worst;
     }
 
-    private static Fires since(Fires before, Fires after) {
+    private static FireCounts since(FireCounts before, FireCounts after) {
         Map<MissReason, Long> missed = new EnumMap<>(MissReason.class);
         after.missedByReason().forEach((reason, count) -> missed.put(reason, count - before.missed(reason)));
-        return new Fires(
+        return new FireCounts(
                 after.due() - before.due() + before.waiting(),
                 after.started() - before.started(),
                 missed,

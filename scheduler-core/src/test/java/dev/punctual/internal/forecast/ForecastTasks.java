@@ -8,7 +8,6 @@ import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.SkipWhen;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Map;
 import java.util.function.Predicate;
 
 /** Builds what the forecast's tests need beyond a {@link Tuning}. */
@@ -17,25 +16,10 @@ final class ForecastTasks {
     private ForecastTasks() {}
 
     static TaskSettings settings(Tuning tuning, Duration expected, String pool, Predicate<Instant> calendar) {
-        TaskSettings base = tuning.build();
-        return new TaskSettings(
-                base.enabled(),
-                base.misfire(),
-                base.grace(),
-                base.catchUpLimit(),
-                base.dst(),
-                base.timeout(),
-                base.jitter(),
-                base.maxAttempts(),
-                base.backoff(),
-                base.dedicatedThread(),
-                expected,
-                null,
-                base.scope(),
-                base.onCrash(),
-                pool,
-                calendar == null ? null : new SkipWhen("holidays", calendar),
-                Map.of());
+        return tuning.build()
+                .with("expectedDuration", expected)
+                .with("pool", pool)
+                .with("skipWhen", calendar == null ? null : new SkipWhen("holidays", calendar));
     }
 
     static TaskSettings lasting(Duration expected) {

@@ -58,7 +58,7 @@ class ForecastWarningTest extends OnRig {
     @Test
     void aTaskThatFiresTooOftenIsLeftOutAndNamedOnce() {
         rig.add("nightly", cron(86_400, 7_200), new Tuning().expected(300), taking(300));
-        rig.add("fast", new Schedule.FixedRate(Duration.ofMillis(10)), new Tuning().jitter(1), taking(0));
+        rig.add("fast", Schedule.fixedRate(Duration.ofMillis(10)), new Tuning().jitter(1), taking(0));
         warning.lookSoon();
         rig.advance(1);
         warning.lookSoon();

@@ -60,7 +60,7 @@ class ForecasterTest extends OnRig {
         rig.add("expected", cron(100), new Tuning().expected(7), taking(1));
         rig.add("measured", cron(100), taking(2, 30, 2));
         Schedule.Trigger trigger = (due, start, end) -> end.plusSeconds(asked.incrementAndGet());
-        rig.add("unknown", new Schedule.Custom("x", START.plusSeconds(500), trigger), taking(1));
+        rig.add("unknown", Schedule.custom("x", START.plusSeconds(500), trigger), taking(1));
         rig.advance(350);
 
         Forecast forecast = Forecaster.forecast(rig.engine, DAY, null);

@@ -18,9 +18,10 @@ import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.engine.Tuning;
 import dev.punctual.internal.engine.Work;
 import dev.punctual.internal.forecast.Simulation.Mode;
-import dev.punctual.internal.rules.FireSeries;
+import dev.punctual.internal.rules.CronFires;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSettings.Dst;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
@@ -68,8 +69,7 @@ class RepeatSkipperTest extends OnRig {
 
     @Test
     void aMonthOfAPollerAmongAHundredTasksIsMostlySkipped() {
-        rig.engine.schedule(
-                spec("poller", new Schedule.FixedRate(Duration.ofMillis(500)), lasting(Duration.ofMillis(20))));
+        rig.engine.schedule(spec("poller", Schedule.fixedRate(Duration.ofMillis(500)), lasting(Duration.ofMillis(20))));
         long[] periods = {60, 300, 3_600, 86_400};
         for (int task = 1; task < 100; task++) {
             long period = periods[task % periods.length];
@@ -89,7 +89,7 @@ class RepeatSkipperTest extends OnRig {
 
     @Test
     void aMeasuredFixedDelayFallsIntoStepWithPerMinuteCrons() {
-        Schedule poller = new Schedule.FixedDelay(Duration.ofMillis(500));
+        Schedule poller = Schedule.fixedDelay(Duration.ofMillis(500));
         Work work = attempt -> VirtualTime.sleep(Duration.ofNanos(37_123));
         rig.engine.schedule(new TaskSpec("poller", poller, Duration.ZERO, TaskSettings.DEFAULTS, false, work));
         for (int task = 1; task < 100; task++) {
@@ -133,7 +133,7 @@ class RepeatSkipperTest extends OnRig {
                     withGaps(period, 200 + 10 * phase),
                     rate(period),
                     delay(period),
-                    new Schedule.Once());
+                    Schedule.ONCE);
             // Some share a name, as prototypes do.
             String name = "task" + (random.nextInt(8) == 0 ? 0 : index);
             rig.engine.schedule(spec(
@@ -143,8 +143,8 @@ class RepeatSkipperTest extends OnRig {
 
     /** Returns a cron that leaves out every third stretch of the given length, as one for office hours does. */
     private static Schedule withGaps(long period, long stretch) {
-        FireSeries all = ((Schedule.Cron) cron(period)).fires();
-        return new Schedule.Cron(period + "s with gaps of " + stretch + "s", ZoneOffset.UTC, time -> {
+        CronFires all = Rig.fires(period, 0);
+        return Schedule.cron(period + "s with gaps of " + stretch + "s", ZoneOffset.UTC, Dst.ONCE, time -> {
             long fire = all.after(time);
             while (fire / Nanos.SECOND / stretch % 3 == 2 && period < stretch) {
                 fire = all.after(fire);

@@ -23,7 +23,7 @@ class WarmUpWarningTest extends OnRig {
         rig.engine.addListener(warning);
         rig.add(
                 "poller",
-                new Schedule.FixedRate(Duration.ofMillis(200)),
+                Schedule.fixedRate(Duration.ofMillis(200)),
                 new Tuning().misfire(Misfire.DROP).grace(0),
                 attempt -> {});
     }

@@ -29,9 +29,9 @@ class PoolAccountingTest extends PoolFixture {
 
         assertThat(pool.overdue(2)).containsExactly(first, second);
         assertThat(pool.overdue(10)).hasSize(3);
-        assertThat(pool.stats()).isEqualTo(new PoolStats(1, 1, 4, 3, millis(400), 1));
+        assertThat(pool.stats()).isEqualTo(new PoolStats(1, 1, 4, 3, millis(400), 1, 0));
         advanceTo(1_000);
-        assertThat(pool.stats()).isEqualTo(new PoolStats(1, 0, 0, 0, millis(0), 6));
+        assertThat(pool.stats()).isEqualTo(new PoolStats(1, 0, 0, 0, millis(0), 6, 0));
     }
 
     @ParameterizedTest(name = "thread per run: {0}")

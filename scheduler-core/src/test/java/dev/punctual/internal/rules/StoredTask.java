@@ -1,63 +1,101 @@
 package dev.punctual.internal.rules;
 
 import dev.punctual.internal.engine.Rig;
+import dev.punctual.internal.rules.TaskEvent.Signal;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** A task that is kept as text between steps, as in a cluster's row. Its times are seconds since {@link Rig#START}. */
-public final class StoredTask {
+/** A task that is kept as text between events, as in a cluster's row. Its times are seconds since {@link Rig#START}. */
+public final class StoredTask implements Driver {
 
-    static final StateCodec CODEC = new StateCodec(
-            (expression, zone, dst) -> (Schedule.Cron) Rig.cron(Long.parseLong(expression.replaceAll("\\D", ""))));
+    public final List<LogEntry> events = new ArrayList<>();
 
-    public final List<TaskEvent> events = new ArrayList<>();
-    private final TaskSettings settings;
+    private final long seed;
+    private Declaration own;
     private String text;
+    private String log = "";
+    private Outage outage;
 
     public StoredTask(Schedule schedule, TaskSettings settings, long initialDelay) {
-        this.settings = settings;
-        TaskState state = new TaskState(new TaskRecord("task", event -> {}, at(0)), schedule, settings, 0, at(0));
-        state.begin(Duration.ofSeconds(initialDelay));
-        text = StateCodec.write(state);
+        this(new Declaration(schedule, Duration.ofSeconds(initialDelay), settings), 0, at(0));
+    }
+
+    public StoredTask(Declaration declared, long seed, Moment now) {
+        this.own = declared;
+        this.seed = seed;
+        TaskState state = new TaskState(new TaskRecord("task", now), declared, seed, now);
+        state.on(Signal.BEGUN, now, this);
+        text = Rig.CODEC.write(state);
     }
 
     public static Moment at(long second) {
         return Moment.at(Nanos.sinceEpoch(Rig.START.plusSeconds(second)));
     }
 
-    static TaskState open(String text, TaskSettings own, Consumer<TaskEvent> events) {
-        return CODEC.read(text, new StateCodec.Opener("task", new Schedule.None(), own, 0, Moment::at, events));
+    @Override
+    public Outage outage() {
+        return outage;
     }
 
-    /** Reads, settles, takes the step, and writes unless it throws. */
-    public <T> T get(long second, Function<TaskState, T> step) {
-        TaskState state = open(text, settings, events::add);
-        state.settle(at(second), Contention.UNKNOWN);
-        T result = step.apply(state);
-        text = StateCodec.write(state);
-        return result;
+    @Override
+    public boolean keepsState() {
+        return true;
     }
 
-    public void step(long second, Consumer<TaskState> step) {
-        get(second, state -> {
-            step.accept(state);
-            return null;
-        });
+    @Override
+    public String replica() {
+        return "a";
+    }
+
+    public TaskState open() {
+        return Rig.CODEC.read(text, new StateCodec.Opener("task", own, seed, Moment::at));
+    }
+
+    /** Reads the state, gives it an event, and writes it. The event may name a run, which is new at each reading. */
+    public Effects sendFor(Moment now, Function<TaskState, TaskEvent> event) {
+        TaskState state = open();
+        Effects effects = state.on(event.apply(state), now, this);
+        text = Rig.CODEC.write(state);
+        events.addAll(effects.entries());
+        String lines = LogCodec.write(effects.entries());
+        log += log.isEmpty() || lines.isEmpty() ? lines : "\n" + lines;
+        return effects;
+    }
+
+    public Effects send(long second, TaskEvent event) {
+        return sendFor(at(second), state -> event);
+    }
+
+    /** Sends an event that ends a time with no replica, which began at the last event. */
+    public void sendAfterOutage(long second, TaskEvent event) {
+        outage = new Outage(open().now().wall(), at(second).wall());
+        send(second, event);
+        outage = null;
+    }
+
+    /** Starts a release that declares the task so, after an outage since the last event. */
+    public void deploy(long second, Declaration declared) {
+        own = declared;
+        sendAfterOutage(second, new TaskEvent.Declared(declared));
     }
 
     public AttemptStart start(long second) {
-        return get(second, state -> state.start("a"));
+        return send(second, Signal.THREAD_FREE).start();
+    }
+
+    public void end(long second, AttemptResult result) {
+        sendFor(at(second), state -> new TaskEvent.AttemptEnded(state.openRun(), result, false));
     }
 
     public TaskSnapshot snapshot(long second) {
-        return get(second, state -> state.snapshot(List.of(), state.now().nanos()));
-    }
-
-    String text() {
-        return text;
+        send(second, Signal.TIME_PASSED);
+        return TaskSnapshot.of(
+                List.of(open()),
+                LogCodec.read(log, new TaskLog()),
+                List.of(),
+                at(second).nanos());
     }
 }

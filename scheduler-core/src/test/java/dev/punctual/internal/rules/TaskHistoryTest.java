@@ -31,8 +31,8 @@ class TaskHistoryTest {
         history.add(ended(START.plusSeconds(2), Duration.ofSeconds(2), Outcome.SUCCESS));
         history.add(started(START.plusSeconds(10), Duration.ofMillis(3)));
         history.add(ended(START.plusSeconds(11), Duration.ofSeconds(1), Outcome.TIMEOUT));
-        history.add(new TaskEvent.Started(nanos(START), START, true, TaskEvent.Started.NO_FIRE));
-        history.add(new TaskEvent.Skipped(nanos(START.plusSeconds(59)), 4));
+        history.add(new LogEntry.Started(nanos(START), nanos(START), true, LogEntry.Started.NO_FIRE));
+        history.add(new LogEntry.Skipped(nanos(START.plusSeconds(59)), 4, nanos(START), nanos(START.plusSeconds(59))));
         history.add(missed(START, START.plusSeconds(2), 3, MissReason.OVERRUN));
 
         assertThat(history.buckets(ALL, START.plusSeconds(59)))
@@ -117,8 +117,7 @@ class TaskHistoryTest {
         Miss whole = new Miss(START, next, 5, MissReason.STARVED, List.of("a b"));
         TaskHistory other = new TaskHistory();
         other.add(missed(START, START.plusSeconds(1), 2, MissReason.STARVED));
-        history.add(
-                new TaskEvent.Missed(nanos(next), new MissedFires(nanos(next), nanos(next), 3, whole.reason()), whole));
+        history.add(new LogEntry.Missed(nanos(next), 3, nanos(next), nanos(next), whole, true));
 
         history.addAll(TaskHistory.parse(other.toText()), next);
 
@@ -148,7 +147,7 @@ class TaskHistoryTest {
             long jump = random.nextInt(100) == 0 ? random.nextInt(-86_400, 86_400) : random.nextInt(2000);
             now = now.plusSeconds(jump);
             long count = 1 + (random.nextLong() >>> (seed % 2 == 0 ? 16 : 54));
-            subject.add(new TaskEvent.Skipped(nanos(now), count));
+            subject.add(new LogEntry.Skipped(nanos(now), count, nanos(now), nanos(now)));
             subject.add(ended(now, Duration.ofNanos(count), Outcome.FAILURE));
             subject.add(missed(
                     now.minusSeconds(random.nextInt(9000)).minusNanos(step),
@@ -195,20 +194,23 @@ class TaskHistoryTest {
         return Nanos.sinceEpoch(instant);
     }
 
-    private static TaskEvent started(Instant at, Duration lateness) {
-        return new TaskEvent.Started(nanos(at), at.minus(lateness), false, lateness.toNanos());
+    private static LogEntry started(Instant at, Duration lateness) {
+        return new LogEntry.Started(nanos(at), nanos(at.minus(lateness)), false, lateness.toNanos());
     }
 
-    private static TaskEvent ended(Instant at, Duration duration, Outcome outcome) {
+    private static LogEntry ended(Instant at, Duration duration, Outcome outcome) {
         Instant start = at.minus(duration);
-        return new TaskEvent.Ended(
-                nanos(at), new TaskSnapshot.Run(start, start, duration, outcome, 1, false, null), null);
+        return new LogEntry.Ended(
+                nanos(at), nanos(start), nanos(start), duration.toNanos(), outcome, 1, false, null, null);
     }
 
-    private static TaskEvent missed(Instant first, Instant last, long count, MissReason reason, String... blockers) {
-        return new TaskEvent.Missed(
+    private static LogEntry missed(Instant first, Instant last, long count, MissReason reason, String... blockers) {
+        return new LogEntry.Missed(
                 nanos(last),
-                new MissedFires(nanos(first), nanos(last), count, reason),
-                new Miss(first, last, count, reason, List.of(blockers)));
+                count,
+                nanos(first),
+                nanos(last),
+                new Miss(first, last, count, reason, List.of(blockers)),
+                true);
     }
 }

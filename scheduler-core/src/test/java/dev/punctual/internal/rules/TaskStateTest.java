@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.punctual.internal.engine.Tuning;
 import dev.punctual.internal.rules.TaskAction.Kind;
+import dev.punctual.internal.rules.TaskEvent.Signal;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
 import dev.punctual.internal.rules.TaskSettings.OnCrash;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
@@ -41,7 +42,7 @@ class TaskStateTest {
                 kind.equals("cron") ? cron(10) : rate(10),
                 new Tuning().misfire(misfire).build(),
                 kind.equals("cron") ? 0 : 10);
-        task.step(0, state -> state.settleAsDowntime(at(105)));
+        task.sendAfterOutage(105, Signal.TIME_PASSED);
 
         assertThat(runAll(105)).hasSize(runs);
         assertThat(task.snapshot(105).fires().missed(MissReason.DOWNTIME)).isEqualTo(lost);
@@ -52,10 +53,17 @@ class TaskStateTest {
         task = new StoredTask(delay(10), TaskSettings.DEFAULTS, 10);
         Instant due = crashAt(10, 40);
 
-        assertThat(task.start(40)).isEqualTo(new AttemptStart(due, 1, false, TaskEvent.Started.NO_FIRE, null));
-        task.step(43, state -> state.endAttempt(AttemptResult.SUCCESS));
+        assertThat(task.start(40))
+                .extracting(
+                        AttemptStart::due,
+                        AttemptStart::number,
+                        AttemptStart::manual,
+                        AttemptStart::startsFire,
+                        AttemptStart::lastSuccessfulDue)
+                .containsExactly(due, 1, false, false, Long.MIN_VALUE);
+        task.end(43, AttemptResult.SUCCESS);
 
-        assertThat(task.get(43, TaskState::wakeAt)).isEqualTo(at(53).nanos());
+        assertThat(task.send(43, Signal.TIME_PASSED).wakeAt()).isEqualTo(at(53).nanos());
         assertThat(task.snapshot(43).fires().started()).isOne();
     }
 
@@ -70,13 +78,19 @@ class TaskStateTest {
 
     @Test
     void aFireIsGivenUpAfterThreeCrashesAndShutdownsAreNotAmongThem() {
-        List<Crash> crashes = new ArrayList<>();
         for (boolean counts : List.of(true, false, false, true, true)) {
             assertThat(task.start(10).due()).isEqualTo(START.plusSeconds(10));
-            crashes.add(task.get(10, state -> state.crash("Killed", counts)));
+            task.sendFor(
+                    at(10),
+                    state -> counts
+                            ? new TaskEvent.ClaimLost()
+                            : new TaskEvent.AttemptEnded(state.openRun(), FAILED, true));
         }
 
-        assertThat(crashes).extracting(Crash::givenUp).containsExactly(false, false, false, false, true);
+        assertThat(task.events)
+                .filteredOn(LogEntry.Warning.class::isInstance)
+                .extracting(entry -> ((LogEntry.Warning) entry).isError())
+                .containsExactly(false, false, false, false, true);
         assertThat(task.start(11)).isNull();
         assertThat(task.snapshot(11).lastError().message()).contains("given up");
     }
@@ -95,24 +109,24 @@ class TaskStateTest {
     @Test
     void aDeclarationWithOtherSettingsKeepsTheNextFireAndEndsAReschedule() {
         task = new StoredTask(rate(10), TaskSettings.DEFAULTS, 10);
-        task.step(
+        task.send(
                 7,
-                state -> state.declare(
+                new TaskEvent.Declared(new Declaration(
                         rate(10),
                         Duration.ZERO,
-                        new Tuning().misfire(Misfire.DROP).build()));
+                        new Tuning().misfire(Misfire.DROP).build())));
         assertThat(task.snapshot(7).nextFire()).isEqualTo(START.plusSeconds(10));
 
         steer(7, TaskAction.reschedule("ann", rate(100)));
-        task.step(
+        task.send(
                 8,
-                state -> state.declare(
+                new TaskEvent.Declared(new Declaration(
                         rate(10),
                         Duration.ZERO,
-                        new Tuning().misfire(Misfire.DROP).timeout(5).build()));
+                        new Tuning().misfire(Misfire.DROP).timeout(5).build())));
         assertThat(task.snapshot(8).rescheduled()).isTrue();
 
-        task.step(9, state -> state.declare(rate(10), Duration.ZERO, TaskSettings.DEFAULTS));
+        task.send(9, new TaskEvent.Declared(new Declaration(rate(10), Duration.ZERO, TaskSettings.DEFAULTS)));
         assertThat(task.snapshot(9).schedule()).isEqualTo(rate(10));
     }
 
@@ -121,7 +135,7 @@ class TaskStateTest {
         steer(4, TaskAction.pause("ann", "migration | step ~1", START.plusSeconds(1000)));
         assertThat(task.snapshot(500).paused())
                 .isEqualTo(new Pause("ann", START.plusSeconds(4), "migration | step ~1", START.plusSeconds(1000)));
-        assertThat(task.get(500, TaskState::wakeAt)).isEqualTo(at(1000).nanos());
+        assertThat(task.send(500, Signal.TIME_PASSED).wakeAt()).isEqualTo(at(1000).nanos());
 
         TaskSnapshot after = task.snapshot(1002);
 
@@ -140,7 +154,7 @@ class TaskStateTest {
         assertThat(runAll(11)).containsExactly(START.minusSeconds(30), START.minusSeconds(20), START.minusSeconds(10));
         assertThat(task.snapshot(11).manualRuns()).isEqualTo(3);
         assertThat(task.snapshot(11).fires().started()).isOne();
-        assertThat(task.start(20).lastSuccessfulDue()).isEqualTo(START.plusSeconds(10));
+        assertThat(task.start(20).lastSuccessfulDue()).isEqualTo(at(10).wall());
     }
 
     @ParameterizedTest
@@ -161,9 +175,9 @@ class TaskStateTest {
         task.start(10);
         steer(11, TaskAction.replay("ann", START, null));
         steer(11, TaskAction.of(Kind.INTERRUPT, "ann"));
-        assertThat(task.get(11, TaskState::isInterruptWanted)).isTrue();
+        assertThat(task.send(11, Signal.TIME_PASSED).interrupts()).isTrue();
 
-        task.step(12, state -> state.endAttempt(AttemptResult.SUCCESS));
+        task.end(12, AttemptResult.SUCCESS);
 
         assertThat(task.start(19)).isNull();
         assertThat(task.snapshot(19).recentRuns())
@@ -212,25 +226,27 @@ class TaskStateTest {
 
     @ParameterizedTest
     @EnumSource
-    void aLedgerStepIsWholeThoughItsListenerRunsOutOfMemory(Misfire misfire) {
+    void aLedgerStepIsWholeThoughItsDriverRunsOutOfMemory(Misfire misfire) {
         boolean[] full = {true};
-        TaskRecord record = new TaskRecord(
-                "task",
-                event -> {
-                    if (full[0]) {
-                        throw new OutOfMemoryError();
-                    }
-                },
-                at(0));
-        TaskState state = new TaskState(
-                record, cron(1), new Tuning().misfire(misfire).catchUpLimit(2).build(), 0, at(0));
-        state.begin(Duration.ZERO);
+        Driver driver = new Driver() {
+            @Override
+            public List<String> blockers(long from, long to) {
+                if (full[0]) {
+                    throw new OutOfMemoryError();
+                }
+                return List.of();
+            }
+        };
+        TaskRecord record = new TaskRecord("task", at(0));
+        TaskSettings settings = new Tuning().misfire(misfire).catchUpLimit(2).build();
+        TaskState state = new TaskState(record, new Declaration(cron(1), Duration.ZERO, settings), 0, at(0));
+        state.on(Signal.BEGUN, at(0), driver);
         for (long second = 10; second < 100; second += 10) {
             Moment now = at(second);
-            assertThatThrownBy(() -> state.settle(now, Contention.UNKNOWN)).isInstanceOf(OutOfMemoryError.class);
+            assertThatThrownBy(() -> state.on(Signal.TIME_PASSED, now, driver)).isInstanceOf(OutOfMemoryError.class);
         }
         full[0] = false;
-        state.settle(at(100), Contention.UNKNOWN);
+        state.on(Signal.TIME_PASSED, at(100), driver);
 
         assertThat(record.fires().due()).isEqualTo(100);
         assertThat(record.fires().waiting()).isEqualTo(misfire == Misfire.FIRE_ONCE ? 1 : 2);
@@ -241,8 +257,8 @@ class TaskStateTest {
     void workThatKillsItsProcessOnAnotherThreadIsGivenUpToo() {
         for (int tries = 0; tries < 3; tries++) {
             assertThat(task.start(10).due()).isEqualTo(START.plusSeconds(10));
-            task.step(10, TaskState::detach);
-            task.step(10, state -> state.crash("Killed", true));
+            task.sendFor(at(10), state -> new TaskEvent.ReturnedEarly(state.openRun()));
+            task.send(10, new TaskEvent.ClaimLost());
         }
 
         assertThat(task.start(11)).isNull();
@@ -257,33 +273,34 @@ class TaskStateTest {
 
         assertThat(task.start(13)).isNull();
         assertThatThrownBy(() -> steer(13, TaskAction.replay("ann", START, null)))
-                .hasMessageContaining("a crashed run waits");
+                .hasMessageContaining("waits to be repeated");
     }
 
     private void steer(long second, TaskAction action) {
-        task.step(second, state -> state.steer(action));
+        task.send(second, new TaskEvent.Asked(action)).throwIfRefused();
     }
 
     private void end(long second, AttemptResult result) {
         task.start(second);
-        task.step(second, state -> state.endAttempt(result));
+        task.end(second, result);
     }
 
     private List<Instant> runAll(long second) {
         List<Instant> dues = new ArrayList<>();
         for (AttemptStart start = task.start(second); start != null; start = task.start(second)) {
             dues.add(start.due());
-            task.step(second, state -> state.endAttempt(AttemptResult.SUCCESS));
+            task.end(second, AttemptResult.SUCCESS);
         }
         return dues;
     }
 
     private Instant crashAt(long start, long noticed) {
         Instant due = task.start(start).due();
-        task.step(start, state -> {
-            state.settleAsDowntime(at(noticed));
-            assertThat(state.crash("Killed", true).run().outcome()).isEqualTo(Outcome.CRASHED);
-        });
+        task.sendAfterOutage(noticed, new TaskEvent.ClaimLost());
+        assertThat(task.snapshot(noticed).recentRuns())
+                .last()
+                .extracting(TaskSnapshot.Run::outcome)
+                .isEqualTo(Outcome.CRASHED);
         return due;
     }
 }

@@ -5,11 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.punctual.CurrentFire;
 import dev.punctual.internal.engine.OnRig;
 import dev.punctual.internal.engine.Rig;
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.HistoryBucket;
 import dev.punctual.internal.rules.MissReason;
-import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskHistory;
 import dev.punctual.internal.rules.TaskSnapshot.Miss;
@@ -52,7 +50,7 @@ class MonthOfHistoryTest extends OnRig {
             rig.task("poll").steer(TaskAction.of(TaskAction.Kind.RESUME, "test"));
             rig.advance(3 * HOUR);
 
-            Fires ledger = rig.snapshot("poll").fires();
+            FireCounts ledger = rig.snapshot("poll").fires();
             assertThat(ledger.due()).isEqualTo(day * DAY / PERIOD);
             assertThat(sum(HistoryBucket::started)).isEqualTo(ledger.started());
             assertThat(sum(HistoryBucket::skipped)).isEqualTo(ledger.skipped()).isPositive();
@@ -99,8 +97,7 @@ class MonthOfHistoryTest extends OnRig {
 
     private void start(long second) {
         rig.advance(second);
-        store = new StateDirectory(
-                directory, new StateCodec((expression, zone, dst) -> (Schedule.Cron) Rig.cron(PERIOD)));
+        store = new StateDirectory(directory, Rig.CODEC);
         rig.engine.keepStateIn(store);
         rig.add("poll", Rig.cron(PERIOD), attempt -> {
             if (CurrentFire.get().due().getEpochSecond() % (5 * HOUR) == 0) {

@@ -43,7 +43,7 @@ class StateDirectoryTest extends OnRig {
         public StateStore.Saved save() {
             saves.incrementAndGet();
             savedBy = Thread.currentThread();
-            return new StateStore.Saved(state, new TaskHistory());
+            return new StateStore.Saved(state, "", new TaskHistory(), null, false);
         }
     }
 
@@ -179,9 +179,9 @@ class StateDirectoryTest extends OnRig {
 
     @Test
     void anAppendThatIsCutAtAnyByteLeavesTheRecordBeforeAndHarmsNoneAfter() throws IOException {
-        byte[] second = new StateRecord("job", 0, "second", "history 1\n").toBytes();
+        byte[] second = new StateRecord("job", 0, null, false, "second", "", "history 1\n").toBytes();
         for (int length = 1; length < second.length; length++) {
-            Files.write(file, new StateRecord("job", 0, "first", "history 1\n").toBytes());
+            Files.write(file, new StateRecord("job", 0, null, false, "first", "", "history 1\n").toBytes());
             for (int kill = 0; kill < 2; kill++) {
                 Files.write(file, Arrays.copyOf(second, length), StandardOpenOption.APPEND);
                 assertThat(stateOf("job")).isEqualTo("first");
@@ -194,16 +194,16 @@ class StateDirectoryTest extends OnRig {
 
     @Test
     void aNewerFormatIsRefusedAndLeftAsItIs() throws IOException {
-        Files.writeString(file, "punctual-state 2\nwho knows");
+        Files.writeString(file, "punctual-state 3\nwho knows");
         assertThatIllegalStateException()
                 .isThrownBy(() -> store.load("job"))
-                .withMessageContainingAll("job.state", "format 2");
+                .withMessageContainingAll("job.state", "format 3");
         assertThat(file).exists();
 
         store.close();
-        Path lock = Files.writeString(directory.resolve("punctual.lock"), "punctual-state 3\n");
-        assertThatIllegalStateException().isThrownBy(() -> unstarted(directory)).withMessageContaining("format 3");
-        assertThat(lock).hasContent("punctual-state 3\n");
+        Path lock = Files.writeString(directory.resolve("punctual.lock"), "punctual-state 4\n");
+        assertThatIllegalStateException().isThrownBy(() -> unstarted(directory)).withMessageContaining("format 4");
+        assertThat(lock).hasContent("punctual-state 4\n");
     }
 
     @Test

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.punctual.internal.engine.Engine;
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.engine.OnRig;
 import dev.punctual.internal.engine.Rig;
 import dev.punctual.internal.engine.TaskSpec;
@@ -36,14 +36,14 @@ class StateKillTest extends OnRig {
 
         static final StateCodec CODEC = new StateCodec((expression, zone, dst) -> null);
 
-        static NamedTask declare(Engine engine) {
+        static ManagedTask declare(Engine engine) {
             Duration hour = Duration.ofSeconds(HOUR);
-            engine.schedule(new TaskSpec(
-                    "job", new Schedule.FixedRate(hour), hour, TaskSettings.DEFAULTS, false, attempt -> {}));
+            engine.schedule(
+                    new TaskSpec("job", Schedule.fixedRate(hour), hour, TaskSettings.DEFAULTS, false, attempt -> {}));
             return engine.task("job").orElseThrow();
         }
 
-        static long periodOf(NamedTask task) {
+        static long periodOf(ManagedTask task) {
             return task.snapshot().schedule().interval() / Nanos.SECOND;
         }
 
@@ -51,10 +51,10 @@ class StateKillTest extends OnRig {
             Engine engine =
                     new Engine(Rig.settingsOf(PoolSettings.fixed(1, Thread::new), Duration.ZERO), new SystemTimebase());
             engine.keepStateIn(new StateDirectory(Path.of(args[0]), CODEC));
-            NamedTask task = declare(engine);
+            ManagedTask task = declare(engine);
             // A closed pipe means that the test has gone.
             for (long period = periodOf(task) + 1; !System.out.checkError(); period++) {
-                task.steer(TaskAction.reschedule("victim", new Schedule.FixedRate(Duration.ofSeconds(period))));
+                task.steer(TaskAction.reschedule("victim", Schedule.fixedRate(Duration.ofSeconds(period))));
                 System.out.println(period);
             }
             System.exit(1);

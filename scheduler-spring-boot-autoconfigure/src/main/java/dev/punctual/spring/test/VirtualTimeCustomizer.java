@@ -3,25 +3,19 @@ package dev.punctual.spring.test;
 import dev.punctual.VirtualTime;
 import dev.punctual.internal.virtual.VirtualTimebase;
 import dev.punctual.spring.internal.registration.ClusterScope;
-import dev.punctual.spring.internal.registration.EngineAccess;
 import dev.punctual.spring.internal.registration.EngineRenewal;
 import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.core.env.MapPropertySource;
-import org.springframework.core.env.MutablePropertySources;
 import org.springframework.test.context.ContextCustomizer;
 import org.springframework.test.context.MergedContextConfiguration;
-import org.springframework.test.context.support.TestPropertySourceUtils;
 
 /** Puts a context on virtual time. Tests with the same start and zone can share a cached context. */
 record VirtualTimeCustomizer(Instant start, ZoneId zone) implements ContextCustomizer {
@@ -34,20 +28,11 @@ record VirtualTimeCustomizer(Instant start, ZoneId zone) implements ContextCusto
         beans.registerSingleton("punctualVirtualTime", time);
         beans.registerSingleton(VirtualTimeListener.TIMEBASE, timebase);
         beans.registerSingleton(VirtualTimeListener.RENEWAL, new EngineRenewal());
-        keepNoState(context.getEnvironment().getPropertySources());
+
         context.addBeanFactoryPostProcessor(defined -> {
             supplyClock(defined, time.clock());
             runClusterTasksHere(defined);
         });
-    }
-
-    /** The application's state directory must not get virtual times. One that the test itself names is still used. */
-    private static void keepNoState(MutablePropertySources sources) {
-        MapPropertySource none = new MapPropertySource("punctualVirtualTime", Map.of("scheduling.state.directory", ""));
-        Stream.of(TestPropertySourceUtils.INLINED_PROPERTIES_PROPERTY_SOURCE_NAME, "Dynamic Test Properties")
-                .filter(sources::contains)
-                .findFirst()
-                .ifPresentOrElse(ofTheTest -> sources.addAfter(ofTheTest, none), () -> sources.addFirst(none));
     }
 
     /** A bean declared as a subclass of {@link Clock} is left alone: whoever injects it wants that class. */
@@ -69,9 +54,8 @@ record VirtualTimeCustomizer(Instant start, ZoneId zone) implements ContextCusto
 
     /** A database's clock cannot be advanced, so the test is the only replica and needs no database. */
     private static void runClusterTasksHere(ConfigurableListableBeanFactory beans) {
-        RootBeanDefinition onlyReplica = new RootBeanDefinition(
-                ClusterScope.class,
-                () -> spec -> beans.getBean(EngineAccess.class).engine().schedule(spec));
+        RootBeanDefinition onlyReplica =
+                new RootBeanDefinition(ClusterScope.class, () -> (spec, engine, fromMethod) -> engine.schedule(spec));
         onlyReplica.setPrimary(true);
         ((BeanDefinitionRegistry) beans).registerBeanDefinition("punctualOnlyReplica", onlyReplica);
     }

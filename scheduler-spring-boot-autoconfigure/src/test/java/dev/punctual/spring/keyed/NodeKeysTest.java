@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import dev.punctual.CurrentFire;
 import dev.punctual.VirtualTime;
 import dev.punctual.internal.engine.KeyedMethod;
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.time.Timebase;
 import dev.punctual.internal.virtual.VirtualTimebase;
@@ -103,7 +103,7 @@ class NodeKeysTest {
             assertThat(tasks.status("report").fires().started()).isEqualTo(6);
             assertThat(tasks.status("report.rate").fires().started()).isEqualTo(2);
             assertThat(method().keys("report.o", false, 1, 5).keys())
-                    .extracting(NamedTask::name)
+                    .extracting(ManagedTask::name)
                     .containsExactly("report.other");
             assertThatIllegalStateException()
                     .isThrownBy(() -> tasks.pause("report"))
@@ -164,11 +164,11 @@ class NodeKeysTest {
                             .map(meter -> meter.getId().getTag("task"))
                             .filter(Objects::nonNull))
                     .containsOnly("report", "report.cleanUp");
-            assertThat(method().counts().fires().started()).isEqualTo(9);
-            assertThat(method().snapshotWithoutTotals().silenceExceeded()).isTrue();
+            assertThat(method().snapshot().fires().started()).isEqualTo(9);
+            assertThat(method().glance().silenceExceeded()).isTrue();
             assertThat(method().keys("", true, 0, 1).keys().get(0).name()).isEqualTo("report.broken");
             tasks.pause("report.broken");
-            assertThat(method().snapshotWithoutTotals().silenceExceeded()).isFalse();
+            assertThat(method().glance().silenceExceeded()).isFalse();
         });
     }
 
@@ -201,7 +201,7 @@ class NodeKeysTest {
                                     "daily 03T08:00",
                                     "later 03T12:00",
                                     "done 03T14:00");
-                    assertThat(method().keyCount()).isEqualTo(4);
+                    assertThat(method().census().keys()).isEqualTo(4);
                     assertThat(tasks.status("report.paused").state()).isEqualTo(TaskStatus.State.PAUSED);
                     assertThat(method().snapshot().fires().missed(MissReason.DOWNTIME))
                             .isEqualTo(1);
@@ -250,10 +250,10 @@ class NodeKeysTest {
             refused(() -> schedules.putFixedRate("report", "a", Duration.ofMillis(999)), "at most once a second");
             refused(() -> schedules.putFixedDelay("report", "a", Duration.ofSeconds(-1)), "at most once a second");
             refused(() -> schedules.putOnce("report", "a", Instant.MAX), "100 years");
-            assertThat(method().keyCount()).isZero();
+            assertThat(method().census().keys()).isZero();
 
             schedules.putFixedRate("report", "k".repeat(200), Duration.ofSeconds(1));
-            assertThat(method().keyCount()).isOne();
+            assertThat(method().census().keys()).isOne();
         });
     }
 

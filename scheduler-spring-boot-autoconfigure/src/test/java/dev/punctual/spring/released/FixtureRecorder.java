@@ -88,7 +88,7 @@ final class FixtureRecorder {
     private static void recordDatabase(String url, Path fixture) throws IOException {
         Application application = play(now -> Application.onDatabase(url, now, new Jobs(true)));
         steer(application.tasks());
-        Tables tables = new Tables(url);
+        TableDumps tables = new TableDumps(url);
         Path scripts = Files.createDirectories(fixture.resolveSibling("scripts"));
         for (String kind : SCRIPTS) {
             String script = tables.script(kind);

@@ -90,7 +90,7 @@ class ReleasedDataTest {
 
     private static void assertTablesOpenWhole(String release, String database, String url) throws IOException {
         Path fixture = FIXTURES.resolve(release).resolve(database);
-        Tables tables = new Tables(url);
+        TableDumps tables = new TableDumps(url);
         tables.create(fixture.resolveSibling("scripts"), SCRIPTS);
         tables.load(JSON.readTree(fixture.resolve("tables.json").toFile()));
 

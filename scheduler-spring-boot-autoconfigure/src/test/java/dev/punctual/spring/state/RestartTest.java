@@ -6,8 +6,8 @@ import dev.punctual.CurrentFire;
 import dev.punctual.PunctualExecutor;
 import dev.punctual.VirtualTime;
 import dev.punctual.internal.engine.HealthDetails;
-import dev.punctual.internal.engine.NamedTask;
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.engine.ManagedTask;
+import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.HistoryBucket;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
@@ -155,7 +155,7 @@ class RestartTest {
     void aChangedDeclarationWinsOverAStoredReschedule() {
         run(
                 "01T12:00",
-                () -> task(BILLING).steer(TaskAction.reschedule("ann", new Schedule.FixedRate(Duration.ofDays(9)))));
+                () -> task(BILLING).steer(TaskAction.reschedule("ann", Schedule.fixedRate(Duration.ofDays(9)))));
         run("01T13:00", () -> assertThat(billing().rescheduled()).isTrue());
         run(
                 "01T14:00",
@@ -233,7 +233,7 @@ class RestartTest {
         });
         run("01T12:02", () -> {
             poll(() -> {});
-            Fires fires = task("poll").snapshot().fires();
+            FireCounts fires = task("poll").snapshot().fires();
             assertThat(fires.due()).isEqualTo(121);
             assertThat(fires.started()).isBetween(41 + 55L, 41 + 60L);
         });
@@ -495,7 +495,7 @@ class RestartTest {
         context.getBean(PunctualTaskScheduler.class).named("poll").scheduleAtFixedRate(work, Duration.ofSeconds(1));
     }
 
-    private NamedTask task(String name) {
+    private ManagedTask task(String name) {
         return context.getBean(EngineAccess.class).engine().task(name).orElseThrow();
     }
 

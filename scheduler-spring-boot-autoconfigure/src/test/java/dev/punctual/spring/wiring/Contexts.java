@@ -1,7 +1,7 @@
 package dev.punctual.spring.wiring;
 
 import dev.punctual.internal.engine.Engine;
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.spring.PunctualAutoConfiguration;
@@ -65,7 +65,7 @@ enum Contexts {
 
     static List<String> names(ApplicationContext context) {
         return engine(context).tasks().stream()
-                .map(NamedTask::name)
+                .map(ManagedTask::name)
                 .filter(name -> !name.equals(TaskSpec.ANONYMOUS))
                 .toList();
     }

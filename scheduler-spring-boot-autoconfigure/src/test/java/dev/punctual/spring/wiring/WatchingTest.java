@@ -16,7 +16,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import dev.punctual.PunctualExecutor;
 import dev.punctual.VirtualTime;
 import dev.punctual.internal.engine.Placement;
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction;
@@ -118,7 +118,7 @@ class WatchingTest {
                         return;
                     }
                     runs.forEach((name, count) -> {
-                        Fires fires = snapshot(context, name).fires();
+                        FireCounts fires = snapshot(context, name).fires();
                         assertThat(fires.started()).as(name).isEqualTo((long) count);
                         assertThat(fires.missed()).as(name).isZero();
                     });
@@ -156,7 +156,7 @@ class WatchingTest {
                     .isThrownBy(() -> engine(context)
                             .task("kinds.rate")
                             .orElseThrow()
-                            .steer(TaskAction.reschedule("test", new Schedule.FixedRate(HOUR))))
+                            .steer(TaskAction.reschedule("test", Schedule.fixedRate(HOUR))))
                     .withMessageContaining("'mine'");
         });
     }

@@ -1,6 +1,6 @@
 package dev.punctual.spring.internal.actuator;
 
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.rules.TaskAction.Kind;
 import dev.punctual.spring.internal.control.EngineTaskControl;
 import dev.punctual.spring.internal.control.EnumNames;
@@ -20,7 +20,7 @@ record ActionRequest(
 
     private static final String ACTIONS = "pause, resume, run, interrupt, replay, reschedule or reset";
 
-    void applyTo(NamedTask task, EngineTaskControl control, Clock clock) {
+    void applyTo(ManagedTask task, EngineTaskControl control, Clock clock) {
         String name = task.name();
         Kind kind = kind();
         onlyWith(!schedule.isEmpty(), "'cron', 'zone', 'fixedRate' and 'fixedDelay' go", kind, Kind.RESCHEDULE);

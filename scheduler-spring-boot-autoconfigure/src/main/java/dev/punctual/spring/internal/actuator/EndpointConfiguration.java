@@ -1,6 +1,10 @@
 package dev.punctual.spring.internal.actuator;
 
 import dev.punctual.internal.engine.HealthDetails;
+import dev.punctual.internal.engine.KeyedMethod;
+import dev.punctual.internal.engine.RunLocation;
+import dev.punctual.internal.rules.HistoryBucket;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.spring.internal.control.OwnSchedulers;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
@@ -18,7 +22,13 @@ import org.springframework.core.env.Environment;
 /** Declares the {@code scheduling} endpoint where Actuator exposes it. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(name = "org.springframework.boot.actuate.autoconfigure.endpoint.EndpointAutoConfiguration")
-@RegisterReflectionForBinding(Replies.Refusal.class)
+@RegisterReflectionForBinding({
+    Replies.Refusal.class,
+    TaskSnapshot.class,
+    HistoryBucket.class,
+    RunLocation.class,
+    KeyedMethod.Census.class
+})
 public class EndpointConfiguration {
 
     @Bean

@@ -5,7 +5,7 @@ import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.jmx.annotation.EndpointJmxExtension;
 import org.springframework.lang.Nullable;
 
-/** Adds paging, in an operation of its own so that {@code forecast} keeps its released arguments. */
+/** Adds paging, in an operation of its own so that {@code forecast} keeps the arguments that the docs show. */
 @EndpointJmxExtension(endpoint = ForecastEndpoint.class)
 public class ForecastJmxExtension {
 

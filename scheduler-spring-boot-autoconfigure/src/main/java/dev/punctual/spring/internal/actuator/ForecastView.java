@@ -1,8 +1,8 @@
 package dev.punctual.spring.internal.actuator;
 
 import dev.punctual.internal.forecast.Forecast;
-import dev.punctual.spring.internal.control.EnumNames;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,7 +26,7 @@ public record ForecastView(
         List<String> assumptions,
         long missed,
         int total,
-        List<Task> tasks)
+        List<Map<String, Object>> tasks)
         implements OperationResponseBody {
 
     private static final Comparator<Forecast.Task> WORST_FIRST = Comparator.<Forecast.Task>comparingLong(
@@ -37,28 +37,17 @@ public record ForecastView(
     /** A named pool, or another scheduler. */
     public record OtherPool(String name, int size, int recommendedSize, boolean watched) {}
 
-    /** What will happen under one name. */
-    public record Task(
-            String name,
-            long missed,
-            Map<String, Long> missedByReason,
-            String worstLateness,
-            List<String> blockedBy,
-            String duration,
-            String durationSource,
-            List<TaskView.Miss> misses) {
-
-        static Task of(Forecast.Task task) {
-            return new Task(
-                    task.name(),
-                    task.fires().missed(),
-                    TaskView.byReason(task.fires().missedByReason()),
-                    task.worstLateness().toString(),
-                    task.blockedBy(),
-                    task.estimate().duration().toString(),
-                    EnumNames.of(task.estimate().source()),
-                    task.misses().stream().map(TaskView.Miss::of).toList());
-        }
+    private static Map<String, Object> fieldsOf(Forecast.Task task) {
+        Map<String, Object> fields = new LinkedHashMap<>();
+        Json.put(fields, "name", task.name());
+        Json.put(fields, "missed", task.fires().missed());
+        Json.put(fields, "missedByReason", task.fires().missedByReason());
+        Json.put(fields, "worstLateness", task.worstLateness());
+        Json.put(fields, "blockedBy", task.blockedBy());
+        Json.put(fields, "duration", task.estimate().duration());
+        Json.put(fields, "durationSource", task.estimate().source());
+        Json.put(fields, "misses", task.misses());
+        return fields;
     }
 
     /** Takes the names to show, or none for all. */
@@ -81,6 +70,6 @@ public record ForecastView(
                         .mapToLong(task -> task.fires().missed())
                         .sum(),
                 matches.size(),
-                paging.slice(ordered).map(Task::of).toList());
+                paging.slice(ordered).map(ForecastView::fieldsOf).toList());
     }
 }

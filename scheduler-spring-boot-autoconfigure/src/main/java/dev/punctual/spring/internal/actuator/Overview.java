@@ -38,7 +38,7 @@ public record Overview(
         @Nullable Object state,
         long cronMissed,
         int total,
-        List<TaskView> tasks)
+        List<TaskJson> tasks)
         implements OperationResponseBody {
 
     /** What stays the same from one request to the next. */

@@ -47,6 +47,10 @@ record ScheduleRequest(
     }
 
     private static ZoneId zoneOf(Schedule schedule, ZoneId defaultZone) {
-        return schedule instanceof Schedule.Cron cron && cron.zone() != null ? cron.zone() : defaultZone;
+        if (schedule.hidesZone()) {
+            throw new IllegalArgumentException(
+                    "'zone' is needed: the task's CronTrigger was built in code, and does not show which zone it has");
+        }
+        return Objects.requireNonNullElse(schedule.zone(), defaultZone);
     }
 }

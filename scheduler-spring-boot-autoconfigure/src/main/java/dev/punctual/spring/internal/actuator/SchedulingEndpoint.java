@@ -4,7 +4,7 @@ import static dev.punctual.spring.internal.actuator.Arguments.given;
 
 import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.internal.engine.KeyedMethod;
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.spring.internal.control.Asker;
 import dev.punctual.spring.internal.control.EngineTaskControl;
 import dev.punctual.spring.internal.registration.EngineAccess;
@@ -46,7 +46,7 @@ public class SchedulingEndpoint {
 
     /** The selector is of the kind that {@link SchedulingWebExtension#task} has, which could not replace it otherwise. */
     @ReadOperation
-    public TaskView task(@Selector(match = Selector.Match.ALL_REMAINING) String name, @Nullable String from) {
+    public TaskJson task(@Selector(match = Selector.Match.ALL_REMAINING) String name, @Nullable String from) {
         return read(name, from, null, ScheduleRequest.NONE);
     }
 
@@ -54,9 +54,9 @@ public class SchedulingEndpoint {
         return Overview.of(access.engine(), query, server);
     }
 
-    TaskView read(String name, @Nullable String from, @Nullable String history, ScheduleRequest proposed) {
-        NamedTask task = control.task(name);
-        TaskViewBuilder view = new TaskViewBuilder(task, task.snapshot()).withStacks();
+    TaskJson read(String name, @Nullable String from, @Nullable String history, ScheduleRequest proposed) {
+        ManagedTask task = control.task(name);
+        TaskJson view = new TaskJson(task).withStacks();
         KeyedMethod.methodOf(access.engine(), name).ifPresent(view::asKeyOf);
         String start = given(from);
         if (start != null) {
@@ -65,11 +65,10 @@ public class SchedulingEndpoint {
         if (!proposed.isEmpty()) {
             view.withPreview(proposed, clock());
         }
-        return view.withHistory(TaskQuery.historyRange(history), clock().instant())
-                .build();
+        return view.withHistory(TaskQuery.historyRange(history), clock().instant());
     }
 
-    TaskView apply(String name, ActionRequest request, Asker asker) {
+    TaskJson apply(String name, ActionRequest request, Asker asker) {
         // Actuator offers the operation under a global default too, which was not set with running tasks in mind.
         if (!server.writable()) {
             throw new SecurityException("Writes are closed. Only " + ACCESS_KEY + "=unrestricted opens them");

@@ -27,12 +27,12 @@ public class SchedulingJmxExtension {
     }
 
     @ReadOperation
-    public TaskView history(String name, String range) {
+    public TaskJson history(String name, String range) {
         return endpoint.read(name, null, range, ScheduleRequest.NONE);
     }
 
     @ReadOperation
-    public TaskView preview(
+    public TaskJson preview(
             String name,
             @Nullable String cron,
             @Nullable String zone,
@@ -42,7 +42,7 @@ public class SchedulingJmxExtension {
     }
 
     @WriteOperation
-    public TaskView steer(
+    public TaskJson steer(
             String name,
             @Nullable String action,
             @Nullable String cron,
@@ -54,21 +54,21 @@ public class SchedulingJmxExtension {
     }
 
     @WriteOperation
-    public TaskView pause(String name, @Nullable String reason, @Nullable String until) {
+    public TaskJson pause(String name, @Nullable String reason, @Nullable String until) {
         return apply(name, new ActionRequest("pause", ScheduleRequest.NONE, given(reason), null, given(until)));
     }
 
     @WriteOperation
-    public TaskView interrupt(String name) {
+    public TaskJson interrupt(String name) {
         return apply(name, new ActionRequest("interrupt", ScheduleRequest.NONE, null, null, null));
     }
 
     @WriteOperation
-    public TaskView replay(String name, String due, @Nullable String until) {
+    public TaskJson replay(String name, String due, @Nullable String until) {
         return apply(name, new ActionRequest("replay", ScheduleRequest.NONE, null, given(due), given(until)));
     }
 
-    private TaskView apply(String name, ActionRequest request) {
+    private TaskJson apply(String name, ActionRequest request) {
         return endpoint.apply(name, request, Asker.JMX);
     }
 }

@@ -2,17 +2,13 @@ package dev.punctual.spring.internal.actuator;
 
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.KeyedMethod;
-import dev.punctual.internal.engine.NamedTask;
-import dev.punctual.internal.rules.TaskSnapshot;
-import dev.punctual.internal.rules.TaskSnapshot.Outcome;
-import dev.punctual.internal.rules.TaskSnapshot.State;
+import dev.punctual.internal.engine.ManagedTask;
+import dev.punctual.spring.internal.control.Trouble;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.NoSuchElementException;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,53 +26,7 @@ record TaskQuery(
     private static final Duration LONGEST_HISTORY = Duration.ofDays(30);
 
     /** One page, and the number of tasks on all of them. */
-    record Page(long total, List<TaskView> tasks) {}
-
-    /** What is wrong with a task, worst first. Each lasts, so that a live list does not shuffle at every run. */
-    private enum Trouble {
-        ENDED_BY_A_FAULT,
-        SILENT,
-        FAILING,
-        MISSING_FIRES,
-        PAUSED,
-        NONE,
-        OUT_OF_USE;
-
-        static Trouble of(TaskSnapshot task) {
-            if (task.endedBy() != null) {
-                return ENDED_BY_A_FAULT;
-            }
-            if (task.silenceExceeded()) {
-                return SILENT;
-            }
-            if (task.state() != State.DISABLED && lastRunFailed(task.recentRuns())) {
-                return FAILING;
-            }
-            if (task.state() == State.DISABLED || task.state() == State.FINISHED) {
-                return OUT_OF_USE;
-            }
-            if (task.fires().missed() > 0) {
-                return MISSING_FIRES;
-            }
-            return task.state() == State.PAUSED || task.paused() != null ? PAUSED : NONE;
-        }
-
-        private static boolean lastRunFailed(List<TaskSnapshot.Run> runs) {
-            return !runs.isEmpty() && runs.get(runs.size() - 1).outcome() != Outcome.SUCCESS;
-        }
-    }
-
-    private record Ranked(NamedTask task, TaskSnapshot snapshot, Trouble trouble, long missed) {
-
-        static final Comparator<Ranked> WORST_FIRST = Comparator.comparing(Ranked::trouble)
-                .thenComparing(Comparator.comparingLong(Ranked::missed).reversed());
-
-        static Ranked of(NamedTask task) {
-            TaskSnapshot snapshot = task.snapshot();
-            return new Ranked(
-                    task, snapshot, Trouble.of(snapshot), snapshot.fires().missed());
-        }
-    }
+    record Page(long total, List<TaskJson> tasks) {}
 
     static TaskQuery parse(
             @Nullable String page,
@@ -108,36 +58,26 @@ record TaskQuery(
 
     /** Returns the page of the tasks that match, which the keys that match follow. */
     Page pageOf(Engine engine, Instant now) {
-        List<NamedTask> tasks = keysOf != null
+        List<ManagedTask> tasks = keysOf != null
                 ? List.of()
                 : engine.tasks().stream()
                         .filter(task -> paging.finds(task.name()))
                         .toList();
-        List<TaskView> page = new ArrayList<>();
-        sliceOf(tasks)
-                .forEach(ranked -> page.add(new TaskViewBuilder(ranked.task(), ranked.snapshot())
-                        .withHistoryIfInReach(history, now)
-                        .build()));
+        List<TaskJson> page = new ArrayList<>();
+        // Tasks come sorted by name, which settles ties. Only worst-first reads those off the page.
+        paging.slice(paging.worstFirst() ? Trouble.worstFirst(tasks.stream()) : tasks.stream())
+                .forEach(task -> page.add(new TaskJson(task).withHistoryIfInReach(history, now)));
         long total = tasks.size();
         for (KeyedMethod method : methodsToSearch(engine)) {
             KeyedMethod.Page keys = method.keys(
                     paging.search(), paging.worstFirst(), Math.max(0, paging.offset() - total), paging.size());
             keys.keys().stream()
                     .limit((long) paging.size() - page.size())
-                    .forEach(key -> page.add(new TaskViewBuilder(key, key.snapshot())
-                            .asKeyOf(method.name())
-                            .withHistoryIfInReach(history, now)
-                            .build()));
+                    .forEach(key ->
+                            page.add(new TaskJson(key).asKeyOf(method.name()).withHistoryIfInReach(history, now)));
             total += keys.total();
         }
         return new Page(total, page);
-    }
-
-    /** Takes tasks that are sorted by name, which settles ties. Only worst-first reads those off the page. */
-    private Stream<Ranked> sliceOf(List<NamedTask> tasks) {
-        return paging.worstFirst()
-                ? paging.slice(tasks.stream().map(Ranked::of).sorted(Ranked.WORST_FIRST))
-                : paging.slice(tasks.stream()).map(Ranked::of);
     }
 
     /** A search that finds a method by its own name shows its one row, and not every key. */

@@ -47,7 +47,7 @@ public class ClusterConfiguration {
                 beans.getBeanClassLoader(),
                 () -> DatabaseCluster.open(
                         nameOf(properties.cluster()),
-                        properties.cluster().initializeSchema(),
+                        properties.cluster(),
                         beans.getBean(EngineAccess.class).engine(),
                         dataSource,
                         beans.getBeanProvider(ClusterTimings.class).getIfAvailable(() -> ClusterTimings.STANDARD)));

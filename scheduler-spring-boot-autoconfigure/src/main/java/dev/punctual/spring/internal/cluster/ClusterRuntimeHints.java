@@ -4,6 +4,7 @@ import dev.punctual.spring.internal.cluster.claim.DbSchedulerVersion;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.util.List;
+import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.ExecutableMode;
 import org.springframework.aot.hint.RuntimeHints;
@@ -23,9 +24,11 @@ final class ClusterRuntimeHints implements RuntimeHintsRegistrar {
             return;
         }
         hints.resources().registerPattern("dev/punctual/cluster/*.sql").registerPattern(DbSchedulerVersion.POM);
-        hints.proxies().registerJdkProxy(Connection.class);
-        for (Method method : Connection.class.getMethods()) {
-            hints.reflection().registerMethod(method, ExecutableMode.INVOKE);
+        hints.proxies().registerJdkProxy(Connection.class).registerJdkProxy(ScheduledExecutorService.class);
+        for (Class<?> proxied : List.of(Connection.class, ScheduledExecutorService.class)) {
+            for (Method method : proxied.getMethods()) {
+                hints.reflection().registerMethod(method, ExecutableMode.INVOKE);
+            }
         }
         for (String type : List.of(
                 DbSchedulerVersion.SCHEDULER, ClusterConfiguration.SPRING_JDBC, "com.zaxxer.hikari.HikariDataSource")) {

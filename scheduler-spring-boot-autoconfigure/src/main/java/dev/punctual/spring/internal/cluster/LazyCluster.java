@@ -30,11 +30,6 @@ public final class LazyCluster implements ClusterScope, MethodKeys.InCluster, He
     }
 
     @Override
-    public ScheduledFuture<?> schedule(TaskSpec spec) {
-        return join().schedule(spec, null, true);
-    }
-
-    @Override
     public ScheduledFuture<?> schedule(TaskSpec spec, Engine runsOn, boolean fromMethod) {
         return join().schedule(spec, runsOn, fromMethod);
     }

@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.config;
 
+import dev.punctual.internal.rules.TaskSettings;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
 import org.springframework.aot.hint.RuntimeHints;
@@ -11,6 +12,6 @@ final class BindingHints implements RuntimeHintsRegistrar {
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
         new BindingReflectionHintsRegistrar()
-                .registerReflectionHints(hints.reflection(), PunctualProperties.class, TaskProperties.class);
+                .registerReflectionHints(hints.reflection(), PunctualProperties.class, TaskSettings.class);
     }
 }

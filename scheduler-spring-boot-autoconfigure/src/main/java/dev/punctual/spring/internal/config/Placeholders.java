@@ -30,7 +30,7 @@ final class Placeholders {
 
     /** A {@code @TaskOptions} attribute that reads one of our settings takes the same values, so the key stays ours. */
     void noteUnlessSetting(String attribute) {
-        note(attribute, key -> TaskProperties.BINDER.keys().stream().noneMatch(setting -> key.endsWith("." + setting)));
+        note(attribute, key -> TaskKeys.BINDER.keys().stream().noneMatch(setting -> key.endsWith("." + setting)));
     }
 
     boolean reads(Key key) {

@@ -1,6 +1,6 @@
 package dev.punctual.spring.internal.config;
 
-import dev.punctual.spring.internal.config.Value.AtMost;
+import dev.punctual.internal.rules.Setting.AtMost;
 import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -78,11 +78,13 @@ public record PunctualProperties(
      * @param name Name shared by the replicas that share their tasks. Cluster scope needs it. Defaults to spring.application.name.
      * @param initializeSchema In which databases the tables for cluster scope are created.
      * @param dataSource Name of the DataSource bean for cluster scope. Defaults to the primary one.
+     * @param tablePrefix How the names of the tables begin, perhaps with a schema, as in jobs.punctual_.
      */
     public record Cluster(
             @Nullable String name,
             @DefaultValue("embedded") InitializeSchema initializeSchema,
-            @Nullable String dataSource) {}
+            @Nullable String dataSource,
+            @DefaultValue("punctual_") String tablePrefix) {}
 
     /** When {@code @Scheduled} methods begin. The application is ready after its runners. */
     public enum StartOn {

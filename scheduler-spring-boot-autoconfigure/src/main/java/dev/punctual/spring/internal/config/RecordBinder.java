@@ -1,7 +1,9 @@
 package dev.punctual.spring.internal.config;
 
+import dev.punctual.internal.rules.Components;
 import dev.punctual.spring.internal.spelling.Spelling;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,9 +43,17 @@ final class RecordBinder<T extends Record> {
     private final Class<T> type;
     private final Map<String, String> keysByUniformKey = new LinkedHashMap<>();
 
+    /** The values of the keys that are not set, for a record that has no {@code @DefaultValue}. */
+    private final Map<String, Object> defaults = new HashMap<>();
+
     RecordBinder(Class<T> type) {
         this.type = type;
         addKeys("", type);
+    }
+
+    RecordBinder(Class<T> type, T defaults) {
+        this(type);
+        addDefaults("", defaults);
     }
 
     /** Returns the keys of the record and of those within it, in kebab case. */
@@ -65,14 +75,27 @@ final class RecordBinder<T extends Record> {
 
     /** Makes the record, or throws the refusal of the first bad {@link Value}. */
     T bind(Map<String, ?> values) {
+        Map<String, Object> all = new HashMap<>(defaults);
+        all.putAll(values);
         try {
-            return new Binder(List.of(new MapConfigurationPropertySource(values)), null, CONVERSIONS)
+            return new Binder(List.of(new MapConfigurationPropertySource(all)), null, CONVERSIONS)
                     .bindOrCreate("", type);
         } catch (BindException failure) {
             throw NestedExceptionUtils.getRootCause(failure) instanceof InvalidSettingException refusal
                     ? refusal
                     : failure;
         }
+    }
+
+    private void addDefaults(String prefix, Record owner) {
+        Components.valuesOf(owner).forEach((name, value) -> {
+            String key = prefix + DataObjectPropertyName.toDashedForm(name);
+            if (value instanceof Record inner) {
+                addDefaults(key + ".", inner);
+            } else if (value != null && !(value instanceof Map)) {
+                defaults.put(key, value);
+            }
+        });
     }
 
     private void addKeys(String prefix, Class<?> owner) {

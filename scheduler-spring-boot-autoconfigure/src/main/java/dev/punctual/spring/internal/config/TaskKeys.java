@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.config;
 
+import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.spring.internal.spelling.Spelling;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,6 +18,11 @@ final class TaskKeys {
 
     static final String TASKS = "tasks";
     static final String DEFAULTS = "defaults";
+
+    static final RecordBinder<TaskSettings> BINDER = new RecordBinder<>(TaskSettings.class, TaskSettings.DEFAULTS);
+
+    /** A task has one of these at most, and none can be a default. */
+    static final List<String> SCHEDULES = List.of("cron", "fixed-rate", "fixed-delay");
 
     /** A key, read as a name followed by a setting that starts at this word. */
     private record Split(Key key, int settingStart) {}
@@ -40,15 +46,19 @@ final class TaskKeys {
         }
     }
 
+    /** Returns the setting that these words narrowly miss, as they are or for want of their {@code retry.}. */
+    static Optional<String> nearMiss(String words) {
+        return Spelling.nearMiss(words, BINDER.keys()).or(() -> Spelling.nearMiss("retry." + words, BINDER.keys()));
+    }
+
     /** Returns the values under {@code defaults}, by setting. */
     Map<String, Value> defaults() {
         Map<String, Value> values = new HashMap<>();
         defaults.stream()
                 .filter(key -> !placeholders.reads(key))
-                .forEach(key -> TaskProperties.BINDER
-                        .spelt(key.from(1))
-                        .ifPresent(setting -> values.putIfAbsent(setting, key.value())));
-        TaskProperties.SCHEDULES.forEach(values::remove);
+                .forEach(key ->
+                        BINDER.spelt(key.from(1)).ifPresent(setting -> values.putIfAbsent(setting, key.value())));
+        SCHEDULES.forEach(values::remove);
         values.values().removeIf(Value::isBlank);
         return values;
     }
@@ -59,8 +69,7 @@ final class TaskKeys {
         for (Split split : byUniformName.getOrDefault(Spelling.uniform(task), List.of())) {
             Key key = split.key();
             if (key.spells(1, split.settingStart(), task) && !placeholders.reads(key)) {
-                TaskProperties.BINDER
-                        .spelt(key.from(split.settingStart()))
+                BINDER.spelt(key.from(split.settingStart()))
                         .ifPresentOrElse(
                                 setting -> values.putIfAbsent(setting, own(key, task)),
                                 () -> refuseIfUnknownSetting(key, split.settingStart(), task));
@@ -90,16 +99,16 @@ final class TaskKeys {
 
     /** Beside a task {@code report} there may be a {@code report.nightly}, whose keys are not for this one to refuse. */
     private static void refuseIfUnknownSetting(Key key, int settingStart, String task) {
-        if (key.value().isBlank() || TaskProperties.BINDER.settingStart(key).isPresent()) {
+        if (key.value().isBlank() || BINDER.settingStart(key).isPresent()) {
             return;
         }
         String words = key.from(settingStart);
-        Optional<String> nearest = TaskProperties.nearMiss(words);
+        Optional<String> nearest = nearMiss(words);
         if (nearest.isPresent()
                 || settingStart == key.words().size() - 1
                 || Spelling.uniform(words).startsWith("retry")) {
             String fix = nearest.map(setting -> "Write '" + setting + "'.")
-                    .orElse("Write one of: " + String.join(", ", TaskProperties.BINDER.keys())
+                    .orElse("Write one of: " + String.join(", ", BINDER.keys())
                             + ". If the key is the application's own, move it from under the task's name.");
             throw key.value().refuse("Task '" + task + "' has no setting '" + words + "'.", fix);
         }

@@ -44,8 +44,7 @@ final class TaskLayers {
         if (upper.containsKey("pool") && !upper.get("pool").is("none")) {
             values.remove("dedicated-thread");
         }
-        if (upper.containsKey("dedicated-thread")
-                && TaskProperties.BINDER.bind(upper).dedicatedThread()) {
+        if (upper.containsKey("dedicated-thread") && TaskKeys.BINDER.bind(upper).dedicatedThread()) {
             values.remove("pool");
         }
         values.putAll(upper);
@@ -61,8 +60,7 @@ final class TaskLayers {
                     Value value = new Value(
                             "@TaskOptions(" + attribute + ")" + place, environment.resolve((String) text), null);
                     if (!value.isBlank()) {
-                        values.putIfAbsent(
-                                TaskProperties.BINDER.spelt(attribute).orElseThrow(), value);
+                        values.putIfAbsent(TaskKeys.BINDER.spelt(attribute).orElseThrow(), value);
                     }
                 }));
         methods.put(task, method);
@@ -131,7 +129,7 @@ final class TaskLayers {
         try {
             check.accept(task, wanted);
         } catch (InvalidSettingException someChangeIsBad) {
-            for (String setting : TaskProperties.BINDER.keys()) {
+            for (String setting : TaskKeys.BINDER.keys()) {
                 Map<String, Value> tried = new HashMap<>(accepted);
                 tried.compute(setting, (key, value) -> wanted.get(key));
                 try {

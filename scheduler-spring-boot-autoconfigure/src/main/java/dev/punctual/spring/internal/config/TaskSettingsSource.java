@@ -2,6 +2,7 @@ package dev.punctual.spring.internal.config;
 
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
+import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.SkipWhen;
@@ -45,12 +46,8 @@ public final class TaskSettingsSource {
     private final Supplier<ZoneId> clockZone;
     private final RenamedTasks renamed;
 
-    /** Most tasks have the same values, and binding is slow beside the rest of scheduling one. */
-    private final ConcurrentLruCache<Map<String, Value>, TaskProperties> bound =
-            new ConcurrentLruCache<>(64, TaskProperties.BINDER::bind);
-
-    /** Gives equal settings one object, so that ten thousand tasks do not each keep a copy. */
-    private final ConcurrentLruCache<TaskSettings, TaskSettings> shared = new ConcurrentLruCache<>(64, first -> first);
+    /** Most tasks have the same values, and binding is slow. They share the result, so that each keeps no copy. */
+    private final ConcurrentLruCache<Map<String, Value>, TaskSettings> bound = new ConcurrentLruCache<>(64, this::bind);
 
     /** The tasks of start-up, for suggestions. Later ones are not kept, since code can name tasks without end. */
     private final Set<String> startUpTasks = ConcurrentHashMap.newKeySet();
@@ -81,7 +78,7 @@ public final class TaskSettingsSource {
         Keys all = new Keys(environment);
         return Stream.concat(
                         all.find("scheduling.defaults.scope").stream(),
-                        all.byName(TaskKeys.TASKS, TaskProperties.BINDER).values().stream()
+                        all.byName(TaskKeys.TASKS, TaskKeys.BINDER).values().stream()
                                 .map(values -> values.get("scope")))
                 .anyMatch(scope -> scope != null && scope.is("cluster"));
     }
@@ -117,15 +114,15 @@ public final class TaskSettingsSource {
     /**
      * Returns what is in force for a task. Work with no name takes no settings.
      *
-     * @param declared {@link Schedule.None} for {@code cron = "-"}
+     * @param declared {@link Schedule#NONE} for {@code cron = "-"}
      * @param declaredZone null if the task names none
      * @param declaredInitialDelay null if the task names none
      * @throws InvalidSettingException if a setting of this task, or a default, is bad
      */
-    public ResolvedTask resolve(
+    public Declaration resolve(
             String name, Schedule declared, @Nullable ZoneId declaredZone, @Nullable Duration declaredInitialDelay) {
         if (name.equals(TaskSpec.ANONYMOUS)) {
-            return new ResolvedTask(
+            return new Declaration(
                     declared, Objects.requireNonNullElse(declaredInitialDelay, Duration.ZERO), TaskSettings.DEFAULTS);
         }
         return warnIfNeverFires(
@@ -133,7 +130,7 @@ public final class TaskSettingsSource {
     }
 
     /** As {@link #resolve}, for a task that may be a library's and so takes only the keys under its own name. */
-    public ResolvedTask resolveWithoutDefaults(
+    public Declaration resolveWithoutDefaults(
             String name, Schedule declared, @Nullable ZoneId declaredZone, @Nullable Duration declaredInitialDelay) {
         return warnIfNeverFires(name, layOver(name, Map.of(), declared, declaredZone, declaredInitialDelay));
     }
@@ -145,8 +142,8 @@ public final class TaskSettingsSource {
      */
     public void check(String name) {
         defaults();
-        settings(layers.options(name));
-        layOver(name, ours(layers.defaults()), new Schedule.None(), ZoneOffset.UTC, null);
+        bound.get(layers.options(name));
+        layOver(name, ours(layers.defaults()), Schedule.NONE, ZoneOffset.UTC, null);
     }
 
     public RenamedTasks renamedTasks() {
@@ -155,7 +152,7 @@ public final class TaskSettingsSource {
 
     /** Returns the settings of a task that has none of its own. */
     public TaskSettings defaults() {
-        return settings(ours(layers.defaults()));
+        return bound.get(ours(layers.defaults()));
     }
 
     /**
@@ -170,8 +167,8 @@ public final class TaskSettingsSource {
         layers = old.reload(liveTasks, (name, values) -> {
             Map<String, Value> all = name.isEmpty() ? ours(values) : TaskLayers.lay(values, oldDefaults);
             Map<String, Value> before = name.isEmpty() ? oldDefaults : TaskLayers.lay(old.own(name), oldDefaults);
-            schedule(name, new Schedule.None(), values, bound.get(all), ZoneOffset.UTC);
-            if (settings(all).scope() != bound.get(before).scope()) {
+            schedule(name, Schedule.NONE, values, bound.get(all), ZoneOffset.UTC);
+            if (bound.get(all).scope() != bound.get(before).scope()) {
                 throw new InvalidSettingException(
                         (name.isEmpty() ? "The default scope" : "The scope of task '" + name + "'") + " has changed.",
                         "That needs a restart.");
@@ -194,7 +191,7 @@ public final class TaskSettingsSource {
         }
     }
 
-    private ResolvedTask layOver(
+    private Declaration layOver(
             String name,
             Map<String, Value> defaults,
             Schedule declared,
@@ -211,15 +208,13 @@ public final class TaskSettingsSource {
         if (declaredInitialDelay != null && !own.containsKey("initial-delay")) {
             values.remove("initial-delay");
         }
-        TaskProperties task = bound.get(values);
+        TaskSettings task = bound.get(values);
         ZoneId zone = Optional.ofNullable(task.zone())
                 .or(() -> Optional.ofNullable(declaredZone))
                 .orElseGet(clockZone);
         Duration delay = task.initialDelay() == null ? declaredInitialDelay : task.initialDelay();
-        return new ResolvedTask(
-                schedule(name, declared, own, task, zone),
-                Objects.requireNonNullElse(delay, Duration.ZERO),
-                shared.get(settings(values)));
+        return new Declaration(
+                schedule(name, declared, own, task, zone), Objects.requireNonNullElse(delay, Duration.ZERO), task);
     }
 
     /** A default that names a pool, in an application that has no pools, is a key of the application's own. */
@@ -229,8 +224,8 @@ public final class TaskSettingsSource {
         return values;
     }
 
-    private TaskSettings settings(Map<String, Value> values) {
-        TaskProperties task = bound.get(values);
+    private TaskSettings bind(Map<String, Value> values) {
+        TaskSettings task = TaskKeys.BINDER.bind(values);
         Value pool = task.pool() == null ? null : values.get("pool");
         Value skipWhen = task.skipWhen() == null ? null : values.get("skip-when");
         if (pool != null && task.dedicatedThread()) {
@@ -239,10 +234,11 @@ public final class TaskSettingsSource {
         }
         Map<String, String> sources = new TreeMap<>();
         values.forEach((setting, value) -> sources.put(setting, value.place()));
-        return task.settings(
-                pool == null ? null : new GlobalSettings(new Keys(environment)).poolNamed(pool, pools.obtain()),
-                skipWhen == null ? null : calendar(skipWhen),
-                sources.isEmpty() ? Map.of() : Collections.unmodifiableMap(sources));
+        return task.with(
+                        "pool",
+                        pool == null ? null : new GlobalSettings(new Keys(environment)).poolNamed(pool, pools.obtain()))
+                .with("skipWhen", skipWhen == null ? null : calendar(skipWhen))
+                .with("sources", Collections.unmodifiableMap(sources));
     }
 
     /** Tasks share one for each bean, so that its failures are counted together and equal settings compare equal. */
@@ -253,8 +249,8 @@ public final class TaskSettingsSource {
     }
 
     private static Schedule schedule(
-            String name, Schedule declared, Map<String, Value> own, TaskProperties task, ZoneId zone) {
-        List<Value> set = TaskProperties.SCHEDULES.stream()
+            String name, Schedule declared, Map<String, Value> own, TaskSettings task, ZoneId zone) {
+        List<Value> set = TaskKeys.SCHEDULES.stream()
                 .map(own::get)
                 .filter(Objects::nonNull)
                 .toList();
@@ -263,24 +259,24 @@ public final class TaskSettingsSource {
                     "Task '" + name + "' has two schedules: " + set.get(0) + ", and " + set.get(1) + ".",
                     "Keep one of cron, fixed-rate and fixed-delay. To hide one that another file sets, set it to an empty value.");
         } else if (task.fixedRate() != null) {
-            return new Schedule.FixedRate(task.fixedRate());
+            return Schedule.fixedRate(task.fixedRate());
         } else if (task.fixedDelay() != null) {
-            return new Schedule.FixedDelay(task.fixedDelay());
+            return Schedule.fixedDelay(task.fixedDelay());
         } else if (task.cron() != null) {
             return set.get(0).is(Scheduled.CRON_DISABLED)
-                    ? new Schedule.None()
+                    ? Schedule.NONE
                     : set.get(0).readWith(cron -> Crons.parse(cron, zone, task.dst()));
         }
         // A trigger that was built in code hides its zone, so only a zone set for that very task replaces it.
-        return declared instanceof Schedule.Cron cron && (cron.zone() != null || own.containsKey("zone"))
-                ? Crons.under(cron, zone, task.dst())
+        return !declared.hidesZone() || own.containsKey("zone")
+                ? declared.inZone(zone, task.dst(), Crons::parse)
                 : declared;
     }
 
-    private static ResolvedTask warnIfNeverFires(String name, ResolvedTask task) {
-        if (task.schedule() instanceof Schedule.Cron cron && Crons.neverFires(cron)) {
-            Log.warn("Task '" + name + "' will never run: its cron expression '" + cron.expression()
-                    + "' names a day that does not exist. Write L for the last day of a month, or \"-\" to disable"
+    private static Declaration warnIfNeverFires(String name, Declaration task) {
+        if (task.schedule().neverFires()) {
+            Log.warn("Task '" + name + "' will never run: its schedule, " + task.schedule()
+                    + ", names a day that does not exist. Write L for the last day of a month, or \"-\" to disable"
                     + " the task.");
         }
         return task;

@@ -71,7 +71,7 @@ final class UnusedKeys {
     }
 
     private Optional<String> forTask(Key key) {
-        OptionalInt settingStart = TaskProperties.BINDER.settingStart(key);
+        OptionalInt settingStart = TaskKeys.BINDER.settingStart(key);
         if (settingStart.isEmpty()) {
             return underExistingTask(key);
         }
@@ -100,14 +100,14 @@ final class UnusedKeys {
     }
 
     private static Optional<String> forDefault(String words) {
-        Optional<String> setting = TaskProperties.BINDER.spelt(words);
+        Optional<String> setting = TaskKeys.BINDER.spelt(words);
         if (setting.isPresent()) {
-            return setting.filter(TaskProperties.SCHEDULES::contains)
+            return setting.filter(TaskKeys.SCHEDULES::contains)
                     .map(schedule ->
                             ": a schedule cannot be a default. Set scheduling.tasks.<name>." + schedule + " instead.");
         }
-        return TaskProperties.nearMiss(words)
-                .or(() -> inOtherWords(words, TaskProperties.BINDER))
+        return TaskKeys.nearMiss(words)
+                .or(() -> inOtherWords(words, TaskKeys.BINDER))
                 .map(nearest -> didYouMean(TaskKeys.DEFAULTS + "." + nearest));
     }
 
@@ -155,8 +155,8 @@ final class UnusedKeys {
     private static Optional<String> inMisspeltSection(Key key) {
         return Spelling.nearMiss(key.words().get(0), List.of(TaskKeys.DEFAULTS, TaskKeys.TASKS))
                 .filter(section -> section.equals(TaskKeys.DEFAULTS)
-                        ? TaskProperties.BINDER.spelt(key.from(1)).isPresent()
-                        : TaskProperties.BINDER.settingStart(key).isPresent())
+                        ? TaskKeys.BINDER.spelt(key.from(1)).isPresent()
+                        : TaskKeys.BINDER.settingStart(key).isPresent())
                 .map(section -> section + "." + key.from(1));
     }
 

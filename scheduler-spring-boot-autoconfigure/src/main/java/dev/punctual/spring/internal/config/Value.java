@@ -1,10 +1,12 @@
 package dev.punctual.spring.internal.config;
 
+import dev.punctual.internal.rules.Setting.AboveZero;
+import dev.punctual.internal.rules.Setting.AtMost;
+import dev.punctual.internal.rules.Setting.OrNone;
+import dev.punctual.internal.rules.TaskSettings.SkipWhen;
 import dev.punctual.spring.internal.cron.Crons;
 import dev.punctual.spring.internal.cron.InvalidCronException;
 import dev.punctual.spring.internal.spelling.Spelling;
-import java.lang.annotation.Retention;
-import java.lang.annotation.RetentionPolicy;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.Locale;
@@ -30,20 +32,6 @@ record Value(String key, String text, @Nullable Origin origin) {
     private static final int LONGEST_SHOWN = 200;
     private static final Pattern NO_UNIT = Pattern.compile("\\+?0*[1-9]\\d*");
     private static final Pattern SPACE_BEFORE_UNIT = Pattern.compile("(?<=\\d)\\h+(?=\\p{Alpha})");
-
-    /** On a number of a record of settings: its largest value. The smallest is 1. */
-    @Retention(RetentionPolicy.RUNTIME)
-    @interface AtMost {
-        int value();
-    }
-
-    /** On a duration that cannot be zero. */
-    @Retention(RetentionPolicy.RUNTIME)
-    @interface AboveZero {}
-
-    /** On a setting that takes {@code none}, with which a task opts out of a default. */
-    @Retention(RetentionPolicy.RUNTIME)
-    @interface OrNone {}
 
     /** Returns the text without the spaces around it, those that do not break included. */
     String stripped() {
@@ -80,6 +68,10 @@ record Value(String key, String text, @Nullable Origin origin) {
                     "Write one of: " + choices.toLowerCase(Locale.ROOT).replace('_', '-') + ".");
         } else if (type == Boolean.class) {
             return convert(stripped(), type, "Write true or false.");
+        }
+        if (type == SkipWhen.class) {
+            // Only the context can tell which bean is meant.
+            return new SkipWhen(stripped(), fire -> false);
         }
         return type == ZoneId.class ? readWith(Crons::zone) : stripped();
     }

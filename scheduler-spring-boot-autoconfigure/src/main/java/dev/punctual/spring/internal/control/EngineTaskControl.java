@@ -1,6 +1,7 @@
 package dev.punctual.spring.internal.control;
 
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.KeyedMethod;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.forecast.Forecaster;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Schedule;
@@ -45,7 +46,7 @@ public final class EngineTaskControl implements TaskControl {
      *
      * @throws NoSuchElementException if none has the name
      */
-    public NamedTask task(String name) {
+    public ManagedTask task(String name) {
         return access.engine()
                 .task(name)
                 .orElseThrow(() -> new NoSuchElementException("No task is named '" + name + "'"));
@@ -53,18 +54,18 @@ public final class EngineTaskControl implements TaskControl {
 
     @Override
     public List<String> names() {
-        return access.engine().tasks().stream().map(NamedTask::name).toList();
+        return access.engine().tasks().stream().map(ManagedTask::name).toList();
     }
 
     @Override
     public TaskStatus status(String name) {
-        return TaskStatuses.of(task(name).snapshot());
+        return PublicStatus.statusOf(task(name).snapshot());
     }
 
     @Override
     public TaskDetails details(String name) {
-        NamedTask task = task(name);
-        return TaskDetailsCopy.of(task.snapshot(), task.locate());
+        ManagedTask task = task(name);
+        return new PublicStatus(task.snapshot(), task.locate());
     }
 
     /** It is never a cached one, so that a test sees the schedule or the run that it has just caused. */
@@ -110,8 +111,7 @@ public final class EngineTaskControl implements TaskControl {
 
     @Override
     public void rescheduleWithCron(String name, String expression, ZoneId zone) {
-        reschedule(
-                name, NewSchedules.cron(expression, zone, task(name).snapshot().settings()));
+        reschedule(name, NewSchedules.cron(expression, zone, task(name).glance().settings()));
     }
 
     @Override
@@ -125,7 +125,8 @@ public final class EngineTaskControl implements TaskControl {
     }
 
     public void reschedule(String name, Schedule schedule) {
-        steer(name, TaskAction.reschedule(asker.by(), schedule));
+        boolean isKey = KeyedMethod.methodOf(access.engine(), name).isPresent();
+        steer(name, TaskAction.reschedule(asker.by(), isKey ? NewSchedules.forKey(schedule) : schedule));
     }
 
     @Override
@@ -134,7 +135,7 @@ public final class EngineTaskControl implements TaskControl {
     }
 
     private void steer(String name, TaskAction action) {
-        NamedTask task = task(name);
+        ManagedTask task = task(name);
         task.steer(action);
         String detail = action.detail() == null ? "" : " " + action.detail();
         Log.info("Task '" + name + "' was " + done(action.kind()) + detail + ", as asked " + asker.inTheLog());

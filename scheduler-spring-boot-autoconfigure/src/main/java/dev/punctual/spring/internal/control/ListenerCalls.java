@@ -1,6 +1,6 @@
 package dev.punctual.spring.internal.control;
 
-import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.TaskDetails;
@@ -30,41 +30,47 @@ final class ListenerCalls {
 
     private record Steered(String task, Instant time, TaskDetails.Action action) implements TaskListener.SteeredEvent {}
 
+    private record Faulted(String task, Instant time, TaskDetails.Fault error) implements TaskListener.FaultEvent {}
+
     private ListenerCalls() {}
 
-    static boolean isForListeners(TaskEvent event) {
-        return event instanceof TaskEvent.Missed missed
+    static boolean isForListeners(LogEntry event) {
+        return event instanceof LogEntry.Missed missed
                 ? missed.beginsStretch()
-                : !(event instanceof TaskEvent.Skipped);
+                : !(event instanceof LogEntry.Skipped
+                        || event instanceof LogEntry.AttemptFailed
+                        || event instanceof LogEntry.Warning);
     }
 
-    static void call(TaskListener listener, String task, TaskEvent event) {
+    static void call(TaskListener listener, String task, LogEntry event) {
         Instant time = Nanos.toInstant(event.time());
-        if (event instanceof TaskEvent.Started started) {
-            listener.started(new Started(task, time, started.due(), started.manual()));
-        } else if (event instanceof TaskEvent.Ended ended) {
+        if (event instanceof LogEntry.Started started) {
+            listener.started(new Started(task, time, Nanos.toInstant(started.due()), started.manual()));
+        } else if (event instanceof LogEntry.Ended ended) {
             TaskSnapshot.Run run = ended.run();
             if (ended.failure() == null) {
-                listener.succeeded(new Ended(task, time, TaskStatuses.run(run), run.manual()));
+                listener.succeeded(new Ended(task, time, PublicStatus.run(run), run.manual()));
             } else {
                 listener.failed(new Failed(
-                        task, time, TaskStatuses.run(run), run.manual(), TaskDetailsCopy.fault(ended.failure())));
+                        task, time, PublicStatus.run(run), run.manual(), PublicStatus.fault(ended.failure())));
             }
-        } else if (event instanceof TaskEvent.Missed missed) {
+        } else if (event instanceof LogEntry.Missed missed) {
             TaskSnapshot.Miss stretch = missed.stretch();
             TaskStatus.MissReason reason =
                     TaskStatus.MissReason.valueOf(stretch.reason().name());
             listener.missed(new Missed(task, time, stretch.first(), stretch.count(), reason, stretch.blockedBy()));
-        } else if (event instanceof TaskEvent.Silent silent) {
+        } else if (event instanceof LogEntry.Silent silent) {
             listener.silent(new Silent(task, time, silent.silence()));
-        } else if (event instanceof TaskEvent.Recovered recovered) {
+        } else if (event instanceof LogEntry.Recovered recovered) {
             listener.recovered(new Ended(
                     task,
                     time,
-                    TaskStatuses.run(recovered.run()),
+                    PublicStatus.run(recovered.run()),
                     recovered.run().manual()));
-        } else if (event instanceof TaskEvent.Steered steered) {
-            listener.steered(new Steered(task, time, TaskDetailsCopy.action(steered.action())));
+        } else if (event instanceof LogEntry.EndedByFault ended) {
+            listener.endedByFault(new Faulted(task, time, PublicStatus.fault(ended.fault())));
+        } else if (event instanceof LogEntry.Steered steered) {
+            listener.steered(new Steered(task, time, PublicStatus.action(steered.action())));
         }
     }
 }

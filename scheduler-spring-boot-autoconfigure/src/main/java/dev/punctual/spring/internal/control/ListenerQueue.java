@@ -2,7 +2,7 @@ package dev.punctual.spring.internal.control;
 
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.pool.Pool;
-import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import dev.punctual.spring.TaskListener;
@@ -46,7 +46,7 @@ final class ListenerQueue {
     }
 
     /** Never blocks, logs or throws. */
-    void offer(String task, TaskEvent event) {
+    void offer(String task, LogEntry event) {
         if (waiting.incrementAndGet() > CAPACITY) {
             drop();
             return;
@@ -87,7 +87,7 @@ final class ListenerQueue {
         allDropped.add();
     }
 
-    private void deliver(String task, TaskEvent event) {
+    private void deliver(String task, LogEntry event) {
         waiting.decrementAndGet();
         try {
             ListenerCalls.call(listener, task, event);

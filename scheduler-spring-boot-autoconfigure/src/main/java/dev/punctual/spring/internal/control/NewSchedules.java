@@ -2,6 +2,7 @@ package dev.punctual.spring.internal.control;
 
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cron.Crons;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -15,8 +16,8 @@ public final class NewSchedules {
 
     public static Schedule cron(String expression, ZoneId zone, TaskSettings settings) {
 
-        Schedule.Cron cron = Crons.parse(expression, zone, settings.dst());
-        if (Crons.neverFires(cron)) {
+        Schedule cron = Crons.parse(expression, zone, settings.dst());
+        if (cron.neverFires()) {
             throw new IllegalArgumentException(
                     "The cron expression '" + expression + "' never fires. To stop a task, pause it");
         }
@@ -24,11 +25,20 @@ public final class NewSchedules {
     }
 
     public static Schedule fixedRate(Duration period) {
-        return new Schedule.FixedRate(withinLimit(period, "fixed rate"));
+        return Schedule.fixedRate(withinLimit(period, "fixed rate"));
     }
 
     public static Schedule fixedDelay(Duration delay) {
-        return new Schedule.FixedDelay(withinLimit(delay, "fixed delay"));
+        return Schedule.fixedDelay(withinLimit(delay, "fixed delay"));
+    }
+
+    /** Refuses a schedule that is too fast for a key, whether it is put or set by an action. */
+    public static Schedule forKey(Schedule schedule) {
+        if (schedule.interval() > 0 && schedule.interval() < Nanos.SECOND) {
+            throw new IllegalArgumentException(
+                    "A key runs at most once a second, so " + Duration.ofNanos(schedule.interval()) + " is too short.");
+        }
+        return schedule;
     }
 
     private static Duration withinLimit(Duration period, String kind) {

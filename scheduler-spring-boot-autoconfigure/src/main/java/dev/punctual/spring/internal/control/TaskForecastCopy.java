@@ -19,7 +19,7 @@ record TaskForecastCopy(long missed, List<Loss> losses, int recommendedPoolSize,
                 .<Loss>map(task -> new LossCopy(
                         task.name(),
                         task.fires().missed(),
-                        TaskStatuses.missedByReason(task.fires()),
+                        PublicStatus.missedByReason(task.fires()),
                         task.blockedBy()))
                 .toList();
         return new TaskForecastCopy(

@@ -3,7 +3,7 @@ package dev.punctual.spring.internal.control;
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.pool.Pool;
 import dev.punctual.internal.pool.PoolSettings;
-import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import dev.punctual.spring.TaskListener;
@@ -59,7 +59,7 @@ public final class TaskListeners {
         pollSoon(engine, thread);
     }
 
-    private void publish(String task, TaskEvent event) {
+    private void publish(String task, LogEntry event) {
         if (ListenerCalls.isForListeners(event)) {
             queues.forEach(queue -> queue.offer(task, event));
         }

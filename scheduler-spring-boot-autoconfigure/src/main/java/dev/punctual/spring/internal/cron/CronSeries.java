@@ -1,15 +1,21 @@
 package dev.punctual.spring.internal.cron;
 
-import dev.punctual.internal.rules.FireSeries;
+import dev.punctual.internal.rules.CronFires;
 import dev.punctual.internal.time.Nanos;
 
 /** The fires of a cron expression. They fall on whole seconds, and are counted a stretch at a time, not one by one. */
-abstract class CronSeries implements FireSeries {
+abstract class CronSeries implements CronFires {
 
     /** Nanoseconds since the epoch reach no further than this, in 2262. */
     static final long LAST_SECOND = Nanos.NEVER / Nanos.SECOND;
 
+    /** The fire that follows a second. */
+    private record Answer(long second, long fire) {}
+
     final CronPattern pattern;
+
+    /** Tasks with one expression ask alike, one after another. Any thread may replace it, with no lock. */
+    private Answer latest = new Answer(Long.MIN_VALUE, 0);
 
     CronSeries(CronPattern pattern) {
         this.pattern = pattern;
@@ -23,8 +29,19 @@ abstract class CronSeries implements FireSeries {
 
     @Override
     public final long after(long time) {
-        long fire = afterSecond(Math.floorDiv(time, Nanos.SECOND));
-        return fire > LAST_SECOND ? Nanos.NEVER : fire * Nanos.SECOND;
+        long second = Math.floorDiv(time, Nanos.SECOND);
+        Answer answer = latest;
+        if (answer.second() != second) {
+            long fire = afterSecond(second);
+            answer = new Answer(second, fire > LAST_SECOND ? Nanos.NEVER : fire * Nanos.SECOND);
+            latest = answer;
+        }
+        return answer.fire();
+    }
+
+    @Override
+    public final boolean everFires() {
+        return pattern.everMatches();
     }
 
     @Override

@@ -1,11 +1,14 @@
 package dev.punctual.spring.internal.cron;
 
-import dev.punctual.internal.rules.FireSeries;
+import dev.punctual.internal.rules.CronFires;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings.Dst;
 import java.time.Clock;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.Locale;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.support.CronTrigger;
 import org.springframework.util.ConcurrentLruCache;
 
@@ -20,10 +23,10 @@ public final class Crons {
 
     public static final int LONGEST_ZONE = 100;
 
-    private static final ConcurrentLruCache<Request, Schedule.Cron> SCHEDULES =
+    private static final ConcurrentLruCache<Request, Schedule> SCHEDULES =
             new ConcurrentLruCache<>(CACHE_SIZE, Crons::build);
 
-    private record Request(String expression, ZoneId zone, Dst dst) {}
+    private record Request(String expression, @Nullable ZoneId zone, Dst dst) {}
 
     private Crons() {}
 
@@ -32,7 +35,7 @@ public final class Crons {
      *
      * @throws InvalidCronException if Spring refuses the expression
      */
-    public static Schedule.Cron parse(String expression, ZoneId zone, Dst dst) {
+    public static Schedule parse(String expression, ZoneId zone, Dst dst) {
         return SCHEDULES.get(new Request(expression, zone, dst));
     }
 
@@ -42,9 +45,16 @@ public final class Crons {
      * @param plainTrigger of exactly this class, since a subclass may hold state
      * @param clock gives the zone if the trigger has none
      */
-    public static Schedule.Cron of(CronTrigger plainTrigger, Clock clock) {
+    public static Schedule of(CronTrigger plainTrigger, Clock clock) {
         CronPattern pattern = CronPattern.of(plainTrigger.getExpression());
-        return new Schedule.Cron(pattern.expression(), null, new SpringSeries(plainTrigger, clock.getZone(), pattern));
+        // Such fires are the same in every zone, so all these triggers can share one series and what it remembers.
+        return pattern.matchesEveryMinute()
+                ? SCHEDULES.get(new Request(pattern.expression(), null, Dst.SPRING))
+                : Schedule.cron(
+                        pattern.expression(),
+                        null,
+                        Dst.SPRING,
+                        new SpringSeries(plainTrigger, clock.getZone(), pattern));
     }
 
     /**
@@ -56,19 +66,13 @@ public final class Crons {
         return Zones.find(id);
     }
 
-    /** Returns the schedule's expression under this zone and rule: the schedule itself, if it has them already. */
-    public static Schedule.Cron under(Schedule.Cron cron, ZoneId zone, Dst dst) {
-        Dst present = cron.fires() instanceof OnceSeries ? Dst.ONCE : Dst.SPRING;
-        return zone.equals(cron.zone()) && dst == present ? cron : parse(cron.expression(), zone, dst);
+    /** Returns a schedule in the zone that it has, under a rule for daylight saving. */
+    public static Schedule under(Schedule schedule, Dst dst) {
+        ZoneId zone = schedule.zone();
+        return zone == null ? schedule : schedule.inZone(zone, dst, Crons::parse);
     }
 
-    /** Says whether the schedule names no day that exists, as with {@code 0 0 0 30 2 *}. */
-    public static boolean neverFires(Schedule.Cron cron) {
-        return cron.fires() instanceof CronSeries series && !series.pattern.everMatches();
-    }
-
-    /**
-     * Checks what an annotation gives Spring, which is stricter about zones than {@link #zone} is.
+    /** Checks what an annotation gives Spring, which is stricter about zones than {@link #zone} is.
      *
      * @param zone blank for none
      * @throws InvalidCronException if Spring would refuse either
@@ -90,13 +94,13 @@ public final class Crons {
         }
     }
 
-    private static Schedule.Cron build(Request request) {
+    private static Schedule build(Request request) {
         CronPattern pattern = CronPattern.of(request.expression());
-        ZoneId zone = request.zone();
-        FireSeries fires = switch (request.dst()) {
+        ZoneId zone = Objects.requireNonNullElse(request.zone(), ZoneOffset.UTC);
+        CronFires fires = switch (request.dst()) {
             case ONCE -> new OnceSeries(pattern, zone.getRules());
             case SPRING -> new SpringSeries(new CronTrigger(pattern.expression(), zone), zone, pattern);
         };
-        return new Schedule.Cron(pattern.expression(), zone, fires);
+        return Schedule.cron(pattern.expression(), request.zone(), request.dst(), fires);
     }
 }

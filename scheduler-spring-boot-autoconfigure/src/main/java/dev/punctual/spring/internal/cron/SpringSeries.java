@@ -18,11 +18,6 @@ final class SpringSeries extends CronSeries {
     /** Such fires are the same in every zone, and finding them here is many times quicker than asking Spring. */
     private final boolean everyMinute;
 
-    /** Any thread may replace it. */
-    private volatile Answer latest = new Answer(Long.MIN_VALUE, 0);
-
-    private record Answer(long second, long fire) {}
-
     SpringSeries(CronTrigger trigger, ZoneId clockZone, CronPattern pattern) {
         super(pattern);
         this.trigger = trigger;
@@ -32,15 +27,7 @@ final class SpringSeries extends CronSeries {
 
     @Override
     long afterSecond(long second) {
-        if (everyMinute) {
-            return pattern.from(second + 1);
-        }
-        Answer answer = latest;
-        if (answer.second() != second) {
-            answer = new Answer(second, askSpring(second));
-            latest = answer;
-        }
-        return answer.fire();
+        return everyMinute ? pattern.from(second + 1) : askSpring(second);
     }
 
     /** Spring can answer with a past time ({@code L-30} around February), so it is asked on until it does not. */

@@ -16,7 +16,6 @@ import org.springframework.util.StringUtils;
 /** Checks what tenants have typed, and passes it to the method's keys when the caller's transaction allows. */
 final class CheckedSchedules implements KeyedSchedules {
 
-    private static final Duration SHORTEST_INTERVAL = Duration.ofSeconds(1);
     private static final Duration FURTHEST = Duration.ofDays(36_525);
     private static final boolean HAS_TRANSACTIONS = ClassUtils.isPresent(
             "org.springframework.transaction.support.TransactionSynchronizationManager",
@@ -44,12 +43,12 @@ final class CheckedSchedules implements KeyedSchedules {
 
     @Override
     public void putFixedRate(String task, String key, Duration period) {
-        put(find(task, key), key, NewSchedules.fixedRate(slowEnough(period)));
+        put(find(task, key), key, NewSchedules.forKey(NewSchedules.fixedRate(given(period))));
     }
 
     @Override
     public void putFixedDelay(String task, String key, Duration delay) {
-        put(find(task, key), key, NewSchedules.fixedDelay(slowEnough(delay)));
+        put(find(task, key), key, NewSchedules.forKey(NewSchedules.fixedDelay(given(delay))));
     }
 
     @Override
@@ -60,7 +59,7 @@ final class CheckedSchedules implements KeyedSchedules {
         Assert.isTrue(
                 Duration.between(now, at).abs().compareTo(FURTHEST) <= 0,
                 () -> "A key's instant is at most 100 years from now, but this one is " + at);
-        put(method, key, new Schedule.Once(at));
+        put(method, key, Schedule.onceAt(at));
     }
 
     @Override
@@ -82,22 +81,19 @@ final class CheckedSchedules implements KeyedSchedules {
     private static void put(Opened method, String key, Schedule schedule) {
         String name = method.keys().name() + "." + key;
         Assert.isTrue(
-                method.engine().tasks().stream().noneMatch(task -> task.name().equals(name)),
+                !method.engine().lists(name),
                 () -> "'" + key + "' cannot be a key, since another task is named '" + name + "'.");
         change(method.keys(), () -> method.keys().put(key, schedule));
     }
 
     private static void change(MethodKeys keys, Runnable change) {
-        if (!HAS_TRANSACTIONS || keys.joinsTransaction() || !AfterCommit.defer(change)) {
+        if (!HAS_TRANSACTIONS || keys.followsTransactions() || !AfterCommit.defer(change)) {
             change.run();
         }
     }
 
-    private static Duration slowEnough(Duration interval) {
+    private static Duration given(Duration interval) {
         Assert.notNull(interval, "The interval is null");
-        Assert.isTrue(
-                interval.compareTo(SHORTEST_INTERVAL) >= 0,
-                () -> "A key runs at most once a second, so " + interval + " is too short.");
         return interval;
     }
 }

@@ -1,12 +1,13 @@
 package dev.punctual.spring.internal.keyed;
 
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskLog;
+import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
 import dev.punctual.internal.rules.TaskSnapshot.LastSuccess;
 import dev.punctual.internal.rules.TaskSnapshot.Miss;
-import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.rules.TaskSnapshot.Running;
 import dev.punctual.internal.rules.TaskSnapshot.State;
@@ -16,61 +17,56 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The sums over a method's keys, from which its one row in the views is made. */
-public record KeyTotals(long keys, Fires fires, long manualRuns, long retries, long lockedOut) {
+public record KeyTotals(long keys, FireCounts fires, long manualRuns, long retries, long lockedOut) {
 
-    public static final KeyTotals NONE = new KeyTotals(0, Fires.NONE, 0, 0, 0);
+    public static final KeyTotals NONE = new KeyTotals(0, FireCounts.NONE, 0, 0, 0);
 
-    private static final int RECENT = 20;
+    static KeyTotals of(TaskSnapshot key) {
+        return new KeyTotals(1, key.fires(), key.manualRuns(), key.retries(), key.lockedOut());
+    }
 
-    static KeyTotals of(List<TaskSnapshot> keys) {
+    public KeyTotals plus(KeyTotals other) {
         return new KeyTotals(
-                keys.size(),
-                withWaiting(
-                        keys.stream().map(TaskSnapshot::fires).reduce(Fires.NONE, Fires::plus),
-                        keys.stream().mapToLong(key -> key.fires().waiting()).sum()),
-                keys.stream().mapToLong(TaskSnapshot::manualRuns).sum(),
-                keys.stream().mapToLong(TaskSnapshot::retries).sum(),
-                keys.stream().mapToLong(TaskSnapshot::lockedOut).sum());
-    }
-
-    /** Ranks a key, silence aside: the higher, the worse. A failed last run, then missed fires, then a pause. */
-    public static long troubleOf(TaskSnapshot key) {
-        List<Run> runs = key.recentRuns();
-        if (key.endedBy() != null
-                || (!runs.isEmpty() && runs.get(runs.size() - 1).outcome() != Outcome.SUCCESS)) {
-            return Long.MAX_VALUE;
-        }
-        return key.state() == State.FINISHED ? -1 : 2 * key.fires().missed() + (key.paused() == null ? 0 : 1);
-    }
-
-    /** Says whether a key's silence counts against its method. That of a paused or finished key does not. */
-    public static boolean owesSuccess(TaskSnapshot key) {
-        return key.paused() == null
-                && key.state() != State.DISABLED
-                && (key.state() != State.FINISHED || key.endedBy() != null);
+                keys + other.keys,
+                fires.plus(other.fires),
+                manualRuns + other.manualRuns,
+                retries + other.retries,
+                lockedOut + other.lockedOut);
     }
 
     /**
      * Returns the method's row.
      *
-     * @param shown all keys, or at least the most silent and the next to fire
+     * @param shown all keys, or at least the most silent, the worst and the next to fire
+     * @param furtherRuns of any keys, shown or not
      */
-    public TaskSnapshot snapshot(KeyedSpec method, List<TaskSnapshot> shown) {
+    public TaskSnapshot snapshot(
+            String method, TaskSettings settings, List<TaskSnapshot> shown, List<Run> furtherRuns) {
         Running running = first(shown, TaskSnapshot::running, Comparator.comparing(Running::start));
         Instant waitingSince = first(shown, TaskSnapshot::waitingSince, Comparator.naturalOrder());
-        Duration silence =
-                first(shown, key -> owesSuccess(key) ? key.silence() : null, Comparator.<Duration>reverseOrder());
-        State idle = method.settings().enabled() ? State.SCHEDULED : State.DISABLED;
+        TaskSnapshot mostSilent = shown.stream()
+                .filter(key -> key.silentSince() != null && settings.enabled())
+                .max(Comparator.comparing(TaskSnapshot::silence))
+                .orElse(null);
+        State idle = settings.enabled() ? State.SCHEDULED : State.DISABLED;
         State notRunning = waitingSince == null ? idle : State.WAITING;
+        List<Run> runs = latest(
+                Stream.concat(
+                        shown.stream().flatMap(key -> key.recentRuns().stream()),
+                        furtherRuns.stream()
+                                .filter(run -> shown.stream()
+                                        .noneMatch(key -> key.recentRuns().contains(run)))),
+                Run::start);
         return new TaskSnapshot(
-                method.name(),
-                new Schedule.None(),
+                method,
+                Schedule.NONE,
                 false,
                 running == null ? notRunning : State.RUNNING,
-                method.settings(),
+                settings,
                 fires,
                 manualRuns,
                 retries,
@@ -78,7 +74,7 @@ public record KeyTotals(long keys, Fires fires, long manualRuns, long retries, l
                 shown.stream()
                         .flatMap(key -> key.blockedBy().stream())
                         .distinct()
-                        .limit(RECENT)
+                        .limit(TaskLog.KEPT)
                         .toList(),
                 first(
                         shown,
@@ -92,22 +88,15 @@ public record KeyTotals(long keys, Fires fires, long manualRuns, long retries, l
                 running,
                 null,
                 0,
-                latest(shown, TaskSnapshot::recentRuns, Run::start),
-                latest(shown, TaskSnapshot::recentMisses, Miss::last),
+                runs,
+                latest(shown.stream().flatMap(key -> key.recentMisses().stream()), Miss::last),
                 List.of(),
                 waitingSince,
                 first(shown, TaskSnapshot::nextFire, Comparator.naturalOrder()),
-                silence == null || idle == State.DISABLED ? Duration.ZERO : silence);
-    }
-
-    private static Fires withWaiting(Fires settled, long waiting) {
-        return new Fires(
-                settled.due() + waiting,
-                settled.started(),
-                settled.missedByReason(),
-                settled.skipped(),
-                waiting,
-                settled.missedIsLowerBound());
+                mostSilent == null ? Duration.ZERO : mostSilent.silence(),
+                mostSilent != null && mostSilent.silenceExceeded(),
+                mostSilent == null ? null : mostSilent.silentSince(),
+                shown.stream().anyMatch(TaskSnapshot::lastRunFailed));
     }
 
     private static <T> @Nullable T first(
@@ -115,12 +104,8 @@ public record KeyTotals(long keys, Fires fires, long manualRuns, long retries, l
         return keys.stream().map(part).filter(Objects::nonNull).min(order).orElse(null);
     }
 
-    private static <T> List<T> latest(
-            List<TaskSnapshot> keys, Function<TaskSnapshot, List<T>> part, Function<T, Instant> time) {
-        List<T> all = keys.stream()
-                .flatMap(key -> part.apply(key).stream())
-                .sorted(Comparator.comparing(time))
-                .toList();
-        return List.copyOf(all.subList(Math.max(0, all.size() - RECENT), all.size()));
+    private static <T> List<T> latest(Stream<T> parts, Function<T, Instant> time) {
+        List<T> all = parts.sorted(Comparator.comparing(time)).toList();
+        return List.copyOf(all.subList(Math.max(0, all.size() - TaskLog.KEPT), all.size()));
     }
 }

@@ -3,12 +3,13 @@ package dev.punctual.spring.internal.keyed;
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.StateStore;
 import dev.punctual.internal.log.Log;
+import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.Scope;
+import dev.punctual.internal.time.Timebase;
 import dev.punctual.spring.internal.config.PunctualProperties;
 import dev.punctual.spring.internal.config.PunctualProperties.StartOn;
-import dev.punctual.spring.internal.config.ResolvedTask;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import dev.punctual.spring.internal.spelling.Spelling;
@@ -89,7 +90,10 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
         found.values().forEach(this::resolve);
         if (!found.isEmpty() && properties.enabled()) {
             // A test on virtual time gets a new engine for each test method.
-            access.onEngine(engine -> found.values().forEach(method -> open(method, engine)));
+            // Those in the cluster wait for the refresh, which a training run with no database never reaches.
+            access.onEngine(engine -> found.values().stream()
+                    .filter(method -> started || resolve(method).settings().scope() != Scope.CLUSTER)
+                    .forEach(method -> open(method, engine)));
         }
     }
 
@@ -104,6 +108,7 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
     public void onApplicationEvent(ApplicationEvent event) {
         if (event instanceof ContextRefreshedEvent refreshed) {
             if (context.equals(refreshed.getApplicationContext()) && properties.enabled()) {
+                found.values().forEach(method -> open(method, access.engine()));
                 started = true;
                 opened.values().forEach(method -> method.keys().start());
             }
@@ -134,16 +139,17 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
         if (engine.task(method.name()).isPresent()) {
             throw method.refusal("is named '" + method.name() + "', as another task is", "Rename one of them.");
         }
-        ResolvedTask task = resolve(method);
+        Declaration task = resolve(method);
         KeyedSpec spec = new KeyedSpec(
                 method.name(),
-                task.initialDelay(),
-                task.settings(),
+                task,
                 properties.startOn() == StartOn.READY && !ready,
                 // Wrapped for each run, so that a decorator does not keep the context of whoever made the put.
                 key -> attempt -> access.work(() -> method.invoke(key, beans, observations.get()))
                         .run(attempt));
-        MethodKeys keys = task.settings().scope() == Scope.CLUSTER
+        // A database's clock cannot be advanced, so a test on virtual time is the only replica, and needs no database.
+        boolean isOnVirtualTime = beans.getBeanProvider(Timebase.class).getIfAvailable() != null;
+        MethodKeys keys = task.settings().scope() == Scope.CLUSTER && !isOnVirtualTime
                 ? beans.getBean(MethodKeys.InCluster.class).open(spec)
                 : new NodeKeys(
                         spec, engine, beans.getBeanProvider(StateStore.class).getIfAvailable());
@@ -157,20 +163,20 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
     }
 
     private Opened redeclare(String name, Opened method) {
-        ResolvedTask task = settings.resolve(name, new Schedule.None(), null, null);
+        Declaration task = settings.resolve(name, Schedule.NONE, null, null);
         if (task.settings().dedicatedThread()) {
             Log.warn("The keyed task '" + name + "' keeps its old settings, since it cannot have a dedicated thread.");
             return method;
         }
-        method.keys().redeclare(task.schedule(), task.initialDelay(), task.settings());
+        method.keys().redeclare(before -> task);
         return new Opened(method.engine(), method.keys(), task.settings());
     }
 
-    private ResolvedTask resolve(KeyedBeanMethod method) {
+    private Declaration resolve(KeyedBeanMethod method) {
         settings.declare(method.name(), method.method());
-        ResolvedTask task = settings.resolve(method.name(), new Schedule.None(), null, null);
+        Declaration task = settings.resolve(method.name(), Schedule.NONE, null, null);
         String prefix = "scheduling.tasks." + method.name();
-        if (!(task.schedule() instanceof Schedule.None)) {
+        if (task.schedule().hasFires()) {
             throw method.refusal(
                     "has a schedule under " + prefix + ", but each key has its own",
                     "Remove that setting, and call KeyedSchedules.");

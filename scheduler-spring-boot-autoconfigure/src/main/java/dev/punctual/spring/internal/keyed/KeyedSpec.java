@@ -2,23 +2,20 @@ package dev.punctual.spring.internal.keyed;
 
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.engine.Work;
+import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.spring.internal.cron.Crons;
-import java.time.Duration;
-import java.util.Objects;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /**
- * A keyed method, with its settings.
+ * A keyed method.
  *
- * @param initialDelay before the first fire of a new key
+ * @param declaration has no schedule, since each key has its own
  * @param awaitsReady whether keys wait for the application to be ready
  * @param work gives what a run of a key does
  */
-public record KeyedSpec(
-        String name, Duration initialDelay, TaskSettings settings, boolean awaitsReady, Function<String, Work> work) {
+public record KeyedSpec(String name, Declaration declaration, boolean awaitsReady, Function<String, Work> work) {
 
     private static final Pattern CHARACTERS = Pattern.compile("[A-Za-z0-9._-]*");
 
@@ -40,18 +37,19 @@ public record KeyedSpec(
 
     /** Returns the task of one key. The schedule may have been stored under another rule for daylight saving. */
     public TaskSpec taskOf(String key, Schedule schedule) {
-        Schedule inForce = schedule instanceof Schedule.Cron cron
-                ? Crons.under(cron, Objects.requireNonNull(cron.zone()), settings.dst())
-                : schedule;
-        return new TaskSpec(nameOf(key), inForce, initialDelay, settings, awaitsReady, work.apply(key));
+        return new TaskSpec(
+                nameOf(key),
+                declaration.with(Crons.under(schedule, declaration.settings().dst())),
+                awaitsReady,
+                work.apply(key));
     }
 
     /** Returns a task that stands for all keys, where threads are asked for. It is never run. */
     public TaskSpec asTask() {
-        return new TaskSpec(name, new Schedule.None(), Duration.ZERO, settings, awaitsReady, attempt -> {});
+        return new TaskSpec(name, declaration, awaitsReady, attempt -> {});
     }
 
-    public KeyedSpec with(Duration newDelay, TaskSettings newSettings) {
-        return new KeyedSpec(name, newDelay, newSettings, awaitsReady, work);
+    public KeyedSpec with(Declaration anew) {
+        return new KeyedSpec(name, anew, awaitsReady, work);
     }
 }

@@ -19,8 +19,8 @@ public interface MethodKeys extends KeyedMethod {
     /** Lets keys run from now on. */
     void start();
 
-    /** Says whether a put or a remove on this thread would be part of its transaction. */
-    default boolean joinsTransaction() {
+    /** Says whether a put or a remove waits for the calling thread's transaction by itself. */
+    default boolean followsTransactions() {
         return false;
     }
 }

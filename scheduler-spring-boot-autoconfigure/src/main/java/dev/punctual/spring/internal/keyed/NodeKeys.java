@@ -1,36 +1,36 @@
 package dev.punctual.spring.internal.keyed;
 
 import dev.punctual.internal.engine.Engine;
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.ForecastInput.ForecastTask;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.engine.Placement;
 import dev.punctual.internal.engine.PoolAccess;
 import dev.punctual.internal.engine.StateStore;
 import dev.punctual.internal.engine.TaskSpec;
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskHistory;
-import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskState;
+import dev.punctual.spring.internal.control.Trouble;
+import dev.punctual.spring.internal.cron.Crons;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A method's keys in node scope: each is a task of the engine. This object's lock orders the changes; reads take none. */
 final class NodeKeys implements MethodKeys {
 
-    private record Key(NamedTask task, Schedule schedule) {}
-
-    private record Ranked(NamedTask task, boolean silent, long trouble) {}
+    private record Key(ManagedTask task, Schedule schedule) {}
 
     private final Engine engine;
     private final @Nullable StateStore store;
@@ -45,7 +45,7 @@ final class NodeKeys implements MethodKeys {
     private @Nullable Map<String, Schedule> unstarted = new LinkedHashMap<>();
 
     /** What removed keys had counted, since a meter must not go down. */
-    private Counts removed = new Counts(Fires.NONE, 0, Duration.ZERO, Duration.ZERO);
+    private Counts removed = Counts.NONE;
 
     NodeKeys(KeyedSpec method, Engine engine, @Nullable StateStore store) {
         this.method = method;
@@ -93,15 +93,14 @@ final class NodeKeys implements MethodKeys {
         if (gone != null) {
             engine.forget(name);
             Counts last = gone.task().counts();
-            // The engine keeps the cron misses of what it forgets.
-            removed = new Counts(
-                    removed.fires().plus(last.fires()), 0, removed.blocking().plus(last.blocking()), Duration.ZERO);
+            removed =
+                    removed.plus(new Counts(last.missedByReason(), last.cronMissed(), last.blocking(), Duration.ZERO));
         }
     }
 
     @Override
-    public synchronized void redeclare(Schedule none, Duration initialDelay, TaskSettings settings) {
-        method = method.with(initialDelay, settings);
+    public synchronized void redeclare(UnaryOperator<Declaration> change) {
+        method = method.with(change.apply(method.declaration()));
         keys.forEach((key, known) -> redeclare(known.task(), method.taskOf(key, known.schedule())));
     }
 
@@ -111,54 +110,51 @@ final class NodeKeys implements MethodKeys {
     }
 
     @Override
-    public long keyCount() {
-        return keys.size();
+    public Census census() {
+        return new Census(keys.size(), engine.timebase().clock().instant());
+    }
+
+    @Override
+    public List<ForecastTask> forecastTasks(Moment clocks) {
+        return tasks().flatMap(key -> key.forecastTasks(clocks).stream()).toList();
     }
 
     @Override
     public TaskSnapshot snapshot() {
-        List<TaskSnapshot> all = tasks().map(NamedTask::snapshot).toList();
-        return KeyTotals.of(all).snapshot(method, all);
-    }
-
-    @Override
-    public TaskSnapshot snapshotWithoutTotals() {
-        return snapshot();
+        List<TaskSnapshot> all = tasks().map(ManagedTask::snapshot).toList();
+        return all.stream()
+                .map(KeyTotals::of)
+                .reduce(KeyTotals.NONE, KeyTotals::plus)
+                .snapshot(name(), method.declaration().settings(), all, List.of());
     }
 
     @Override
     public Counts counts() {
         Counts sum;
-        List<NamedTask> present;
+        List<ManagedTask> present;
         synchronized (this) {
             sum = removed;
             present = tasks().toList();
         }
-        for (NamedTask task : present) {
+        for (ManagedTask task : present) {
             Counts key = task.counts();
-            boolean isMostSilent = key.silence().compareTo(sum.silence()) > 0 && KeyTotals.owesSuccess(task.snapshot());
-            sum = new Counts(
-                    sum.fires().plus(key.fires()),
-                    sum.cronMissed() + key.cronMissed(),
-                    sum.blocking().plus(key.blocking()),
-                    isMostSilent ? key.silence() : sum.silence());
+            boolean isMostSilent = key.silence().compareTo(sum.silence()) > 0
+                    && task.snapshot().silentSince() != null;
+            sum = sum.plus(new Counts(
+                    key.missedByReason(),
+                    key.cronMissed(),
+                    key.blocking(),
+                    isMostSilent ? key.silence() : Duration.ZERO));
         }
         return sum;
     }
 
     @Override
     public Page keys(String search, boolean worstFirst, long offset, int limit) {
-        List<NamedTask> found = tasks().filter(
+        List<ManagedTask> found = tasks().filter(
                         task -> task.name().toLowerCase(Locale.ROOT).contains(search))
                 .toList();
-        Stream<NamedTask> ordered = worstFirst
-                ? found.stream()
-                        .map(NodeKeys::rank)
-                        .sorted(Comparator.comparing(Ranked::silent)
-                                .thenComparing(Ranked::trouble)
-                                .reversed())
-                        .map(Ranked::task)
-                : found.stream();
+        Stream<ManagedTask> ordered = worstFirst ? Trouble.worstFirst(found.stream()) : found.stream();
         return new Page(found.size(), ordered.skip(offset).limit(limit).toList());
     }
 
@@ -177,13 +173,13 @@ final class NodeKeys implements MethodKeys {
 
     /** Returns the key's task if it has changed. */
     @SuppressWarnings("FutureReturnValueIgnored") // A key is ended by its name.
-    private synchronized @Nullable NamedTask apply(String key, Schedule schedule) {
+    private synchronized @Nullable ManagedTask apply(String key, Schedule schedule) {
         if (unstarted != null) {
             unstarted.put(key, schedule);
             return null;
         }
         Key known = keys.get(key);
-        if (known != null && isSame(known.schedule(), schedule)) {
+        if (known != null && known.schedule().equals(schedule)) {
             return null;
         }
         TaskSpec spec = method.taskOf(key, schedule);
@@ -191,47 +187,37 @@ final class NodeKeys implements MethodKeys {
             redeclare(known.task(), spec);
         }
         // A task that has finished takes no new schedule. Its successor goes on with the same ledger.
-        if (known == null || !isSame(known.task().snapshot().schedule(), schedule)) {
+        if (known == null || !known.task().snapshot().schedule().equals(spec.schedule())) {
             engine.scheduleKey(method.name(), spec);
         }
-        NamedTask task = engine.task(spec.name()).orElseThrow();
+        ManagedTask task = engine.task(spec.name()).orElseThrow();
         keys.put(key, new Key(task, schedule));
         return task;
     }
 
     private synchronized void restore(String name, StateStore from) {
         StateStore.Saved saved = from.load(name);
-        if (saved == null || unstarted == null) {
+        if (saved == null || unstarted == null || !method.name().equals(saved.method())) {
             return;
         }
         try {
-            TaskState state = from.codec()
-                    .read(
-                            saved.state(),
-                            new StateCodec.Opener(
-                                    name, new Schedule.None(), method.settings(), 0, Moment::at, event -> {}));
-            if (method.name().equals(state.record().attachment)) {
-                unstarted.put(method.keyOf(name), state.declaration().schedule());
-            }
+            TaskState state =
+                    from.codec().read(saved.state(), new StateCodec.Opener(name, method.declaration(), 0, Moment::at));
+            unstarted.put(
+                    method.keyOf(name),
+                    Crons.under(
+                            state.declaration().schedule(),
+                            method.declaration().settings().dst()));
         } catch (RuntimeException damage) {
             from.damaged(name, damage);
         }
     }
 
-    private Stream<NamedTask> tasks() {
+    private Stream<ManagedTask> tasks() {
         return keys.values().stream().map(Key::task);
     }
 
-    private static void redeclare(NamedTask task, TaskSpec spec) {
-        task.redeclare(spec.schedule(), spec.initialDelay(), spec.settings());
-    }
-
-    private static boolean isSame(Schedule one, Schedule other) {
-        return one.toString().equals(other.toString());
-    }
-
-    private static Ranked rank(NamedTask task) {
-        TaskSnapshot key = task.snapshot();
-        return new Ranked(task, key.silenceExceeded(), KeyTotals.troubleOf(key));
+    private static void redeclare(ManagedTask task, TaskSpec spec) {
+        task.redeclare(before -> spec.declaration());
     }
 }

@@ -2,14 +2,13 @@ package dev.punctual.spring.internal.metrics;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.punctual.internal.engine.NamedTask;
-import dev.punctual.internal.engine.NamedTask.Counts;
+import dev.punctual.internal.engine.ManagedTask;
+import dev.punctual.internal.engine.ManagedTask.Counts;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.control.EnumNames;
-import dev.punctual.spring.internal.control.Snapshots;
 import dev.punctual.spring.internal.metrics.Readings.Reading;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -42,10 +41,10 @@ final class TagMeters {
     private final Map<Outcome, Timer> runs = new EnumMap<>(Outcome.class);
 
     /** Guarded by this. */
-    private final Set<NamedTask> tasks = new HashSet<>();
+    private final Set<ManagedTask> tasks = new HashSet<>();
 
     /** Guarded by this. */
-    private Totals departed = Totals.NONE;
+    private Counts departed = Counts.NONE;
 
     TagMeters(String tag, MeterRegistry registry) {
         tags = Tags.of("task", tag);
@@ -116,12 +115,12 @@ final class TagMeters {
         return Stream.concat(Stream.of(lateness), runs.values().stream());
     }
 
-    synchronized void add(NamedTask task) {
+    synchronized void add(ManagedTask task) {
         tasks.add(task);
     }
 
-    void remove(NamedTask task) {
-        Totals last = Totals.of(task.counts());
+    void remove(ManagedTask task) {
+        Counts last = task.counts();
         synchronized (this) {
             if (tasks.remove(task)) {
                 departed = departed.plus(last);
@@ -145,19 +144,19 @@ final class TagMeters {
         return (double) Nanos.of(totals().blocking()) / Nanos.SECOND;
     }
 
-    private Totals totals() {
-        Totals base;
-        Stream<NamedTask> present;
+    private Counts totals() {
+        Counts base;
+        Stream<ManagedTask> present;
         synchronized (this) {
             base = departed;
             present = present();
         }
-        return present.map(NamedTask::counts).map(Totals::of).reduce(base, Totals::plus);
+        return present.map(ManagedTask::counts).reduce(base, Counts::plus);
     }
 
     private double longestSilence() {
         return present()
-                .map(NamedTask::counts)
+                .map(ManagedTask::counts)
                 .map(Counts::silence)
                 .mapToDouble(silence -> (double) Nanos.of(silence))
                 .max()
@@ -166,12 +165,12 @@ final class TagMeters {
 
     private double tooSilent() {
         return (double) present()
-                .map(Snapshots::withoutTotals)
+                .map(ManagedTask::glance)
                 .filter(TaskSnapshot::silenceExceeded)
                 .count();
     }
 
-    private synchronized Stream<NamedTask> present() {
+    private synchronized Stream<ManagedTask> present() {
         return List.copyOf(tasks).stream();
     }
 }

@@ -1,7 +1,7 @@
 package dev.punctual.spring.internal.metrics;
 
 import dev.punctual.internal.engine.EngineListener;
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
@@ -50,12 +50,12 @@ final class TaskMeters implements EngineListener {
     }
 
     @Override
-    public void registered(NamedTask task) {
+    public void registered(ManagedTask task) {
         metersOf(task.name()).add(task);
     }
 
     @Override
-    public void forgotten(NamedTask task) {
+    public void forgotten(ManagedTask task) {
         metersOf(task.name()).remove(task);
     }
 

@@ -8,14 +8,10 @@ import java.util.concurrent.ScheduledFuture;
 @FunctionalInterface
 public interface ClusterScope {
 
-    ScheduledFuture<?> schedule(TaskSpec spec);
-
     /**
      * Schedules a task whose runs take their threads from the given engine, which may be a second scheduler's.
      *
      * @param fromMethod whether it is a {@code @Scheduled} method, and not a call from code
      */
-    default ScheduledFuture<?> schedule(TaskSpec spec, Engine engine, boolean fromMethod) {
-        return schedule(spec);
-    }
+    ScheduledFuture<?> schedule(TaskSpec spec, Engine engine, boolean fromMethod);
 }

@@ -23,8 +23,7 @@ record DeclaredTask(
         @Nullable Duration initialDelay) {
 
     /** Stands for a configurer's trigger until a scheduler asks it, since a trigger may hold state. */
-    static final Schedule TRIGGER_NOT_ASKED =
-            new Schedule.Custom("not asked", Instant.EPOCH, (due, start, end) -> null);
+    static final Schedule TRIGGER_NOT_ASKED = Schedule.custom("not asked", Instant.EPOCH, (due, start, end) -> null);
 
     /** Where a task comes from. */
     enum Source {

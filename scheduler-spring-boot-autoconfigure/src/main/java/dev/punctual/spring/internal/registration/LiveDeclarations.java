@@ -1,10 +1,10 @@
 package dev.punctual.spring.internal.registration;
 
 import dev.punctual.internal.engine.Engine;
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.log.Log;
+import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.TaskSettings;
-import dev.punctual.spring.internal.config.ResolvedTask;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,12 +24,12 @@ final class LiveDeclarations {
      * @param sharesName whether another has been live under the name at the same time, with another schedule
      */
     private record Live(
-            DeclaredTask declared, ResolvedTask inForce, Engine engine, BooleanSupplier hasEnded, boolean sharesName) {}
+            DeclaredTask declared, Declaration inForce, Engine engine, BooleanSupplier hasEnded, boolean sharesName) {}
 
     private final Map<String, Live> byName = new HashMap<>();
     private int pruneAt = FIRST_PRUNING;
 
-    synchronized void add(DeclaredTask declared, ResolvedTask inForce, Engine engine, BooleanSupplier hasEnded) {
+    synchronized void add(DeclaredTask declared, Declaration inForce, Engine engine, BooleanSupplier hasEnded) {
         if (declared.isAnonymous()) {
             return;
         }
@@ -52,10 +52,10 @@ final class LiveDeclarations {
     }
 
     /** Tells each task whose settings now resolve otherwise. A cluster task is listed by the views' engine. */
-    void redeclare(Function<DeclaredTask, ResolvedTask> resolve, Function<String, Optional<NamedTask>> shown) {
+    void redeclare(Function<DeclaredTask, Declaration> resolve, Function<String, Optional<ManagedTask>> shown) {
         for (String name : names()) {
             Live live = find(name);
-            ResolvedTask now = live == null ? null : resolve.apply(live.declared());
+            Declaration now = live == null ? null : resolve.apply(live.declared());
             if (live == null || now == null || now.equals(live.inForce())) {
                 continue;
             }
@@ -71,12 +71,12 @@ final class LiveDeclarations {
     }
 
     /** Only the latest task's declaration is known, and its schedule must not become that of the others. */
-    private static void apply(ResolvedTask now, Live live, NamedTask task) {
+    private static void apply(Declaration now, Live live, ManagedTask task) {
         if (!live.sharesName() || now.settings().scope() == TaskSettings.Scope.CLUSTER) {
-            task.redeclare(now.schedule(), now.initialDelay(), now.settings());
+            task.redeclare(before -> now);
             return;
         }
-        task.redeclare(spec -> spec.with(spec.schedule(), spec.initialDelay(), now.settings()));
+        task.redeclare(before -> before.with(now.settings()));
         if (!now.schedule().equals(live.inForce().schedule())) {
             Log.warn("Several tasks with schedules of their own are named '" + task.name()
                     + "', so the new schedule applies only to those that are scheduled from now on.");
@@ -87,7 +87,7 @@ final class LiveDeclarations {
         return byName.get(name);
     }
 
-    private synchronized void keep(Live live, ResolvedTask inForce) {
+    private synchronized void keep(Live live, Declaration inForce) {
         byName.replace(
                 live.declared().name(),
                 live,

@@ -32,7 +32,7 @@ record MethodDeclaration(String name, Source source, String cron, String zone, b
                 zone.isBlank() ? null : StringUtils.parseTimeZoneString(zone).toZoneId();
         // Settings have the last word on the zone and on daylight saving.
         Schedule schedule = isDormant()
-                ? new Schedule.None()
+                ? Schedule.NONE
                 : Crons.parse(cron, ownZone == null ? ZoneId.systemDefault() : ownZone, Dst.ONCE);
         return new DeclaredTask(name, source, schedule, ownZone, null);
     }

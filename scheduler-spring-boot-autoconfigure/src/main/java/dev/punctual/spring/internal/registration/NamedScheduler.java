@@ -19,8 +19,6 @@ import org.springframework.util.Assert;
 /** Turns the calls of {@link TaskScheduler} into declarations under one name, which may be {@code anonymous}. */
 final class NamedScheduler implements TaskScheduler {
 
-    static final Schedule ONCE = new Schedule.Once();
-
     private final String name;
     private final SchedulerCore core;
 
@@ -48,27 +46,29 @@ final class NamedScheduler implements TaskScheduler {
         RegistrationContext registration = RegistrationContext.takeFor(core);
         boolean isTimer =
                 registration == null && name.equals(TaskSpec.ANONYMOUS) && task != null && !comesFromARegistrar(task);
-        return isTimer ? core.submitTimer(task, until(startTime)) : submit(registration, task, ONCE, until(startTime));
+        return isTimer
+                ? core.submitTimer(task, until(startTime))
+                : submit(registration, task, Schedule.ONCE, until(startTime));
     }
 
     @Override
     public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Instant startTime, Duration period) {
-        return submit(RegistrationContext.takeFor(core), task, new Schedule.FixedRate(period), until(startTime));
+        return submit(RegistrationContext.takeFor(core), task, Schedule.fixedRate(period), until(startTime));
     }
 
     @Override
     public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Duration period) {
-        return submit(RegistrationContext.takeFor(core), task, new Schedule.FixedRate(period), null);
+        return submit(RegistrationContext.takeFor(core), task, Schedule.fixedRate(period), null);
     }
 
     @Override
     public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Instant startTime, Duration delay) {
-        return submit(RegistrationContext.takeFor(core), task, new Schedule.FixedDelay(delay), until(startTime));
+        return submit(RegistrationContext.takeFor(core), task, Schedule.fixedDelay(delay), until(startTime));
     }
 
     @Override
     public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Duration delay) {
-        return submit(RegistrationContext.takeFor(core), task, new Schedule.FixedDelay(delay), null);
+        return submit(RegistrationContext.takeFor(core), task, Schedule.fixedDelay(delay), null);
     }
 
     private Duration until(Instant startTime) {
@@ -104,7 +104,7 @@ final class NamedScheduler implements TaskScheduler {
         if (method.isPresent()) {
             return new DeclaredTask(method.get(), Source.METHOD, schedule, null, initialDelay);
         }
-        String derived = admission == null || schedule instanceof Schedule.Once
+        String derived = admission == null || !schedule.repeats()
                 ? name
                 : admission.namer().nameOf(task);
         return new DeclaredTask(derived, isRegistrars ? Source.REGISTRAR : Source.CALL, schedule, null, initialDelay);

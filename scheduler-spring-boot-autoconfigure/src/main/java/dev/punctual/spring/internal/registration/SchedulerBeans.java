@@ -1,7 +1,7 @@
 package dev.punctual.spring.internal.registration;
 
 import dev.punctual.internal.engine.Engine;
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.engine.OtherScheduler;
 import dev.punctual.internal.engine.StateStore;
 import dev.punctual.internal.engine.Work;
@@ -94,7 +94,7 @@ public final class SchedulerBeans implements DisposableBean {
         return isInTest ? null : views().map(EngineAccess::engine).orElse(null);
     }
 
-    Optional<NamedTask> findTask(String name) {
+    Optional<ManagedTask> findTask(String name) {
         return views().flatMap(access -> access.engine().task(name));
     }
 

@@ -150,7 +150,7 @@ public final class SchedulerCore implements EngineAccess {
 
     @Override
     public Work work(Runnable task) {
-        return wrap(task, new Schedule.None(), Source.CALL);
+        return wrap(task, Schedule.NONE, Source.CALL);
     }
 
     public Clock clock() {
@@ -171,11 +171,10 @@ public final class SchedulerCore implements EngineAccess {
     /** Schedules one-time work that has no name. It takes no settings, so it needs no declaration. */
     ScheduledFuture<?> submitTimer(Runnable task, Duration delay) {
         if (renewal != null) {
-            return submit(
-                    new DeclaredTask(TaskSpec.ANONYMOUS, Source.CALL, NamedScheduler.ONCE, null, delay), task, null);
+            return submit(new DeclaredTask(TaskSpec.ANONYMOUS, Source.CALL, Schedule.ONCE, null, delay), task, null);
         }
         try {
-            return engine().scheduleOnce(wrap(task, NamedScheduler.ONCE, Source.CALL), delay);
+            return engine().scheduleOnce(wrap(task, Schedule.ONCE, Source.CALL), delay);
         } catch (RejectedExecutionException rejection) {
             throw rejected(task, rejection);
         }
@@ -200,19 +199,14 @@ public final class SchedulerCore implements EngineAccess {
     }
 
     private Work wrap(Runnable task, Schedule schedule, Source source) {
-        boolean hasTrigger = schedule instanceof Schedule.Cron
-                || schedule instanceof Schedule.Custom
-                || schedule instanceof Schedule.None;
+        boolean hasTrigger = schedule.repeats() && schedule.interval() == 0;
         boolean handlesItsOwn = task instanceof DelegatingErrorHandlingRunnable && !hasTrigger;
         ErrorHandler handler = handlesItsOwn
                 ? ReflectionUtils::rethrowRuntimeException
-                : Objects.requireNonNullElse(
-                        errorHandler, TaskUtils.getDefaultErrorHandler(!(schedule instanceof Schedule.Once)));
+                : Objects.requireNonNullElse(errorHandler, TaskUtils.getDefaultErrorHandler(schedule.repeats()));
         HandledWork handled = new HandledWork(task, handler);
-        Work work = source.follow(
-                TracedWork.AGENT_IS_ATTACHED && !(schedule instanceof Schedule.Once)
-                        ? new TracedWork(handled)
-                        : handled);
+        Work work =
+                source.follow(TracedWork.AGENT_IS_ATTACHED && schedule.repeats() ? new TracedWork(handled) : handled);
         work = IntegrationPollers.reportFailures(task, work);
         TaskDecorator current = decorator;
         return current == null ? work : new DecoratedWork(work, current, hasTrigger);

@@ -28,7 +28,7 @@ final class Schedules {
         if (trigger.getClass() == CronTrigger.class) {
             return Crons.of((CronTrigger) trigger, clock);
         }
-        return new Schedule.Custom(ClassUtils.getShortName(trigger.getClass()), first, (due, start, end) -> {
+        return Schedule.custom(ClassUtils.getShortName(trigger.getClass()), first, (due, start, end) -> {
             context.update(due, start, end);
             return trigger.nextExecution(context);
         });
@@ -36,10 +36,8 @@ final class Schedules {
 
     static Schedule of(DelayedTask task) {
         if (task instanceof FixedRateTask rate) {
-            return new Schedule.FixedRate(rate.getIntervalDuration());
+            return Schedule.fixedRate(rate.getIntervalDuration());
         }
-        return task instanceof FixedDelayTask delay
-                ? new Schedule.FixedDelay(delay.getIntervalDuration())
-                : new Schedule.Once();
+        return task instanceof FixedDelayTask delay ? Schedule.fixedDelay(delay.getIntervalDuration()) : Schedule.ONCE;
     }
 }

@@ -5,6 +5,7 @@ import dev.punctual.internal.engine.OtherScheduler;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.engine.Watch;
 import dev.punctual.internal.engine.Work;
+import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
@@ -12,8 +13,8 @@ import dev.punctual.internal.rules.TaskSettings.Scope;
 import dev.punctual.spring.internal.config.InvalidSettingException;
 import dev.punctual.spring.internal.config.PunctualProperties;
 import dev.punctual.spring.internal.config.PunctualProperties.StartOn;
-import dev.punctual.spring.internal.config.ResolvedTask;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
+import dev.punctual.spring.internal.cron.Crons;
 import dev.punctual.spring.internal.registration.DeclaredTask.Source;
 import dev.punctual.spring.internal.registration.StartupNotes.Note;
 import java.lang.reflect.Method;
@@ -66,13 +67,12 @@ public final class TaskAdmission {
         if (isSwitchedOff(declared)) {
             return cancelledFuture(work, engine);
         }
-        ResolvedTask task = resolve(declared);
+        Declaration task = resolve(declared);
         boolean awaitsReady = wouldAwaitReady(declared)
                 || (!ready
                         && declared.source().isMethod()
                         && settings.renamedTasks().mayHaveLostASetting(declared.name()));
-        TaskSpec spec =
-                new TaskSpec(declared.name(), task.schedule(), task.initialDelay(), task.settings(), awaitsReady, work);
+        TaskSpec spec = new TaskSpec(declared.name(), task, awaitsReady, work);
         checkEarlyReturn(declared, task.settings());
         ScheduledFuture<?> future = task.settings().scope() == Scope.CLUSTER
                 ? clusterFor(declared).schedule(spec, engine, declared.source().isMethod())
@@ -118,7 +118,7 @@ public final class TaskAdmission {
      * @throws InvalidSettingException if it has cluster scope
      */
     boolean mayBypass(DeclaredTask declared) {
-        ResolvedTask task = resolve(declared);
+        Declaration task = resolve(declared);
         if (!task.settings().enabled()) {
             return false;
         }
@@ -128,7 +128,7 @@ public final class TaskAdmission {
                     "it runs on a scheduler of the application's own",
                     "Remove that scheduler, or the 'scheduler' attribute or SchedulingConfigurer that chooses it");
         }
-        if (declared.schedule() instanceof Schedule.None) {
+        if (!declared.schedule().hasFires()) {
             noteIgnoredSettings(declared, task);
             return false;
         }
@@ -143,7 +143,7 @@ public final class TaskAdmission {
         }
         DeclaredTask declared = registration.declaration();
         OtherScheduler other = schedulers.describe(registration.target());
-        ResolvedTask task = resolve(declared);
+        Declaration task = resolve(declared);
         checkEarlyReturn(declared, task.settings());
         boolean hasNoPast = properties.state().directory() == null
                 && engine.task(declared.name()).isEmpty();
@@ -165,7 +165,7 @@ public final class TaskAdmission {
 
     /** A task has gone to another scheduler. */
     void bypassed(DeclaredTask declared) {
-        ResolvedTask task = resolve(declared);
+        Declaration task = resolve(declared);
         if (watchingEngine() == null) {
             notes.add(Note.BYPASSED, declared.name());
         }
@@ -203,7 +203,7 @@ public final class TaskAdmission {
         awaitingReady.forEach(Engine::ready);
     }
 
-    private ResolvedTask resolve(DeclaredTask declared) {
+    private Declaration resolve(DeclaredTask declared) {
         return declared.source().takesDefaults()
                 ? settings.resolve(declared.name(), declared.schedule(), declared.zone(), declared.initialDelay())
                 : settings.resolveWithoutDefaults(
@@ -243,10 +243,10 @@ public final class TaskAdmission {
         });
     }
 
-    private void noteIgnoredSettings(DeclaredTask declared, ResolvedTask task) {
+    private void noteIgnoredSettings(DeclaredTask declared, Declaration task) {
         TaskSettings set = task.settings();
         boolean needsOurQueue = !set.equals(set.onOtherScheduler())
-                || !task.schedule().toString().equals(declared.schedule().toString())
+                || !task.schedule().equals(Crons.under(declared.schedule(), set.dst()))
                 || !task.initialDelay().equals(Objects.requireNonNullElse(declared.initialDelay(), Duration.ZERO))
                 || wouldAwaitReady(declared);
         if (watchingEngine() != null) {
@@ -271,8 +271,10 @@ public final class TaskAdmission {
         }
     }
 
-    private void noteIfWoken(DeclaredTask declared, ResolvedTask task) {
-        if (declared.source().isMethod() && task.settings().enabled() && !(task.schedule() instanceof Schedule.None)) {
+    private void noteIfWoken(DeclaredTask declared, Declaration task) {
+        if (declared.source().isMethod()
+                && task.settings().enabled()
+                && task.schedule().hasFires()) {
             notes.add(Note.WOKEN, declared.name());
         }
     }
@@ -285,8 +287,8 @@ public final class TaskAdmission {
     }
 
     private static ScheduledFuture<?> cancelledFuture(Work work, Engine engine) {
-        ScheduledFuture<?> future = engine.schedule(new TaskSpec(
-                TaskSpec.ANONYMOUS, new Schedule.None(), Duration.ZERO, TaskSettings.DEFAULTS, false, work));
+        ScheduledFuture<?> future = engine.schedule(
+                new TaskSpec(TaskSpec.ANONYMOUS, Schedule.NONE, Duration.ZERO, TaskSettings.DEFAULTS, false, work));
         future.cancel(false);
         return future;
     }

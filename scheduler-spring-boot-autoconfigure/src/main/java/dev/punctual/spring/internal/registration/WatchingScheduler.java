@@ -67,12 +67,13 @@ final class WatchingScheduler implements TaskScheduler {
         }
         begin(
                 task,
-                declared.schedule() instanceof Schedule.Cron cron
-                        ? Crons.under(
-                                cron,
-                                Objects.requireNonNullElse(
-                                        declared.zone(), getClock().getZone()),
-                                Dst.SPRING)
+                declared.schedule().followsWallClock()
+                        ? declared.schedule()
+                                .inZone(
+                                        Objects.requireNonNullElse(
+                                                declared.zone(), getClock().getZone()),
+                                        Dst.SPRING,
+                                        Crons::parse)
                         : Crons.of((CronTrigger) trigger, getClock()),
                 null);
         return scheduleWrapped(task, wrapper -> target.schedule(wrapper, trigger));
@@ -80,37 +81,32 @@ final class WatchingScheduler implements TaskScheduler {
 
     @Override
     public ScheduledFuture<?> schedule(Runnable task, Instant start) {
-        return watch(task, new Schedule.Once(), start, wrapper -> target.schedule(wrapper, start));
+        return watch(task, Schedule.ONCE, start, wrapper -> target.schedule(wrapper, start));
     }
 
     @Override
     public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Instant start, Duration period) {
         return watch(
-                task,
-                new Schedule.FixedRate(period),
-                start,
-                wrapper -> target.scheduleAtFixedRate(wrapper, start, period));
+                task, Schedule.fixedRate(period), start, wrapper -> target.scheduleAtFixedRate(wrapper, start, period));
     }
 
     @Override
     public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Duration period) {
-        return watch(
-                task, new Schedule.FixedRate(period), null, wrapper -> target.scheduleAtFixedRate(wrapper, period));
+        return watch(task, Schedule.fixedRate(period), null, wrapper -> target.scheduleAtFixedRate(wrapper, period));
     }
 
     @Override
     public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Instant start, Duration delay) {
         return watch(
                 task,
-                new Schedule.FixedDelay(delay),
+                Schedule.fixedDelay(delay),
                 start,
                 wrapper -> target.scheduleWithFixedDelay(wrapper, start, delay));
     }
 
     @Override
     public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Duration delay) {
-        return watch(
-                task, new Schedule.FixedDelay(delay), null, wrapper -> target.scheduleWithFixedDelay(wrapper, delay));
+        return watch(task, Schedule.fixedDelay(delay), null, wrapper -> target.scheduleWithFixedDelay(wrapper, delay));
     }
 
     private ScheduledFuture<?> watch(
@@ -125,7 +121,7 @@ final class WatchingScheduler implements TaskScheduler {
     private void begin(Runnable task, Schedule schedule, @Nullable Instant start) {
         Instant now = getClock().instant();
         Duration delay = start != null && start.isAfter(now) ? Duration.between(now, start) : Duration.ZERO;
-        boolean overlaps = target instanceof SimpleAsyncTaskScheduler && !(schedule instanceof Schedule.FixedDelay);
+        boolean overlaps = target instanceof SimpleAsyncTaskScheduler && schedule.delayAfterRun() == 0;
         Work work = attempt -> {
             try {
                 task.run();
@@ -237,8 +233,7 @@ final class WatchingScheduler implements TaskScheduler {
             } else if (next != null && !stoodDown) {
                 begin(
                         task,
-                        new Schedule.Custom(
-                                ClassUtils.getShortName(trigger.getClass()), next, (due, start, end) -> null),
+                        Schedule.custom(ClassUtils.getShortName(trigger.getClass()), next, (due, start, end) -> null),
                         null);
             }
             return next;

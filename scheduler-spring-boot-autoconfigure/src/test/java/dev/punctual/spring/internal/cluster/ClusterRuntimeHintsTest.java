@@ -23,7 +23,7 @@ class ClusterRuntimeHintsTest {
         new ClusterRuntimeHints().registerHints(hints, getClass().getClassLoader());
 
         for (Dialect dialect : Dialect.values()) {
-            assertThat(hints).matches(resource().forResource(dialect.schema()));
+            assertThat(hints).matches(resource().forResource(dialect.script()));
         }
         assertThat(hints)
                 .matches(resource().forResource(DbSchedulerVersion.POM))

@@ -39,8 +39,8 @@ class PropertyReferenceTest {
     @Test
     void theMetadataListsTheKeysThatAreRead() {
         Stream<String> global = GlobalSettings.BINDER.keys().stream().map(Keys.PREFIX::concat);
-        Stream<String> defaults = TaskProperties.BINDER.keys().stream()
-                .filter(key -> !TaskProperties.SCHEDULES.contains(key))
+        Stream<String> defaults = TaskKeys.BINDER.keys().stream()
+                .filter(key -> !TaskKeys.SCHEDULES.contains(key))
                 .map(DEFAULTS::concat);
 
         assertThat(METADATA.keySet())
@@ -72,7 +72,7 @@ class PropertyReferenceTest {
         List<Row> perTask = table("`scheduling.tasks.<name>.`");
 
         assertThat(global).map(Row::key).containsExactlyElementsOf(GlobalSettings.BINDER.keys());
-        assertThat(perTask).map(Row::key).containsExactlyElementsOf(TaskProperties.BINDER.keys());
+        assertThat(perTask).map(Row::key).containsExactlyElementsOf(TaskKeys.BINDER.keys());
         global.forEach(row -> compare(row, METADATA.get(Keys.PREFIX + row.key())));
         perTask.stream()
                 .filter(row -> METADATA.containsKey(DEFAULTS + row.key()))

@@ -69,7 +69,7 @@ class PunctualPropertiesTest {
                         Duration.ZERO,
                         false,
                         new PunctualProperties.State("/var/lib/shop"),
-                        new Cluster("billing", InitializeSchema.NEVER, "jobs")));
+                        new Cluster("billing", InitializeSchema.NEVER, "jobs", "punctual_")));
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.config;
 
+import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Schedule;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -12,7 +13,7 @@ import org.springframework.scheduling.annotation.Scheduled;
 final class Sources {
 
     static final ZoneId CLOCK_ZONE = ZoneId.of("Asia/Tokyo");
-    static final Schedule DECLARED = new Schedule.FixedDelay(Duration.ofMinutes(1));
+    static final Schedule DECLARED = Schedule.fixedDelay(Duration.ofMinutes(1));
 
     private Sources() {}
 
@@ -20,7 +21,7 @@ final class Sources {
         return new TaskSettingsSource(Environments.with(pairs), new DefaultListableBeanFactory(), () -> CLOCK_ZONE);
     }
 
-    static ResolvedTask resolve(TaskSettingsSource source, String name) {
+    static Declaration resolve(TaskSettingsSource source, String name) {
         return source.resolve(name, DECLARED, null, null);
     }
 

@@ -5,6 +5,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.Scope;
@@ -93,10 +94,10 @@ class TaskOptionsTest {
     @Test
     void everySettingButTheScheduleIsAnAttribute() {
         assertThat(TaskOptions.class.getDeclaredMethods())
-                .extracting(attribute ->
-                        TaskProperties.BINDER.spelt(attribute.getName()).orElseThrow())
-                .containsExactlyInAnyOrderElementsOf(TaskProperties.BINDER.keys().stream()
-                        .filter(key -> !TaskProperties.SCHEDULES.contains(key))
+                .extracting(
+                        attribute -> TaskKeys.BINDER.spelt(attribute.getName()).orElseThrow())
+                .containsExactlyInAnyOrderElementsOf(TaskKeys.BINDER.keys().stream()
+                        .filter(key -> !TaskKeys.SCHEDULES.contains(key))
                         .toList());
     }
 
@@ -106,7 +107,11 @@ class TaskOptionsTest {
         declare("plain");
 
         assertThat(settings())
-                .extracting(TaskSettings::timeout, TaskSettings::jitter, TaskSettings::grace, TaskSettings::maxAttempts)
+                .extracting(
+                        TaskSettings::timeout,
+                        TaskSettings::jitter,
+                        TaskSettings::grace,
+                        settings -> settings.retry().maxAttempts())
                 .containsExactly(ofMinutes(5), ofSeconds(4), ofSeconds(7), 4);
         assertThat(settings().sources()).containsOnlyKeys("timeout", "jitter", "grace", "retry.max-attempts");
         assertThat(settings().sources().get("timeout")).startsWith(OWN + "timeout");
@@ -228,7 +233,7 @@ class TaskOptionsTest {
 
         assertThat(reloadWith(OWN + "cron=", OWN + "fixed-rate=5s", "jitter=8s", "scheduling.defaults.grace=6s"))
                 .isEmpty();
-        assertThat(Sources.resolve(source, "job").schedule()).isEqualTo(new Schedule.FixedRate(ofSeconds(5)));
+        assertThat(Sources.resolve(source, "job").schedule()).isEqualTo(Schedule.fixedRate(ofSeconds(5)));
         assertThat(settings())
                 .extracting(TaskSettings::jitter, TaskSettings::grace)
                 .containsExactly(ofSeconds(8), ofSeconds(6));
@@ -253,7 +258,7 @@ class TaskOptionsTest {
                 "scheduling.defaults.pool=early");
         declare("plain");
         source.check("job");
-        ResolvedTask before = Sources.resolve(source, "job");
+        Declaration before = Sources.resolve(source, "job");
 
         assertThat(reloadWith(bad, OWN + "max-silence=1m", "scheduling.pools.late.size=1"))
                 .singleElement()
@@ -296,7 +301,7 @@ class TaskOptionsTest {
         RuntimeHints hints = new RuntimeHints();
         new BindingHints().registerHints(hints, null);
 
-        assertThat(List.of(Pool.class, TaskProperties.Retry.class))
+        assertThat(List.of(Pool.class, TaskSettings.Retry.class))
                 .allMatch(type -> RuntimeHintsPredicates.reflection()
                         .onConstructor(type.getDeclaredConstructors()[0])
                         .test(hints));

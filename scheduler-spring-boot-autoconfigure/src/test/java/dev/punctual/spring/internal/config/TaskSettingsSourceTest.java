@@ -7,6 +7,7 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.Dst;
@@ -28,7 +29,7 @@ import org.springframework.scheduling.support.CronTrigger;
 class TaskSettingsSourceTest {
 
     private static final String NIGHTLY = "0 0 2 * * *";
-    private static final ResolvedTask UNTOUCHED = new ResolvedTask(DECLARED, Duration.ZERO, TaskSettings.DEFAULTS);
+    private static final Declaration UNTOUCHED = new Declaration(DECLARED, Duration.ZERO, TaskSettings.DEFAULTS);
 
     @ParameterizedTest
     @ValueSource(strings = {"scheduling.tasks.job.run.", "scheduling.defaults."})
@@ -53,14 +54,18 @@ class TaskSettingsSourceTest {
                 .toArray(String[]::new);
         TaskSettings expected = new TaskSettings(
                 false,
+                null,
+                null,
+                null,
+                null,
+                null,
                 Misfire.CATCH_UP,
                 ofSeconds(2),
                 3,
                 Dst.SPRING,
                 ofSeconds(4),
                 ofSeconds(5),
-                6,
-                ofSeconds(8),
+                new TaskSettings.Retry(6, ofSeconds(8)),
                 true,
                 ofSeconds(9),
                 ofSeconds(10),
@@ -73,7 +78,7 @@ class TaskSettingsSourceTest {
         assertThat(resolve(Sources.with(pairs), "job.run"))
                 .usingRecursiveComparison()
                 .ignoringFields("settings.sources")
-                .isEqualTo(new ResolvedTask(DECLARED, ofSeconds(7), expected));
+                .isEqualTo(new Declaration(DECLARED, ofSeconds(7), expected));
     }
 
     @ParameterizedTest
@@ -91,7 +96,7 @@ class TaskSettingsSourceTest {
         "job.timeout, scheduling.tasks.job.timeout.fixed-rate"
     })
     void aKeyFindsItsTaskHoweverItIsSpelt(String name, String key) {
-        assertThat(resolve(Sources.with(key + "=5s"), name).schedule()).isEqualTo(new Schedule.FixedRate(ofSeconds(5)));
+        assertThat(resolve(Sources.with(key + "=5s"), name).schedule()).isEqualTo(Schedule.fixedRate(ofSeconds(5)));
     }
 
     @ParameterizedTest
@@ -123,7 +128,7 @@ class TaskSettingsSourceTest {
         TaskSettingsSource source = Sources.with(
                 "SCHEDULING_TASKS_JOB_CRON=", "SCHEDULING_TASKS_JOB_FIXEDDELAY=5s", "scheduling.tasks.job.cron=@daily");
 
-        assertThat(resolve(source, "job").schedule()).isEqualTo(new Schedule.FixedDelay(ofSeconds(5)));
+        assertThat(resolve(source, "job").schedule()).isEqualTo(Schedule.fixedDelay(ofSeconds(5)));
     }
 
     @ParameterizedTest
@@ -171,9 +176,9 @@ class TaskSettingsSourceTest {
     void aCronRevivesATaskAndADashTakesItsScheduleAway() {
         TaskSettingsSource source = Sources.with("scheduling.tasks.on.cron=" + NIGHTLY, "scheduling.tasks.off.cron=-");
 
-        assertThat(source.resolve("on", new Schedule.None(), null, null).schedule())
+        assertThat(source.resolve("on", Schedule.NONE, null, null).schedule())
                 .hasToString("cron " + NIGHTLY + " Asia/Tokyo");
-        assertThat(resolve(source, "off").schedule()).isEqualTo(new Schedule.None());
+        assertThat(resolve(source, "off").schedule()).isEqualTo(Schedule.NONE);
     }
 
     @ParameterizedTest

@@ -4,8 +4,8 @@ import static dev.punctual.internal.time.Nanos.SECOND;
 import static dev.punctual.spring.internal.cron.Steps.nanos;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.punctual.internal.rules.FireSeries;
-import dev.punctual.internal.rules.FireSeries.Span;
+import dev.punctual.internal.rules.CronFires;
+import dev.punctual.internal.rules.CronFires.Span;
 import dev.punctual.internal.rules.TaskSettings.Dst;
 import dev.punctual.internal.time.Nanos;
 import java.time.ZoneId;
@@ -22,8 +22,8 @@ class CronSpanTest {
         Random random = new Random(1_031);
         for (ZoneId zone : RandomCron.ZONES) {
             RandomCron cron = RandomCron.in(zone, random);
-            FireSeries series = Crons.parse(cron.expression(), zone, dst).fires();
-            FireSeries stepping = series::after;
+            CronFires series = Steps.of(Crons.parse(cron.expression(), zone, dst));
+            CronFires stepping = series::after;
             long reach = (random.nextBoolean() ? 7_200 : 300_000) * SECOND;
             long first = series.after(cron.change() * SECOND - random.nextLong(reach));
             long until = first + random.nextLong(2 * reach);
@@ -38,8 +38,7 @@ class CronSpanTest {
     @ParameterizedTest
     @EnumSource
     void aMonthOfSecondsIsCountedExactlyAcrossARepeatedHour(Dst dst) {
-        FireSeries series =
-                Crons.parse("* * * * * *", ZoneId.of("Europe/Berlin"), dst).fires();
+        CronFires series = Steps.of(Crons.parse("* * * * * *", ZoneId.of("Europe/Berlin"), dst));
         long first = nanos("2027-10-15T00:00:00Z");
         long until = nanos("2027-11-14T00:00:00Z");
 
@@ -50,7 +49,7 @@ class CronSpanTest {
     @ParameterizedTest
     @EnumSource
     void aSpanWithNoEndStopsAtTheLastFireThatNanosecondsReach(Dst dst) {
-        FireSeries series = Crons.parse("@yearly", ZoneOffset.UTC, dst).fires();
+        CronFires series = Steps.of(Crons.parse("@yearly", ZoneOffset.UTC, dst));
 
         assertThat(series.span(nanos("2260-01-01T00:00:00Z"), Nanos.NEVER, Long.MAX_VALUE))
                 .isEqualTo(new Span(3, nanos("2262-01-01T00:00:00Z")));

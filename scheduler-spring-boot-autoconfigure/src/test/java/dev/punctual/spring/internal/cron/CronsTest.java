@@ -5,7 +5,7 @@ import static java.time.ZoneOffset.UTC;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import dev.punctual.internal.rules.FireSeries;
+import dev.punctual.internal.rules.CronFires;
 import dev.punctual.internal.rules.TaskSettings.Dst;
 import dev.punctual.internal.time.Nanos;
 import java.time.Clock;
@@ -51,14 +51,14 @@ class CronsTest {
                 .limit(50)
                 .map(ZonedDateTime::toInstant);
 
-        assertThat(Steps.next(50, Crons.parse(expression, UTC, Dst.ONCE).fires(), START))
+        assertThat(Steps.next(50, Steps.of(Crons.parse(expression, UTC, Dst.ONCE)), START))
                 .isEqualTo(expected.toList());
     }
 
     @ParameterizedTest
     @EnumSource
     void firesOnlyGoForwardWhereSpringAnswersWithThePast(Dst dst) {
-        FireSeries series = Crons.parse("0 0 0 L-30 * *", UTC, dst).fires();
+        CronFires series = Steps.of(Crons.parse("0 0 0 L-30 * *", UTC, dst));
 
         assertThat(CronExpression.parse("0 0 0 L-30 * *").next(START.atZone(UTC)))
                 .isBefore(START.atZone(UTC));
@@ -69,9 +69,9 @@ class CronsTest {
     @EnumSource
     void theEndsOfTimeAndDaysThatDoNotExistAreNever(Dst dst) {
         ZoneId berlin = ZoneId.of("Europe/Berlin");
-        FireSeries everySecond = Crons.parse("* * * * * *", berlin, dst).fires();
+        CronFires everySecond = Steps.of(Crons.parse("* * * * * *", berlin, dst));
 
-        assertThat(Crons.parse("0 0 0 30 2 *", berlin, dst).fires().after(0)).isEqualTo(Nanos.NEVER);
+        assertThat(Steps.of(Crons.parse("0 0 0 30 2 *", berlin, dst)).after(0)).isEqualTo(Nanos.NEVER);
         assertThat(everySecond.after(Nanos.NEVER)).isEqualTo(Nanos.NEVER);
         assertThat(everySecond.after(-1)).isZero();
         assertThat(everySecond.after(Long.MIN_VALUE)).isEqualTo(Long.MIN_VALUE / Nanos.SECOND * Nanos.SECOND);
@@ -88,9 +88,8 @@ class CronsTest {
                 "* 0 0-22 * * *|false"
             })
     void aPollerMatchesEveryHourOrMoreThanTwoMinutes(String expression, boolean poller) {
-        assertThat(Crons.parse(expression, UTC, Dst.ONCE).fires().isPoller()).isEqualTo(poller);
-        assertThat(Crons.of(new CronTrigger(expression), Clock.systemUTC())
-                        .fires()
+        assertThat(Steps.of(Crons.parse(expression, UTC, Dst.ONCE)).isPoller()).isEqualTo(poller);
+        assertThat(Steps.of(Crons.of(new CronTrigger(expression), Clock.systemUTC()))
                         .isPoller())
                 .isEqualTo(poller);
     }
@@ -132,7 +131,7 @@ class CronsTest {
 
     @Test
     void aSuggestedStepOverWeekdaysStartsOnSunday() {
-        FireSeries series = Crons.parse("0 0 0 * * SUN-SAT/2", UTC, Dst.ONCE).fires();
+        CronFires series = Steps.of(Crons.parse("0 0 0 * * SUN-SAT/2", UTC, Dst.ONCE));
 
         assertThat(Steps.next(5, series, START))
                 .map(fire -> fire.atZone(UTC).getDayOfWeek().toString())

@@ -3,7 +3,7 @@ package dev.punctual.spring.internal.cron;
 import static dev.punctual.internal.time.Nanos.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.punctual.internal.rules.FireSeries;
+import dev.punctual.internal.rules.CronFires;
 import dev.punctual.internal.rules.TaskSettings.Dst;
 import java.time.Clock;
 import java.time.Instant;
@@ -35,7 +35,7 @@ class DaylightSavingTest {
         List<Instant> expected =
                 Arrays.stream(fires.split(" ")).map(Instant::parse).toList();
 
-        assertThat(Steps.next(4, Crons.parse(cron, zone, Dst.ONCE).fires(), after))
+        assertThat(Steps.next(4, Steps.of(Crons.parse(cron, zone, Dst.ONCE)), after))
                 .as(name)
                 .isEqualTo(expected);
     }
@@ -54,13 +54,12 @@ class DaylightSavingTest {
                         Crons.of(new CronTrigger(cron, zone), Clock.systemUTC()),
                         Crons.of(new CronTrigger(cron), Clock.system(zone))))
                 .allSatisfy(schedule ->
-                        assertThat(Steps.next(4, schedule.fires(), after)).isEqualTo(expected));
+                        assertThat(Steps.next(4, Steps.of(schedule), after)).isEqualTo(expected));
     }
 
     @Test
     void aWholeDayThatAZoneSkipsIsMadeUpOnce() {
-        FireSeries noon = Crons.parse("0 0 12 30 12 *", ZoneId.of("Pacific/Apia"), Dst.ONCE)
-                .fires();
+        CronFires noon = Steps.of(Crons.parse("0 0 12 30 12 *", ZoneId.of("Pacific/Apia"), Dst.ONCE));
 
         assertThat(Steps.next(2, noon, Instant.parse("2011-12-01T00:00:00Z")))
                 .containsExactly(Instant.parse("2011-12-30T10:00:00Z"), Instant.parse("2012-12-29T22:00:00Z"));
@@ -77,8 +76,7 @@ class DaylightSavingTest {
     }
 
     private static void compareWithModel(RandomCron cron, Random random) {
-        FireSeries series =
-                Crons.parse(cron.expression(), cron.zone(), Dst.ONCE).fires();
+        CronFires series = Steps.of(Crons.parse(cron.expression(), cron.zone(), Dst.ONCE));
         long from = cron.change() - DAY / 4;
         long until = cron.change() + DAY / 4;
         NavigableSet<Long> model = model(cron).subSet(from, false, until, true);

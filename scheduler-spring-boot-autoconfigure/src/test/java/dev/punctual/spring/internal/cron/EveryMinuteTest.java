@@ -2,7 +2,7 @@ package dev.punctual.spring.internal.cron;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.punctual.internal.rules.FireSeries;
+import dev.punctual.internal.rules.CronFires;
 import dev.punctual.internal.time.Nanos;
 import java.time.Clock;
 import java.time.Instant;
@@ -40,7 +40,7 @@ class EveryMinuteTest {
     }
 
     private static void compareAround(Instant change, CronTrigger trigger) {
-        FireSeries fires = Crons.of(trigger, Clock.systemUTC()).fires();
+        CronFires fires = Steps.of(Crons.of(trigger, Clock.systemUTC()));
         for (int seconds = -3_700; seconds < 3_700; seconds += 27) {
             Instant time = change.plusSeconds(seconds);
             assertThat(Nanos.toInstant(fires.after(Nanos.sinceEpoch(time))))

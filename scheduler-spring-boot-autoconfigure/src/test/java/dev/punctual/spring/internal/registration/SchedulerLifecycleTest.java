@@ -24,7 +24,7 @@ class SchedulerLifecycleTest {
         core.engine()
                 .schedule(new TaskSpec(
                         "task",
-                        new Schedule.Once(),
+                        Schedule.ONCE,
                         Duration.ZERO,
                         TaskSettings.DEFAULTS,
                         false,

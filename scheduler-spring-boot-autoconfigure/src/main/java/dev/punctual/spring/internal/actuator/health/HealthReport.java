@@ -2,8 +2,8 @@ package dev.punctual.spring.internal.actuator.health;
 
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.HealthDetails;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.rules.TaskSnapshot;
-import dev.punctual.spring.internal.control.Snapshots;
 import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,7 +24,7 @@ record HealthReport(String status, Map<String, Object> details) {
      */
     static HealthReport of(Engine engine, Iterable<HealthDetails> further) {
         List<TaskSnapshot> troubled = engine.tasks().stream()
-                .map(Snapshots::withoutTotals)
+                .map(ManagedTask::glance)
                 .filter(task -> task.silenceExceeded() || task.endedBy() != null)
                 .toList();
         Map<String, Object> details = new LinkedHashMap<>();

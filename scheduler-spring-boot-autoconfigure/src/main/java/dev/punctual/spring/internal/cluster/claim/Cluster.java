@@ -6,7 +6,6 @@ import dev.punctual.spring.internal.keyed.KeyedSpec;
 import dev.punctual.spring.internal.keyed.MethodKeys;
 import java.util.Map;
 import java.util.concurrent.ScheduledFuture;
-import org.jspecify.annotations.Nullable;
 
 /** This process's part in its cluster. An interface, so that naming it loads nothing of JDBC or db-scheduler. */
 public interface Cluster extends AutoCloseable {
@@ -14,17 +13,17 @@ public interface Cluster extends AutoCloseable {
     /**
      * Schedules a task.
      *
-     * @param runsOn whose threads run it; null for the main scheduler's
+     * @param runsOn whose threads run it
      * @param fromMethod whether it is a {@code @Scheduled} method, rather than a call from code
      */
-    ScheduledFuture<?> schedule(TaskSpec spec, @Nullable Engine runsOn, boolean fromMethod);
+    ScheduledFuture<?> schedule(TaskSpec spec, Engine runsOn, boolean fromMethod);
 
     MethodKeys open(KeyedSpec method);
 
     /** Returns what the health indicator shows, without blocking. */
     Map<String, Object> health();
 
-    /** Leaves the cluster and closes its own connection, as a CRaC checkpoint needs, unless a run still needs it. */
+    /** Leaves the cluster and closes its own connections, as a CRaC checkpoint needs, unless a run still needs it. */
     void stop();
 
     /** After a stop, joins under a new name: copies that are restored from one checkpoint must not share one. */

@@ -1,169 +1,152 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import dev.punctual.internal.engine.Engine;
-import dev.punctual.internal.engine.EngineListener;
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.ForecastInput.ForecastTask;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.engine.Placement;
 import dev.punctual.internal.engine.PoolAccess;
-import dev.punctual.internal.engine.StoreUnavailableException;
-import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.StateCodec;
-import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskHistory;
-import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskLog;
 import dev.punctual.internal.rules.TaskSnapshot;
-import dev.punctual.internal.rules.TaskSnapshot.Outcome;
-import dev.punctual.internal.rules.TaskState;
+import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.time.Nanos;
-import dev.punctual.spring.internal.cluster.claim.TaskRow.Opened;
-import dev.punctual.spring.internal.cluster.store.ClusterThreads;
-import dev.punctual.spring.internal.cluster.store.KeyedQueries;
-import dev.punctual.spring.internal.cluster.store.KeyedTable;
-import dev.punctual.spring.internal.cluster.store.Sql;
-import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
-import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
+import dev.punctual.spring.internal.cluster.store.DatabaseHealth;
+import dev.punctual.spring.internal.cluster.store.KeyQueries;
+import dev.punctual.spring.internal.keyed.KeyTotals;
 import dev.punctual.spring.internal.keyed.KeyedSpec;
 import dev.punctual.spring.internal.keyed.MethodKeys;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Executors;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 
 /**
- * A method's keys in cluster scope. A key is a row, and becomes a {@link ClusterTask} only while it is run, put or looked
- * at, so it is claimed, steered and taken over by the same code as any task. Each method has a db-scheduler of its own,
- * which sees that method's rows alone.
+ * A method's keys in cluster scope. A key is a row like any task's, and nothing of it is kept in memory. What the views
+ * show of all keys is read when they ask, and stays as it is in an outage.
  */
-final class ClusterKeys implements MethodKeys {
+final class ClusterKeys implements MethodKeys, Replica.Member {
 
-    private final Engine engine;
+    /** The forecast plays this many keys: those that are due first. */
+    private static final int MOST_FORECAST = 5_000;
+
+    private static final int MOST_NAMED = 100;
+
+    /** Totals read every row. A view waits this long for them, and otherwise gets the last ones. */
+    private static final long LONGEST_WAIT_FOR_TOTALS = Nanos.SECOND / 10;
+
+    /** Keeps slow totals from taking more than a twentieth of one connection's time. */
+    private static final int TOTALS_KEPT_FOR = 20;
+
+    /** Totals, and on the database's clock when they were read and how long that took. */
+    private record Totals(KeyTotals sums, long at, long took) {}
+
+    private final Replica replica;
+    private final KeyedSpec method;
+    private final ClusterJob job;
     private final PoolAccess threads;
-    private final KeyedTable table;
-    private final KeyedQueries queries;
-    private final KeyPoller poller;
-    private final ReplicaContext replica;
-    private final KeySummary summary;
-    private final ClaimScheduler claims;
-    private final Consumer<Runnable> startUpkeep;
-    private final ReplicaCounts counts = new ReplicaCounts();
-    private final AtomicBoolean started = new AtomicBoolean();
+    private final Lane lane;
+    private final KeyQueries queries;
+    private final Consumer<Lane> starter;
+    private final RowRefresher notableRefresher;
+    private final RowRefresher totalsRefresher;
 
-    /** What this replica has stored of all keys. Guarded by itself. */
+    /** What this replica has stored of all keys. Both are guarded by the history. */
     private final TaskHistory history = new TaskHistory();
 
-    // Any thread may write these.
-    private volatile KeyedSpec method;
-    private volatile boolean closing;
+    private final TaskLog log = new TaskLog();
 
-    /**
-     * Reads no key.
-     *
-     * @param shared the context of the replica's other tasks
-     * @param startUpkeep starts the replica, and has it repeat a step
-     */
-    ClusterKeys(
-            KeyedSpec method,
-            String cluster,
-            Engine engine,
-            ReplicaContext shared,
-            Sql sql,
-            Sql reserved,
-            Consumer<Runnable> startUpkeep) {
+    // Each is written by its refresher alone.
+    private volatile List<RowView> notable = List.of();
+    private volatile Map<String, Object> damaged = Map.of();
+    private volatile @Nullable Totals totals;
+
+    private volatile boolean isStarted;
+
+    /** Reads no key. The starter has the replica poll a lane. */
+    ClusterKeys(KeyedSpec method, Replica replica, Consumer<Lane> starter) {
+        this.replica = replica;
         this.method = method;
-        this.engine = engine;
-        this.startUpkeep = startUpkeep;
-        this.threads = engine.poolAccess(method.asTask());
-        String group = cluster + "/" + method.name();
-        PollWaiter waiter = new PollWaiter(shared.clock(), shared.timings().longestScanGap());
-        this.table = new KeyedTable(sql, group, this::parse, true);
-        this.queries = new KeyedQueries(table);
-        this.poller = new KeyPoller(
-                table,
-                shared.health(),
-                waiter,
-                shared.timings(),
-                threads.placement().threads(),
-                this::runnableTask);
-        this.replica = new ReplicaContext(
-                shared.identity(),
-                shared.timings(),
-                shared.clock(),
-                table,
-                new KeyedTable(reserved, group, this::parse, false),
-                shared.health(),
-                poller,
-                // A key's task is made from a row that has just been read.
-                new RowRefresher(() -> {}, shared.health(), Runnable::run),
-                TaskHistories.keptInRows(shared.health()),
-                shared.warnOfRestore(),
-                new ByMethod(method.name(), shared.listeners()),
-                this::publish,
-                Executors.newCachedThreadPool(ClusterThreads.named("key", true)),
-                () -> counts,
-                this::applySettings);
-        this.summary = new KeySummary(queries, replica, this::views);
-        this.claims = ClaimScheduler.of(group, replica, sql, waiter, poller::task, this::mayClaim);
+        this.starter = starter;
+        this.threads = replica.engine.poolAccess(method.asTask());
+        this.job = new ClusterJob(
+                method.name(),
+                true,
+                replica.store.laneOf(method.name()),
+                method.declaration(),
+                replica.threadsOf(threads));
+        String condition = replica.store.claimable(job.lane, "");
+        this.lane = new Lane(replica, threads, () -> mayRun() ? condition : null);
+        this.queries = new KeyQueries(replica.store, method.name());
+        this.notableRefresher = new RowRefresher(this::readNotable, replica.health, Nanos.SECOND);
+        this.totalsRefresher = new RowRefresher(this::readTotals, replica.health, LONGEST_WAIT_FOR_TOTALS);
+        job.onStored = entries -> {
+            synchronized (history) {
+                entries.forEach(history::add);
+                entries.forEach(log::add);
+            }
+        };
     }
 
     @Override
-    public void start() {
-        if (started.compareAndSet(false, true)) {
-            startUpkeep.accept(new RowReview(replica, poller.tasks())::run);
-            claims.start();
+    public ClusterJob job() {
+        return job;
+    }
+
+    @Override
+    public Lane lane() {
+        return lane;
+    }
+
+    @Override
+    public Replica.@Nullable Code codeFor(String instance) {
+        return mayRun() ? new Replica.Code(job, method.work().apply(job.keyOf(instance)), failure -> false) : null;
+    }
+
+    @Override
+    public synchronized void start() {
+        if (!isStarted) {
+            isStarted = true;
+            starter.accept(lane);
         }
     }
 
     @Override
-    public boolean joinsTransaction() {
-        return !table.equals(table.forCaller());
+    public boolean followsTransactions() {
+        return true;
     }
 
     @Override
     public void put(String key, Schedule schedule) {
-        KeyedTable callers = table.forCaller();
-        TaskSpec spec = asStored(key, schedule);
-        TaskRow row = taskOf(spec).row();
-        while (!row.create(callers)) {
-            Opened opened = callers.lock(spec.name()).map(row::open).orElse(null);
-            if (opened == null) {
-                continue;
-            }
-            if (opened.task().declaration().schedule().toString().equals(schedule.toString())) {
-                return;
-            }
-            opened.task().declare(spec.schedule(), spec.initialDelay(), spec.settings());
-            if (row.store(opened, false, callers).isPresent()) {
-                return;
-            }
-        }
+        submit(key, Command.declaring(Command.Kind.PUT, job.declarationOfKey(schedule), replica.now()));
     }
 
     @Override
     public void remove(String key) {
-        table.forCaller().remove(method.nameOf(key));
+        submit(key, Command.removing(replica.now()));
     }
 
     @Override
     public String name() {
-        return method.name();
+        return job.name;
     }
 
     @Override
-    public Optional<NamedTask> key(String key) {
+    public Optional<ManagedTask> key(String key) {
         if (!KeyedSpec.isKey(key)) {
             return Optional.empty();
         }
-        ClusterTask task = poller.task(method.nameOf(key));
-        return reading(task.row()::read).map(found -> task);
+        return reading(() -> views(List.of(job.instanceOf(key)))).stream()
+                .<ManagedTask>map(view -> view)
+                .findFirst();
     }
 
     @Override
@@ -172,46 +155,39 @@ final class ClusterKeys implements MethodKeys {
             return new Page(0, List.of());
         }
         String part = method.nameOf("").toLowerCase(Locale.ROOT).contains(search) ? "" : search;
-        Duration maxSilence = method.settings().maxSilence();
-        Long silentBefore =
-                worstFirst && maxSilence != null && snapshotWithoutTotals().silenceExceeded()
-                        ? replica.clock().now() - Nanos.of(maxSilence)
-                        : null;
+        Duration maxSilence = job.declaration.settings().maxSilence();
+        long silentBefore = maxSilence == null ? 0 : replica.now() - Nanos.of(maxSilence);
         return reading(() -> {
-            List<Row> rows = queries.page(part, worstFirst, silentBefore, offset, limit);
-            long total = rows.isEmpty() ? 0 : offset + rows.size();
-            if (rows.size() == limit || (rows.isEmpty() && offset > 0)) {
-                if (part.isEmpty()) {
-                    total = Math.max(total, keyCount());
-                } else if (worstFirst || rows.isEmpty()) {
-                    total = queries.count(part, "");
-                } else {
-                    // The page has searched the names up to its last.
-                    total += queries.count(part, rows.get(limit - 1).task());
-                }
+            List<String> found = queries.page(part, worstFirst, silentBefore, offset, limit);
+            long total = found.isEmpty() ? 0 : offset + found.size();
+            if (found.size() == limit || (found.isEmpty() && offset > 0)) {
+                total = Math.max(total, part.isEmpty() ? totals().keys() : queries.count(part));
             }
-            return new Page(total, List.copyOf(views(rows)));
+            return new Page(total, List.copyOf(views(found)));
         });
     }
 
     @Override
-    public long keyCount() {
-        return summary.totals().keys();
+    public Census census() {
+        totals();
+        Totals last = totals;
+        return last == null ? new Census(0, null) : new Census(last.sums().keys(), Nanos.toInstant(last.at()));
     }
 
     @Override
     public TaskSnapshot snapshot() {
-        return summary.totals().snapshot(method, summary.notableKeys());
+        return snapshot(totals(), RowView::snapshot);
     }
 
     @Override
-    public TaskSnapshot snapshotWithoutTotals() {
-        return summary.lastTotals().snapshot(method, summary.notableKeys());
+    public TaskSnapshot glance() {
+        Totals last = totals;
+        return snapshot(last == null ? KeyTotals.NONE : last.sums(), RowView::glance);
     }
 
     @Override
     public Counts counts() {
-        return counts.read(snapshotWithoutTotals().silence());
+        return job.counts.read(0, glance().silence());
     }
 
     @Override
@@ -227,114 +203,108 @@ final class ClusterKeys implements MethodKeys {
     }
 
     @Override
-    public void redeclare(Schedule none, Duration initialDelay, TaskSettings settings) {
-        method = method.with(initialDelay, settings);
+    public void redeclare(UnaryOperator<Declaration> change) {
+        job.declaration = change.apply(job.declaration);
     }
 
-    boolean holdsClaim() {
-        return !claims.getCurrentlyExecuting().isEmpty();
-    }
-
-    void stopClaiming() {
-        closing = true;
-        poller.tasks().forEach(task -> task.registrations().cancelAll());
-    }
-
-    /** Gives the runs that are left a moment, then cuts them off. */
-    void close() {
-        claims.awaitRuns();
-        poller.tasks()
-                .forEach(task -> Optional.ofNullable(task.queuedClaim().claim())
-                        .ifPresent(claim -> claim.handoff().cutOff()));
-        claims.stop();
-    }
-
-    private boolean mayClaim() {
-        return !closing && engine.isRunning() && method.settings().enabled() && threads.openedAt() != Nanos.NEVER;
-    }
-
-    private ClusterTask taskOf(TaskSpec spec) {
-        long digest = 0; // Replicas declare no key, so there is nothing to compare.
-        return new ClusterTask(new LocalTask(spec, digest, threads, engine, true), replica, changed -> {}, ended -> {});
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for a key.
-    private ClusterTask runnableTask(String name) {
-        TaskSpec spec = method.taskOf(method.keyOf(name), new Schedule.None());
-        ClusterTask task = taskOf(spec);
-        task.registrations().add(spec.work());
-        return task;
-    }
-
-    /** Leaves out a row that cannot be read. The claim that meets it reports it. */
-    private List<ClusterTask> views(List<Row> rows) {
-        long now = replica.clock().now();
-        List<ClusterTask> views = new ArrayList<>();
-        for (Row row : rows) {
-            ClusterTask task = runnableTask(row.task());
-            task.row().see(row, now);
-            try {
-                task.snapshot();
-                views.add(task);
-            } catch (UnreadableRowException unreadable) {
-                // Left out.
-            }
-        }
-        return views;
-    }
-
-    /** A replica that has the method disabled does not run its keys, but stores them for those that do. */
-    private TaskSpec asStored(String key, Schedule schedule) {
-        TaskSpec spec = method.taskOf(key, schedule);
-        TaskSettings own = spec.settings();
-        Declaration enabled = new Declaration(
-                schedule, true, own.misfire(), own.grace(), own.catchUpLimit(), own.jitter(), own.dst(), own.onCrash());
-        return spec.with(spec.schedule(), spec.initialDelay(), enabled.over(own));
-    }
-
-    /** Settings reach a key when its row is next opened, so that a deploy need not rewrite every row. */
-    private void applySettings(TaskState state) {
-        TaskSpec spec = asStored("", state.declaration().schedule());
-        if (!state.declaration().sameAs(Declaration.of(spec.schedule(), spec.settings()))) {
-            state.declare(spec.schedule(), spec.initialDelay(), spec.settings());
-        }
-    }
-
-    private TaskState parse(String text) {
-        return TaskRow.CODEC.read(
-                text,
-                new StateCodec.Opener(name(), new Schedule.None(), method.settings(), 0, Moment::at, event -> {}));
-    }
-
-    private void publish(String name, TaskEvent event) {
+    @Override
+    public List<ForecastTask> forecastTasks(Moment clocks) {
+        List<Run> ofAnyKey;
         synchronized (history) {
-            history.add(event);
+            ofAnyKey = log.runs();
         }
-        engine.publish(name, event);
+        return firstDue().stream()
+                .flatMap(key -> key.forecastTasks(clocks).stream())
+                .map(key -> key.recentRuns().isEmpty() ? key.withRecentRuns(ofAnyKey) : key)
+                .toList();
+    }
+
+    @Override
+    public @Nullable String leftOutOfForecast(int played) {
+        if (!replica.health.isUp()) {
+            return "The keys of '" + name() + "' are left out, since the database is out of reach.";
+        }
+        return played < MOST_FORECAST
+                ? null
+                : "Of the keys of '" + name() + "' only the 5,000 that are due first are played.";
+    }
+
+    /** Returns what health shows of the keys that are set aside, as last read. */
+    Map<String, Object> damaged() {
+        return damaged;
+    }
+
+    private boolean mayRun() {
+        return isStarted && job.declaration.settings().enabled() && threads.openedAt() != Nanos.NEVER;
+    }
+
+    private void submit(String key, Command command) {
+        String instance = job.instanceOf(key);
+        if (!TransactionCommands.add(replica, job, instance, command)) {
+            replica.rows.submit(job, instance, command);
+        }
+        notableRefresher.expire();
+        totalsRefresher.expire();
+    }
+
+    private List<RowView> firstDue() {
+        try {
+            return replica.health.isUp() ? views(queries.firstDue(MOST_FORECAST)) : List.of();
+        } catch (DataAccessException failure) {
+            replica.health.failed(DatabaseHealth.Probe.READ, failure);
+            return List.of();
+        }
+    }
+
+    private TaskSnapshot snapshot(KeyTotals sums, Function<RowView, TaskSnapshot> reader) {
+        notableRefresher.refresh();
+        List<TaskSnapshot> shown = notable.stream().map(reader).toList();
+        synchronized (history) {
+            return sums.snapshot(name(), job.declaration.settings(), shown, log.runs());
+        }
+    }
+
+    private KeyTotals totals() {
+        Totals last = totals;
+        if (last == null || last.took() < LONGEST_WAIT_FOR_TOTALS / 2) {
+            totalsRefresher.refresh();
+        } else if (replica.now() - last.at() > TOTALS_KEPT_FOR * last.took()) {
+            totalsRefresher.refreshInBackground();
+        }
+        last = totals;
+        return last == null ? KeyTotals.NONE : last.sums();
+    }
+
+    private void readTotals() {
+        long now = replica.now();
+        KeyTotals[] sums = {KeyTotals.NONE};
+        queries.totals(now, alike -> sums[0] = sums[0].plus(OpenRow.totalsOf(alike)));
+        totals = new Totals(sums[0], now, replica.now() - now);
+    }
+
+    private void readNotable() {
+        List<RowView> keys = views(queries.notable(replica.now()));
+        notable = keys;
+        boolean anyIsDamaged = keys.stream().anyMatch(key -> key.glance().endedBy() != null);
+        damaged = !anyIsDamaged
+                ? Map.of()
+                : Map.of(
+                        "count",
+                        queries.countDamaged(),
+                        "keys",
+                        queries.damaged(MOST_NAMED).stream()
+                                .map(ClusterJob::taskNameOf)
+                                .toList());
+    }
+
+    private List<RowView> views(List<String> instances) {
+        return replica.rows.store.read(job.lane, instances).stream()
+                .map(stored -> new RowView(replica, job, stored, threads::placement))
+                .filter(RowView::exists)
+                .toList();
     }
 
     private <T> T reading(Supplier<T> query) {
-        String refusal = "Cannot read the keys of '" + name() + "': ";
-        if (replica.health().hasFailed()) {
-            throw new StoreUnavailableException(refusal + "the database is down", null);
-        }
-        try {
-            return query.get();
-        } catch (DataAccessException failure) {
-            throw new StoreUnavailableException(refusal + Sql.reason(failure), failure);
-        }
-    }
-
-    /** Has meters count every key under its method. */
-    private record ByMethod(String method, EngineListener meters) implements EngineListener {
-        @Override
-        public void started(String name, long latenessNanos) {
-            meters.started(method, latenessNanos);
-        }
-
-        @Override
-        public void ended(String name, Outcome outcome, long durationNanos) {
-            meters.ended(method, outcome, durationNanos);
-        }
+        return replica.forUser("Cannot read the keys of '" + name() + "'", query);
     }
 }

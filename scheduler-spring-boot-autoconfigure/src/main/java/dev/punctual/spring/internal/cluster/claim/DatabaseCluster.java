@@ -1,21 +1,20 @@
 package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.PoolAccess;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterSetupErrors;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Stored;
 import dev.punctual.spring.internal.cluster.store.ClusterThreads;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
-import dev.punctual.spring.internal.cluster.store.DatabaseClock;
 import dev.punctual.spring.internal.cluster.store.DatabaseHealth;
-import dev.punctual.spring.internal.cluster.store.HistoryTable;
 import dev.punctual.spring.internal.cluster.store.ReplicaTable;
-import dev.punctual.spring.internal.cluster.store.Schema;
 import dev.punctual.spring.internal.cluster.store.Sql;
-import dev.punctual.spring.internal.cluster.store.TaskTable;
-import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
+import dev.punctual.spring.internal.cluster.store.Tables;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
+import dev.punctual.spring.internal.config.PunctualProperties;
 import dev.punctual.spring.internal.config.PunctualProperties.InitializeSchema;
 import dev.punctual.spring.internal.keyed.KeyedSpec;
 import dev.punctual.spring.internal.keyed.MethodKeys;
@@ -23,16 +22,12 @@ import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
@@ -41,19 +36,19 @@ import org.springframework.dao.DataAccessException;
 public final class DatabaseCluster implements Cluster {
 
     private static final int LONGEST_TASK_NAME = 500;
+    private static final long LONGEST_WAIT_FOR_CLAIMS = 5 * Nanos.SECOND;
 
-    private final String name;
-    private final Engine engine;
-    private final Sql sql;
-    private final Sql reserved;
-    private final boolean createsTables;
-    private final List<ClusterKeys> keyed = new CopyOnWriteArrayList<>();
-    private final ReplicaContext replica;
-    private final DeclarationPublisher publisher;
-    private final ClaimScheduler claims;
-    private final Map<String, ClusterTask> tasks = new ConcurrentHashMap<>();
-    private final ScheduledExecutorService sweeper = ClusterThreads.timer("upkeep", 2);
+    private final Replica replica;
+    private final Declarations declarations;
     private final EndedTasks ended;
+    private final Upkeep upkeep;
+    private final RowRefresher refresher;
+    private final Map<String, ClusterTask> tasks = new ConcurrentHashMap<>();
+    private final List<ClusterKeys> keyed = new CopyOnWriteArrayList<>();
+    private final List<Lane> lanes = new CopyOnWriteArrayList<>();
+
+    /** By the pool that they use. Written under this object's lock. */
+    private final Map<Object, TaskLane> taskLanes = new ConcurrentHashMap<>();
 
     /** When the views last read all rows. Written by whichever thread did. */
     private volatile Instant readAt;
@@ -61,73 +56,39 @@ public final class DatabaseCluster implements Cluster {
     /** Guarded by this. */
     private boolean started;
 
-    /** Guarded by this. */
-    private boolean stopped;
-
-    DatabaseCluster(
-            String name,
-            Engine engine,
-            Sql sql,
-            Sql reserved,
-            HistoryTable history,
-            ClusterTimings timings,
-            boolean createsTables) {
-        this.sql = sql;
-        this.createsTables = createsTables;
-        this.name = name;
-        this.engine = engine;
-        this.reserved = reserved;
-        DatabaseClock clock = new DatabaseClock(reserved::now, System::nanoTime);
-        TaskTable table = new TaskTable(sql, name);
-        DatabaseHealth health = new DatabaseHealth(clock::now, timings);
-        PollWaiter waiter = new PollWaiter(clock, timings.longestScanGap());
-        ExecutorService helpers = Executors.newCachedThreadPool(ClusterThreads.named("claim", true));
-        DueRowPoller poller = new DueRowPoller(table, health, waiter, timings);
-        RowRefresher refresher = new RowRefresher(this::readAll, health, helpers);
-        this.replica = new ReplicaContext(
-                new ReplicaName(),
-                timings,
-                clock,
-                table,
-                new TaskTable(reserved, name),
-                health,
-                poller,
-                refresher,
-                new TaskHistories(history, health),
-                new RestoreWarning(),
-                engine.listeners(),
-                engine::publish,
-                helpers,
-                ReplicaCounts::new,
-                state -> {});
-        ReplicaTable replicas = new ReplicaTable(reserved, name, replica::name, timings);
-        this.publisher = new DeclarationPublisher(replica, replicas, tasks.values());
+    private DatabaseCluster(Replica replica) {
+        this.replica = replica;
+        ReplicaTable replicas = new ReplicaTable(replica.store, replica::name, replica.rows.timings);
+        this.declarations = new Declarations(replica, replicas, tasks.values());
         this.ended = new EndedTasks(replica, replicas, this::forget);
-        this.readAt = clock.instant();
-        this.claims = ClaimScheduler.of(name, replica, sql, waiter, tasks::get, engine::isRunning);
+        this.upkeep = new Upkeep(replica, () -> lanes);
+        this.refresher = new RowRefresher(this::readAll, replica.health, Nanos.SECOND);
+        this.readAt = replica.clock.instant();
     }
 
     /** Connects, and sees to the tables. */
     public static Cluster open(
-            String name, InitializeSchema initialize, Engine engine, DataSource dataSource, ClusterTimings timings) {
+            String name,
+            PunctualProperties.Cluster settings,
+            Engine engine,
+            DataSource dataSource,
+            ClusterTimings timings) {
         Sql sql = new Sql(dataSource);
-        boolean creates =
-                initialize == InitializeSchema.ALWAYS || (initialize == InitializeSchema.EMBEDDED && sql.isEmbedded());
-        Schema schema = new Schema(sql);
-        schema.prepare(creates);
-        HistoryTable history = new HistoryTable(schema.prepareHistory(creates) ? sql : null, name);
-        Sql reserved = sql.reserveConnection();
         try {
-            return new DatabaseCluster(name, engine, sql, reserved, history, timings, creates);
+            InitializeSchema initialize = settings.initializeSchema();
+            boolean creates = initialize == InitializeSchema.ALWAYS
+                    || (initialize == InitializeSchema.EMBEDDED && sql.isEmbedded());
+            return new DatabaseCluster(
+                    new Replica(name, engine, sql, Tables.open(sql, settings.tablePrefix(), creates), timings));
         } catch (RuntimeException | LinkageError failure) {
-            reserved.close();
+            sql.connections().close();
             throw failure;
         }
     }
 
     @Override
-    public synchronized ScheduledFuture<?> schedule(TaskSpec spec, @Nullable Engine runsOn, boolean fromMethod) {
-        if (engine.isShutdown() || sweeper.isShutdown()) {
+    public synchronized ScheduledFuture<?> schedule(TaskSpec spec, Engine runsOn, boolean fromMethod) {
+        if (replica.engine.isShutdown() || replica.timer.isShutdown()) {
             throw new RejectedExecutionException("Task '" + spec.name() + "' is refused: the scheduler is shut down");
         }
         if (spec.name().length() > LONGEST_TASK_NAME) {
@@ -135,126 +96,175 @@ public final class DatabaseCluster implements Cluster {
                     "the name '" + spec.name() + "' is longer than " + LONGEST_TASK_NAME + " characters",
                     "Give it a shorter one with @TaskName.");
         }
-        ClusterTask task = taskFor(spec, Objects.requireNonNullElse(runsOn, engine), fromMethod);
-        ended.remove(task);
+        ClusterTask task = taskFor(spec, runsOn, fromMethod);
         ended.trim();
-        ScheduledFuture<?> future = task.registrations().add(spec.work());
-        task.noticeFinish();
-        start();
-        replica.poller().scanSoon();
+        ScheduledFuture<?> future = task.futures.add(spec.work());
+        if (task.isFinished()) {
+            task.futures.finish(null);
+        }
+        task.local.lane().changed();
+        start(task.lane());
         return future;
     }
 
     @Override
     public MethodKeys open(KeyedSpec method) {
-        new Schema(sql).prepareKeyed(createsTables);
-        ClusterKeys keys = new ClusterKeys(method, name, engine, replica, sql, reserved, this::startWith);
+        ClusterKeys keys = new ClusterKeys(method, replica, this::start);
+        replica.members.put(method.name(), keys);
         keyed.add(keys);
+        try {
+            replica.oldTables.moveKeys(keys.job());
+        } catch (DataAccessException failure) {
+            throw ClusterSetupErrors.because(
+                    "the keys of '" + method.name() + "' cannot be moved from the tables of format 1",
+                    failure,
+                    "Check that the database is up, and start again: the move goes on where it stopped.");
+        }
         return keys;
     }
 
     @Override
     public Map<String, Object> health() {
         Map<String, Object> details = new LinkedHashMap<>();
-        details.put("name", name);
+        details.put("name", replica.cluster);
         details.put("replica", replica.name());
-        details.put("database", "up");
+        details.put("database", replica.isStopped ? "not in use" : "up");
         details.put("readAt", readAt.toString());
-        replica.health().problem().ifPresent(problem -> {
+        replica.health.problem().filter(problem -> !replica.isStopped).ifPresent(problem -> {
             details.put("database", "down");
             details.put("error", problem);
         });
+        Map<String, Object> damaged = new TreeMap<>();
+        keyed.stream()
+                .filter(method -> !method.damaged().isEmpty())
+                .forEach(method -> damaged.put(method.name(), method.damaged()));
+        if (!damaged.isEmpty()) {
+            details.put("damaged", damaged);
+        }
         return Map.of("cluster", details);
     }
 
     /** For after the scheduler has waited for its runs: gives those that are left a moment, then cuts them off. */
     @Override
     public synchronized void close() {
-        tasks.values().forEach(task -> task.registrations().cancelAll());
-        keyed.forEach(ClusterKeys::stopClaiming);
-        claims.awaitRuns();
-        keyed.forEach(ClusterKeys::close);
-        tasks.values()
-                .forEach(task -> Optional.ofNullable(task.queuedClaim().claim())
-                        .ifPresent(claim -> claim.handoff().cutOff()));
-        sweeper.shutdown();
-        claims.stop();
-        if (!replica.health().hasFailed()) {
-            publisher.leave();
+        replica.isStopped = true;
+        tasks.values().forEach(task -> task.futures.cancelAll());
+        lanes.forEach(lane -> lane.handBackAfter(0));
+        awaitClaims();
+        replica.runner.all().forEach(claim -> claim.interrupt(true));
+        awaitClaims();
+        lanes.forEach(Lane::stop);
+        // A poll that was under way has its claims handed back.
+        awaitClaims();
+        replica.runner.close();
+        replica.timer.shutdownNow();
+        if (!replica.health.hasFailed()) {
+            declarations.leave();
         }
-        reserved.close();
+        replica.sql.connections().close();
     }
 
     @Override
     public synchronized void stop() {
-        stopped = true;
-        if (claims.getCurrentlyExecuting().isEmpty() && keyed.stream().noneMatch(ClusterKeys::holdsClaim)) {
-            if (!replica.health().hasFailed()) {
-                publisher.leave();
+        replica.isStopped = true;
+        if (replica.runner.isIdle()) {
+            if (!replica.health.hasFailed()) {
+                declarations.leave();
             }
-            reserved.disconnect();
+            replica.sql.connections().disconnect();
         }
     }
 
     @Override
     public synchronized void restart() {
-        if (stopped) {
-            stopped = false;
-            replica.identity().chooseAnew();
+        if (replica.isStopped) {
+            replica.identity.chooseAnew();
             try {
-                replica.clock().synchronize();
+                replica.clock.synchronize();
             } catch (DataAccessException failure) {
-                replica.health().failed(DatabaseHealth.Probe.WRITE, failure);
+                replica.health.failed(DatabaseHealth.Probe.WRITE, failure);
             }
+            replica.isStopped = false;
+            upkeep.lookSoon();
             logJoined();
         }
     }
 
+    private void awaitClaims() {
+        long deadline = System.nanoTime() + LONGEST_WAIT_FOR_CLAIMS;
+        while (!replica.runner.isIdle()
+                && System.nanoTime() - deadline < 0
+                && !Thread.currentThread().isInterrupted()) {
+            LockSupport.parkNanos(Nanos.SECOND / 100);
+        }
+    }
+
     private void logJoined() {
-        Log.info("Replica " + replica.name() + " has joined cluster '" + name + "'.");
+        Log.info("Replica " + replica.name() + " has joined cluster '" + replica.cluster + "'.");
     }
 
     private ClusterTask taskFor(TaskSpec spec, Engine runsOn, boolean fromMethod) {
         ClusterTask known = tasks.get(spec.name());
-        if (known != null && known.registrations().isLive()) {
-            if (!fromMethod || !known.local().fromMethod() || known.digest() != LocalTask.digestOf(spec)) {
+        long digest = ClusterTask.digestOf(spec);
+        if (known != null && known.futures.isLive()) {
+            if (!fromMethod || !known.local.fromMethod() || known.digest() != digest) {
                 throw ClusterSetupErrors.because(
                         "'" + spec.name() + "' is scheduled twice on this replica, and a fire runs only one of them",
                         "Give each its own name, or cancel the first.");
             }
-            if (known.registrations().count() == 1) {
+            if (known.futures.count() == 1) {
                 Log.warn("Cluster task '" + spec.name()
                         + "' belongs to several instances of a bean. Each fire runs on the oldest alone.");
             }
             return known;
         }
-        LocalTask local = LocalTask.of(spec, runsOn, fromMethod);
-        ClusterTask task = known != null ? known : new ClusterTask(local, replica, this::republish, ended::add);
-        task.declare(local);
-        try {
-            boolean isNew = publisher.join(task);
-            // Also gives the views a reading to fall back on, should the row become unreadable.
-            boolean finished = task.row().isFinished();
-            if (!isNew && (local.isAtInstant() ? !task.moveFire() : finished)) {
-                reportHadItsRun(local, known != null);
-            }
-        } catch (UnreadableRowException unreadable) {
-            throw ClusterSetupErrors.because("for '" + spec.name() + "' " + unreadable.getMessage(), unreadable.fix());
-        } catch (DataAccessException failure) {
-            throw ClusterSetupErrors.because(
-                    "the row of '" + spec.name() + "' cannot be stored",
-                    failure,
-                    "Check that the database is up, and that its user may write to the punctual_ tables.");
+        PoolAccess threads = runsOn.poolAccess(spec);
+        TaskLane lane = taskLanes.computeIfAbsent(threads.pool(), pool -> new TaskLane(replica, threads.forAnyTask()));
+        ClusterTask task = new ClusterTask(
+                replica,
+                spec,
+                new ClusterTask.Local(runsOn, threads, lane, fromMethod),
+                refresher,
+                this::republish,
+                ended::add);
+        join(task, known);
+        replica.engine.adopt(task);
+        if (known != null) {
+            ended.remove(known);
+            known.local.lane().tasks.remove(known);
         }
-        engine.adopt(task);
+        lane.tasks.add(task);
         tasks.put(spec.name(), task);
         return task;
     }
 
+    private void join(ClusterTask task, @Nullable ClusterTask earlier) {
+        replica.members.put(task.name(), task);
+        replica.knownTasks.add(task.name());
+        boolean hasJoined = false;
+        try {
+            if (!declarations.join(task)) {
+                reportHadItsRun(task, earlier != null);
+            }
+            hasJoined = true;
+        } catch (UnreadableRowException unreadable) {
+            throw ClusterSetupErrors.because("for '" + task.name() + "' " + unreadable.getMessage(), unreadable.fix());
+        } catch (DataAccessException failure) {
+            throw ClusterSetupErrors.because(
+                    "the row of '" + task.name() + "' cannot be stored",
+                    failure,
+                    "Check that the database is up, and that its user may write to Punctual's tables.");
+        } finally {
+            if (!hasJoined) {
+                replica.members.compute(task.name(), (name, refused) -> earlier);
+            }
+        }
+    }
+
     /** Each replica, and each start-up, may schedule a one-time task again. A second call in one process means a second run. */
-    private static void reportHadItsRun(LocalTask local, boolean scheduledHereBefore) {
-        String fact = "'" + local.spec().name() + "' runs once in its cluster, and has had its run";
-        if (local.fromMethod()) {
+    private static void reportHadItsRun(ClusterTask task, boolean scheduledHereBefore) {
+        String fact = "'" + task.name() + "' runs once in its cluster, and has had its run";
+        if (task.local.fromMethod()) {
             Log.info("Task " + fact + ".");
         } else if (scheduledHereBefore) {
             throw ClusterSetupErrors.because(fact, "Give each run its own name.");
@@ -265,71 +275,70 @@ public final class DatabaseCluster implements Cluster {
 
     private void republish(ClusterTask task) {
         try {
-            publisher.join(task);
-        } catch (UnreadableRowException unreadable) {
-            task.markUnreadable(unreadable);
-        } catch (DataAccessException failure) {
-            replica.health().statementFailed("store the new settings of task '" + task.name() + "'", failure);
+            declarations.join(task);
+        } catch (DataAccessException | UnreadableRowException failure) {
+            replica.health.statementFailed("store the new settings of task '" + task.name() + "'", failure);
         }
     }
 
     /** Drops a task that has ended, and says whether it is gone. A run in progress keeps it. */
     private synchronized boolean forget(ClusterTask task) {
-        if (!task.registrations().isLive() && task.queuedClaim().claim() == null && tasks.remove(task.name(), task)) {
-            if (engine.task(task.name()).filter(task::equals).isPresent()) {
-                engine.forget(task.name());
+        if (!task.futures.isLive() && replica.runner.find(task.name()) == null && tasks.remove(task.name(), task)) {
+            if (replica.engine.task(task.name()).filter(task::equals).isPresent()) {
+                replica.engine.forget(task.name());
             }
-            replica.poller().forget(task.name());
-            replica.histories().table().forget(task.name());
+            replica.members.remove(task.name(), task);
+            task.local.lane().tasks.remove(task);
         }
         return !task.equals(tasks.get(task.name()));
     }
 
-    private synchronized void startWith(Runnable upkeep) {
-        start();
-        repeat(upkeep);
-    }
-
-    private void start() {
+    private synchronized void start(Lane lane) {
+        if (!lanes.contains(lane)) {
+            lanes.add(lane);
+            lane.start();
+        }
+        upkeep.lookSoon();
         if (!started) {
             started = true;
             logJoined();
-            claims.start();
-            repeat(this::sweep);
-            repeat(new RowReview(replica, tasks.values())::run);
+            upkeep.start(this::sweep);
         }
-    }
-
-    private void repeat(Runnable upkeep) {
-        Runnable guarded = () -> {
-            try {
-                upkeep.run();
-            } catch (RuntimeException | Error failure) {
-                // An executor ends a repetition that throws.
-                Log.error("The upkeep of cluster '" + name + "' failed, and will be tried again.", failure);
-            }
-        };
-        sweeper.scheduleWithFixedDelay(guarded, 0, replica.timings().longestScanGap(), TimeUnit.NANOSECONDS);
     }
 
     private void sweep() {
-        if (engine.isRunning()) {
-            publisher.sweepIfDue();
-            ended.trim();
-            try {
+        if (replica.isStopped) {
+            return;
+        }
+        declarations.sweepIfDue();
+        replica.sql.connections().trim();
+        ended.trim();
+        stopRetiredLanes();
+        try {
+            if (replica.health.isUp()) {
                 ended.deleteRows();
-            } catch (DataAccessException failure) {
-                replica.health().statementFailed("delete the rows of cancelled tasks", failure);
+                replica.oldTables.followOldReplicas();
             }
+        } catch (DataAccessException failure) {
+            replica.health.statementFailed("keep the tables in order", failure);
         }
     }
 
+    /** The lane of a dedicated thread ends with that thread. */
+    private void stopRetiredLanes() {
+        taskLanes.forEach((pool, retired) -> {
+            if (retired.lane.threads.hasEnded() && taskLanes.remove(pool, retired) && lanes.remove(retired.lane)) {
+                ClusterThreads.execute(retired.lane::stop);
+            }
+        });
+    }
+
     private void readAll() {
-        long now = replica.clock().now();
-        for (Row row : replica.table().readAll()) {
-            ClusterTask task = tasks.get(row.task());
+        long now = replica.now();
+        for (Stored stored : replica.store.readTasks()) {
+            ClusterTask task = tasks.get(stored.instance());
             if (task != null) {
-                task.row().see(row, now);
+                task.see(stored, now);
             }
         }
         readAt = Nanos.toInstant(now);

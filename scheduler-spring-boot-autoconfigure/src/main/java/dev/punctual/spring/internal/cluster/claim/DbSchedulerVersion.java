@@ -3,18 +3,13 @@ package dev.punctual.spring.internal.cluster.claim;
 import dev.punctual.spring.internal.cluster.store.ClusterSetupErrors;
 import java.io.IOException;
 import java.lang.module.ModuleDescriptor.Version;
-import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.core.io.support.PropertiesLoaderUtils;
-import org.springframework.util.ClassUtils;
 
 /**
- * Refuses a db-scheduler that we cannot work with. Its builder has no say in which rows a replica tries for, or when it
- * looks, so {@link ClaimScheduler}, {@link ClaimRepository} and {@link PollWaiter} extend classes that change between
- * its releases. This class loads none of them.
+ * Refuses a db-scheduler whose builder lacks what we use. This class loads nothing of it.
  */
 public final class DbSchedulerVersion {
 
@@ -40,18 +35,6 @@ public final class DbSchedulerVersion {
                 throw failure;
             }
             throw refusal("the db-scheduler on the class path does not fit (" + failure + ")");
-        }
-    }
-
-    /** A method of ours that no longer overrides one would link, and never be called. */
-    static void requireOverridden(Class<?>... subclasses) {
-        for (Class<?> subclass : subclasses) {
-            for (Method method : subclass.getDeclaredMethods()) {
-                if (Modifier.isPublic(method.getModifiers())
-                        && !ClassUtils.hasMethod(subclass.getSuperclass(), method)) {
-                    throw new NoSuchMethodError(subclass.getSuperclass().getName() + "." + method.getName());
-                }
-            }
         }
     }
 

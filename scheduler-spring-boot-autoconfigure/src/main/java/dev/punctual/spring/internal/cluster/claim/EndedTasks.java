@@ -1,8 +1,9 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Change;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Row;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Stored;
 import dev.punctual.spring.internal.cluster.store.ReplicaTable;
-import dev.punctual.spring.internal.cluster.store.TaskTable.Row;
-import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -22,7 +23,7 @@ final class EndedTasks {
 
     private static final int MOST_DELETED_AT_ONCE = 500;
 
-    private final ReplicaContext replica;
+    private final Replica replica;
     private final ReplicaTable replicas;
     private final Predicate<ClusterTask> forget;
 
@@ -34,7 +35,7 @@ final class EndedTasks {
     private final Map<ClusterTask, Long> toDelete = new LinkedHashMap<>();
 
     /** Takes what drops a task from memory, and says whether it is gone. */
-    EndedTasks(ReplicaContext replica, ReplicaTable replicas, Predicate<ClusterTask> forget) {
+    EndedTasks(Replica replica, ReplicaTable replicas, Predicate<ClusterTask> forget) {
         this.replica = replica;
         this.replicas = replicas;
         this.forget = forget;
@@ -42,12 +43,10 @@ final class EndedTasks {
 
     /** Any thread may call it, under any lock. */
     void add(ClusterTask task) {
-        LocalTask local = task.local();
-        boolean wasCancelled =
-                !local.fromMethod() && local.engine().isRunning() && !task.row().isFinished();
+        boolean wasCancelled = !task.local.fromMethod() && task.local.engine().isRunning() && !task.isFinished();
         synchronized (this) {
             listed.add(task);
-            if (wasCancelled && local.isAtInstant()) {
+            if (wasCancelled && task.isAtInstant()) {
                 deleteLater(task);
             } else if (wasCancelled) {
                 cancelled.add(task);
@@ -82,7 +81,7 @@ final class EndedTasks {
 
     /** Deletes the rows that are to go, but for those that a live replica has, or may have and not have announced yet. */
     void deleteRows() {
-        long now = replica.clock().now();
+        long now = replica.now();
         List<ClusterTask> due;
         synchronized (this) {
             due = toDelete.entrySet().stream()
@@ -91,7 +90,7 @@ final class EndedTasks {
                     .map(Map.Entry::getKey)
                     .toList();
         }
-        if (due.isEmpty() || !replica.health().mayJudgeOthers()) {
+        if (due.isEmpty() || !replica.health.mayJudgeOthers()) {
             return;
         }
         Set<Long> declared = replicas.declaredByLiveReplicas(now);
@@ -106,29 +105,29 @@ final class EndedTasks {
 
     /** Returns false if it is to be tried again. */
     private boolean deleteRow(ClusterTask task, Set<Long> declared, long now) {
-        Row row = task.row().read().orElse(null);
-        if (row == null || declared.contains(row.declaration()) || task.row().isFinished()) {
+        Stored stored = task.read();
+        Row row = stored.row();
+        if (row == null || task.isFinished()) {
             return true;
         }
-        try {
-            if (row.claimed() || now - task.row().storedAt(row) < announcementTime()) {
-                return false;
-            }
-        } catch (UnreadableRowException notOursToDelete) {
+        OpenRow open = OpenRow.of(task.job, task.name(), row.data());
+        if (declared.contains(OpenRow.CODEC.digest(task.name(), open.state.declaration()))) {
             return true;
         }
-        if (forget.test(task) && replica.table().delete(row)) {
-            replica.histories().table().delete(task.name());
+        if (row.isClaimed() || !stored.commands().isEmpty() || now - open.time() < announcementTime()) {
+            return false;
+        }
+        if (forget.test(task) && replica.store.commit(task.job.lane, List.of(new Change(stored, null, open.logId)))) {
             remove(task);
         }
         return true;
     }
 
     private void deleteLater(ClusterTask task) {
-        toDelete.put(task, replica.clock().now() + announcementTime());
+        toDelete.put(task, replica.now() + announcementTime());
     }
 
     private long announcementTime() {
-        return 2 * replica.timings().heartbeat();
+        return 2 * replica.rows.timings.heartbeat();
     }
 }

@@ -1,19 +1,18 @@
 package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.internal.cluster.store.ClusterThreads;
 import dev.punctual.spring.internal.cluster.store.DatabaseHealth;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Brings every task's copy of its row up to date with one query, when a view asks. A view waits a second at most, and
+ * Brings a copy of what is in the database up to date, when a view asks. A view waits for a limited time, and
  * not at all while the database is known to be down, so a health check answers during an outage.
  */
 final class RowRefresher {
 
-    private static final long LONGEST_WAIT = Nanos.SECOND;
+    private static final long LONGEST_FRESHNESS = Nanos.SECOND;
 
     /** A reading stays fresh for this many times as long as it took, which lets a view list all tasks from one. */
     private static final int FRESH_FOR = 10;
@@ -22,17 +21,17 @@ final class RowRefresher {
 
     private final Runnable readAll;
     private final DatabaseHealth health;
-    private final Executor helpers;
+    private final long longestWait;
 
     // Guarded by this. Times are System.nanoTime's.
     private CountDownLatch done = new CountDownLatch(0);
     private long waitUntil;
     private long freshUntil = System.nanoTime();
 
-    RowRefresher(Runnable readAll, DatabaseHealth health, Executor helpers) {
+    RowRefresher(Runnable readAll, DatabaseHealth health, long longestWait) {
         this.readAll = readAll;
         this.health = health;
-        this.helpers = helpers;
+        this.longestWait = longestWait;
     }
 
     /** Begins a reading if one is due, and does not wait for it. */
@@ -41,6 +40,11 @@ final class RowRefresher {
         if (done.getCount() == 0 && now - freshUntil >= 0 && !health.hasFailed()) {
             begin(now);
         }
+    }
+
+    /** Has the next view read anew, since this replica has changed something. */
+    synchronized void expire() {
+        freshUntil = System.nanoTime();
     }
 
     void refresh() {
@@ -60,13 +64,9 @@ final class RowRefresher {
 
     private void begin(long now) {
         CountDownLatch reading = new CountDownLatch(1);
-        try {
-            helpers.execute(() -> read(reading, now));
-            done = reading;
-            waitUntil = now + LONGEST_WAIT;
-        } catch (RejectedExecutionException closed) {
-            // The application is closing, and views make do with what was read last.
-        }
+        ClusterThreads.execute(() -> read(reading, now));
+        done = reading;
+        waitUntil = now + longestWait;
     }
 
     private void read(CountDownLatch reading, long start) {
@@ -77,7 +77,7 @@ final class RowRefresher {
         } finally {
             synchronized (this) {
                 long end = System.nanoTime();
-                freshUntil = end + Math.max(SHORTEST_FRESHNESS, Math.min(FRESH_FOR * (end - start), LONGEST_WAIT));
+                freshUntil = end + Math.max(SHORTEST_FRESHNESS, Math.min(FRESH_FOR * (end - start), LONGEST_FRESHNESS));
             }
             reading.countDown();
         }

@@ -1,6 +1,7 @@
 package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.internal.engine.Work;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -44,16 +45,19 @@ final class TaskFutures {
     /** Returns what a fire is to run, unless all have been cancelled. */
     @Nullable
     Work work() {
-        return live.stream().findFirst().map(oldest -> oldest.work).orElse(null);
+        Iterator<Registration> oldestFirst = live.iterator();
+        return oldestFirst.hasNext() ? oldestFirst.next().work : null;
     }
 
-    /** Ends the futures of a one-time task that has had its run, on whichever replica. */
-    void finish(@Nullable Throwable failure) {
+    /** Ends the futures of a one-time task that has had its run, on whichever replica. Says whether there were any. */
+    boolean finish(@Nullable Throwable failure) {
+        boolean hadAny = isLive();
         for (Registration registration : live) {
             if (failure == null ? registration.complete(null) : registration.completeExceptionally(failure)) {
                 registration.leave();
             }
         }
+        return hadAny;
     }
 
     void cancelAll() {

@@ -13,15 +13,15 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 
 /**
- * The cluster's own threads, none of which runs a task. Every statement runs on one of them. A transaction, a tenant and
- * a read-only flag all live in thread-locals, and these threads have none of the application's, inherited or not. So no
- * wrapper around the {@code DataSource} can hand us a caller's connection, or route us by the caller.
+ * The cluster's own threads, none of which runs a task. A transaction, a tenant and a read-only flag all live in
+ * thread-locals, and these threads have none of the application's, inherited or not. Connections are opened on them, so
+ * no wrapper around the {@code DataSource} can hand us a caller's connection, or route us by the caller.
  */
 public final class ClusterThreads {
 
     /** Ends each thread after a second's rest, and so needs no shutdown. */
     private static final Executor FOR_CALLERS = new ThreadPoolExecutor(
-            0, Integer.MAX_VALUE, 1, TimeUnit.SECONDS, new SynchronousQueue<>(), named("statement", true));
+            0, Integer.MAX_VALUE, 1, TimeUnit.SECONDS, new SynchronousQueue<>(), named("helper", true));
 
     private ClusterThreads() {}
 
@@ -53,7 +53,7 @@ public final class ClusterThreads {
         return join(begin(work));
     }
 
-    static void execute(Runnable work) {
+    public static void execute(Runnable work) {
         FOR_CALLERS.execute(work);
     }
 

@@ -31,7 +31,6 @@ public final class DatabaseHealth {
     private long since;
     private long lastRead;
     private boolean warnedOfOutage;
-    private boolean claimsHeldBack;
 
     public DatabaseHealth(LongSupplier clock, ClusterTimings timings) {
         this.clock = clock;
@@ -56,7 +55,6 @@ public final class DatabaseHealth {
         failures.remove(probe);
         if (probe == Probe.READ) {
             lastRead = now;
-            claimsHeldBack = false;
         }
         boolean over = warnedOfOutage && isUp();
         warnedOfOutage &= !over;
@@ -86,17 +84,7 @@ public final class DatabaseHealth {
     }
 
     private synchronized boolean recordStatementFailure() {
-        claimsHeldBack = true;
         return isUp() && statementWarnings.allows(clock.getAsLong());
-    }
-
-    /** Holds claims back until the next read succeeds. */
-    public synchronized void holdClaimsBack() {
-        claimsHeldBack = true;
-    }
-
-    public synchronized boolean isFitForClaims() {
-        return !claimsHeldBack && isUp();
     }
 
     public synchronized boolean isUp() {

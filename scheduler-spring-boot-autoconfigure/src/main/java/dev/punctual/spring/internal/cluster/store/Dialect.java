@@ -1,12 +1,5 @@
 package dev.punctual.spring.internal.cluster.store;
 
-import dev.punctual.internal.time.Nanos;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.time.Instant;
-import java.time.LocalDateTime;
-import java.time.OffsetDateTime;
-import java.time.ZoneOffset;
 import java.util.Locale;
 
 /** What differs between the supported databases. db-scheduler's own detection guesses when it cannot connect. */
@@ -14,6 +7,9 @@ public enum Dialect {
     POSTGRESQL("select extract(epoch from clock_timestamp())"),
     MYSQL("select timestampdiff(microsecond, '1970-01-01', utc_timestamp(6)) * 0.000001"),
     H2("select extract(epoch from current_timestamp(6))");
+
+    /** A replica that freezes or is cut off inside a transaction loses its locks after this long. */
+    static final int IDLE_TRANSACTION_SECONDS = 20;
 
     private final String clockQuery;
 
@@ -35,19 +31,29 @@ public enum Dialect {
         };
     }
 
-    /** Returns where the schema is on the class path. */
-    public String schema() {
-        return script("schema");
-    }
-
-    /** Returns where this database's script of the given name is on the class path. */
-    public String script(String name) {
-        return "dev/punctual/cluster/" + name + "-" + name().toLowerCase(Locale.ROOT) + ".sql";
+    /** Returns where the script of the tables is on the class path. */
+    public String script() {
+        return "dev/punctual/cluster/schema-" + name().toLowerCase(Locale.ROOT) + ".sql";
     }
 
     /** Returns the clause that ends a query after so many rows. H2 refuses {@code limit} in some of its modes. */
     public String limit(int rows) {
         return this == MYSQL ? " limit " + rows : " fetch first " + rows + " rows only";
+    }
+
+    public String range(long offset, int rows) {
+        return this == MYSQL ? limit(rows) + " offset " + offset : " offset " + offset + " rows" + limit(rows);
+    }
+
+    /**
+     * Returns a condition that is true, and limits how long the transaction that evaluates it may idle. A setting for
+     * the session would reach other clients through PgBouncer.
+     */
+    public String limitingIdleTransaction() {
+        return this == POSTGRESQL
+                ? "(select set_config('idle_in_transaction_session_timeout', '" + IDLE_TRANSACTION_SECONDS
+                        + "s', true)) is not null"
+                : "1 = 1";
     }
 
     /** Returns a query for the seconds since the epoch, which no time zone can bend. */
@@ -58,20 +64,5 @@ public enum Dialect {
     /** H2 would keep a statement's timeout for the whole session, and has a limit of its own on waiting for a lock. */
     boolean limitsEachStatement() {
         return this != H2;
-    }
-
-    /** MySQL's columns have no zone, and hold UTC. */
-    Object toColumn(Instant time) {
-        return this == MYSQL ? LocalDateTime.ofInstant(time, ZoneOffset.UTC) : time.atOffset(ZoneOffset.UTC);
-    }
-
-    /** Returns the time in a column, in nanoseconds since the epoch, or {@link Nanos#NEVER} for null. */
-    public long time(ResultSet result, String column) throws SQLException {
-        if (this == MYSQL) {
-            LocalDateTime time = result.getObject(column, LocalDateTime.class);
-            return time == null ? Nanos.NEVER : Nanos.sinceEpoch(time.toInstant(ZoneOffset.UTC));
-        }
-        OffsetDateTime time = result.getObject(column, OffsetDateTime.class);
-        return time == null ? Nanos.NEVER : Nanos.sinceEpoch(time.toInstant());
     }
 }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.jdbc.DataSourceUnwrapper;
 
 /**
- * A pool of one connection with all the settings of the application's. Boot's {@code DataSourceBuilder.derivedFrom}
+ * A small pool with all the settings of the application's. Boot's {@code DataSourceBuilder.derivedFrom}
  * would drop its TLS properties, its schema and its init SQL.
  */
 final class HikariCopy extends HikariDataSource {
@@ -19,12 +19,12 @@ final class HikariCopy extends HikariDataSource {
         this.original = original;
         original.copyStateTo(this);
         setPoolName("punctual-cluster");
-        setMaximumPoolSize(1);
+        setMaximumPoolSize(OwnConnections.MOST + 1);
         setMinimumIdle(0);
         setConnectionTimeout(Math.min(getConnectionTimeout(), 5000));
         setLeakDetectionThreshold(0);
         setRegisterMbeans(false);
-        // The application's pool meters are not to count this connection. Hikari takes only one of the two.
+        // The application's pool meters are not to count these connections. Hikari takes only one of the two.
         if (getMetricRegistry() != null) {
             setMetricRegistry(null);
         } else {
@@ -33,25 +33,19 @@ final class HikariCopy extends HikariDataSource {
     }
 
     /** Returns null unless there is a Hikari pool inside the data source. */
-    static ReservedConnection.@Nullable Source of(DataSource application) {
+    static OwnConnections.@Nullable Source of(DataSource application) {
         HikariDataSource pool =
                 DataSourceUnwrapper.unwrap(application, HikariConfigMXBean.class, HikariDataSource.class);
         if (pool == null) {
             return null;
         }
         HikariCopy copy = new HikariCopy(pool);
-        return new ReservedConnection.Source(copy, copy::evict, copy::close);
+        return new OwnConnections.Source(copy, true, copy::close);
     }
 
     /** Follows a password that is rotated, or a token that a subclass makes. */
     @Override
     public Credentials getCredentials() {
         return original.getCredentials();
-    }
-
-    private void evict() {
-        if (getHikariPoolMXBean() != null) {
-            getHikariPoolMXBean().softEvictConnections();
-        }
     }
 }

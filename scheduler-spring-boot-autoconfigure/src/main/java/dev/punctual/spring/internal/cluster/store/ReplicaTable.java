@@ -1,7 +1,5 @@
 package dev.punctual.spring.internal.cluster.store;
 
-import dev.punctual.internal.time.Nanos;
-import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -16,35 +14,33 @@ public final class ReplicaTable {
     private static final String OWN_ROW = " where cluster_name = ? and replica = ?";
 
     private final Sql sql;
+    private final String table;
     private final String cluster;
     private final Supplier<String> replica;
     private final ClusterTimings timings;
 
     private Set<Long> announced = Set.of();
 
-    public ReplicaTable(Sql sql, String cluster, Supplier<String> replica, ClusterTimings timings) {
-        this.sql = sql;
-        this.cluster = cluster;
+    public ReplicaTable(JdbcStore store, Supplier<String> replica, ClusterTimings timings) {
+        this.sql = store.sql;
+        this.table = store.tables.members();
+        this.cluster = store.cluster;
         this.replica = replica;
         this.timings = timings;
     }
 
     /** Says that this replica is alive, and declares what has these digests. */
     public void announce(Set<Long> declarations, long now) {
-        String renewal = "update punctual_replicas set last_seen = ?" + OWN_ROW;
-        if (declarations.equals(announced) && sql.update(renewal, Nanos.toInstant(now), cluster, replica.get()) > 0) {
+        String renewal = "update " + table + " set last_seen = ?" + OWN_ROW;
+        if (declarations.equals(announced) && sql.update(renewal, now, cluster, replica.get()) > 0) {
             return;
         }
         // Never empty, which is null to H2 in Oracle mode.
-        byte[] list = declarations.stream()
-                .map(String::valueOf)
-                .collect(Collectors.joining(" ", "", " "))
-                .getBytes(StandardCharsets.UTF_8);
-        Object[] row = {Nanos.toInstant(now), list, cluster, replica.get()};
-        if (sql.update("update punctual_replicas set last_seen = ?, declarations = ?" + OWN_ROW, row) == 0) {
+        String list = declarations.stream().map(String::valueOf).collect(Collectors.joining(" ", "", " "));
+        Object[] row = {now, list, cluster, replica.get()};
+        if (sql.update("update " + table + " set last_seen = ?, declarations = ?" + OWN_ROW, row) == 0) {
             sql.update(
-                    "insert into punctual_replicas (last_seen, declarations, cluster_name, replica)"
-                            + " values (?, ?, ?, ?)",
+                    "insert into " + table + " (last_seen, declarations, cluster_name, replica) values (?, ?, ?, ?)",
                     row);
             deleteDeadReplicas(now);
         }
@@ -55,10 +51,10 @@ public final class ReplicaTable {
     public Set<Long> declaredByLiveReplicas(long now) {
         return sql
                 .query(
-                        "select distinct declarations from punctual_replicas where cluster_name = ? and last_seen > ?",
-                        (result, index) -> new String(result.getBytes(1), StandardCharsets.UTF_8),
+                        "select distinct declarations from " + table + " where cluster_name = ? and last_seen > ?",
+                        (result, index) -> result.getString(1),
                         cluster,
-                        Nanos.toInstant(now - timings.heartbeatLimit()))
+                        now - timings.heartbeatLimit())
                 .stream()
                 .flatMap(list -> Arrays.stream(list.split(" ")))
                 .filter(digest -> !digest.isEmpty())
@@ -67,14 +63,14 @@ public final class ReplicaTable {
     }
 
     public void leave() {
-        sql.update("delete from punctual_replicas" + OWN_ROW, cluster, replica.get());
+        sql.update("delete from " + table + OWN_ROW, cluster, replica.get());
     }
 
     /** A killed replica leaves its row behind. One that was only frozen adds it again. */
     private void deleteDeadReplicas(long now) {
         sql.update(
-                "delete from punctual_replicas where cluster_name = ? and last_seen < ?",
+                "delete from " + table + " where cluster_name = ? and last_seen < ?",
                 cluster,
-                Nanos.toInstant(now - 10 * timings.heartbeatLimit()));
+                now - 10 * timings.heartbeatLimit());
     }
 }

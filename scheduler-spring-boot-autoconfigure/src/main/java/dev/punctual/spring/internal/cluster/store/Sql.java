@@ -2,126 +2,154 @@ package dev.punctual.spring.internal.cluster.store;
 
 import dev.punctual.spring.internal.config.InvalidSettingException;
 import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
-import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
-import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
-import org.springframework.core.io.ClassPathResource;
+import org.springframework.core.io.ByteArrayResource;
 import org.springframework.dao.DataAccessException;
 import org.springframework.dao.QueryTimeoutException;
+import org.springframework.jdbc.CannotGetJdbcConnectionException;
 import org.springframework.jdbc.UncategorizedSQLException;
+import org.springframework.jdbc.core.RowCallbackHandler;
 import org.springframework.jdbc.core.RowMapper;
-import org.springframework.jdbc.core.RowMapperResultSetExtractor;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
-import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
-import org.springframework.jdbc.support.JdbcUtils;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.jdbc.datasource.init.ScriptUtils;
 import org.springframework.jdbc.support.SQLExceptionSubclassTranslator;
 import org.springframework.jdbc.support.SQLExceptionTranslator;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.StringUtils;
 
 /**
- * Statements on the application's database. Any thread may call: each runs on one of {@link ClusterThreads}.
+ * Statements on the application's database, over {@link OwnConnections}. Any thread may call.
  *
- * <p>A write commits by itself, so a replica that freezes holds no lock. A read is a short transaction, because drivers
- * and proxies that split reads from writes send a lone {@code select} to a copy that may lag.
+ * <p>A read is a short transaction, because drivers and proxies that split reads from writes send a lone {@code select}
+ * to a copy that may lag.
  */
 public final class Sql {
-
-    static final int LIMIT_SECONDS = 10;
 
     /** PostgreSQL's state for a cancelled statement, and MariaDB's. */
     private static final Set<String> CANCELLED = Set.of("57014", "70100");
 
     private static final SQLExceptionTranslator TRANSLATOR = new SQLExceptionSubclassTranslator();
 
-    private record Database(Dialect dialect, boolean embedded) {}
+    /**
+     * What was learnt on connecting.
+     *
+     * @param schema where a table that names none is made, quoted
+     */
+    private record Database(
+            DataSource application, OwnConnections connections, Dialect dialect, boolean embedded, String schema) {}
 
-    private final DataSource application;
+    private interface Work<T> {
+        T on(Connection connection) throws SQLException;
+    }
+
     private final Database database;
-    private final DataSource bounded;
-    private final Connections connections;
 
-    /** Whether statements run on the caller's thread, in its transaction. */
-    private final boolean joined;
+    /** The connection of the transaction that the statements are part of, if there is one. */
+    private final @Nullable Connection joined;
+
+    /** Whether that is the application's. */
+    private final boolean isCallers;
 
     public Sql(DataSource application) {
-        this.application = application;
-        this.database = connecting(() -> BoundedDataSource.asWriter(() -> identify(application)));
-        this.bounded = new BoundedDataSource(application, database.dialect(), LIMIT_SECONDS);
-        this.connections = Connections.from(bounded);
-        this.joined = false;
+        this(ClusterThreads.call(() -> connect(application)), null, false);
     }
 
-    private Sql(Sql pooled, Connections connections, boolean joined) {
+    private Sql(Database database, @Nullable Connection joined, boolean isCallers) {
+        this.database = database;
         this.joined = joined;
-        this.application = pooled.application;
-        this.database = pooled.database;
-        this.bounded = pooled.bounded;
-        this.connections = connections;
+        this.isCallers = isCallers;
     }
 
-    private static Database identify(DataSource application) throws SQLException {
-        if (application.isWrapperFor(SingleConnectionDataSource.class)) {
-            throw ClusterSetupErrors.because(
-                    "the DataSource has a single connection, which it would share with the application's transactions",
-                    "Use a pool, or name another DataSource bean in scheduling.cluster.data-source.");
-        }
-        try (Connection connection = application.getConnection()) {
-            DatabaseMetaData database = connection.getMetaData();
-            Dialect dialect = Dialect.of(database.getDatabaseProductName());
+    private static Database connect(DataSource application) {
+        try {
+            if (application.isWrapperFor(SingleConnectionDataSource.class)) {
+                throw ClusterSetupErrors.because(
+                        "the DataSource has a single connection, which it would share with the application's transactions",
+                        "Use a pool, or name another DataSource bean in scheduling.cluster.data-source.");
+            }
+            Dialect dialect;
+            List<String> destination;
+            String schema;
+            try (Connection connection = OwnConnections.asWriter(application)) {
+                dialect = Dialect.of(connection.getMetaData().getDatabaseProductName());
+                destination = OwnConnections.destinationOf(connection);
+                schema = dialect == Dialect.MYSQL
+                        ? "`" + connection.getCatalog().replace("`", "``") + "`"
+                        : '"' + String.valueOf(connection.getSchema()).replace("\"", "\"\"") + '"';
+            }
+            boolean embedded = dialect == Dialect.H2 && destination.get(0).contains(":mem:");
             return new Database(
-                    dialect, dialect == Dialect.H2 && database.getURL().contains(":mem:"));
+                    application, new OwnConnections(application, dialect, destination), dialect, embedded, schema);
+        } catch (SQLException failure) {
+            throw ClusterSetupErrors.because(
+                    "the database cannot be reached", failure, "Start the database, or correct spring.datasource.");
+        } catch (InvalidSettingException refusal) {
+            throw refusal;
+        } catch (RuntimeException failure) {
+            throw ClusterSetupErrors.because(
+                    "the DataSource gives no connection to a thread that has no tenant or transaction",
+                    failure,
+                    "Check spring.datasource. If the DataSource routes, give it a default target, or name another bean in scheduling.cluster.data-source.");
         }
     }
 
-    private static <T> T connecting(BoundedDataSource.SqlSupplier<T> step) {
-        return ClusterThreads.call(() -> {
+    /** Returns the same statements in this thread's transaction, or null unless it has one that writes to this database. */
+    public @Nullable Sql inCallersTransaction() {
+        if (TransactionSynchronizationManager.isCurrentTransactionReadOnly()
+                || !(TransactionSynchronizationManager.getResource(transactional())
+                        instanceof ConnectionHolder holder)) {
+            return null;
+        }
+        try {
+            // Spring binds a connection to a transaction of another database too, and leaves it on auto-commit.
+            return holder.getConnection().getAutoCommit() ? null : new Sql(database, holder.getConnection(), true);
+        } catch (SQLException broken) {
+            throw new CannotGetJdbcConnectionException("The transaction's connection is broken", broken);
+        }
+    }
+
+    /** Takes the steps as one transaction of our own, which is rolled back unless they return true. */
+    public boolean inTransaction(Predicate<Sql> steps) {
+        return run("a transaction", connection -> {
+            connection.setAutoCommit(false);
+            boolean commits = false;
             try {
-                return step.get();
-            } catch (SQLException failure) {
-                throw ClusterSetupErrors.because(
-                        "the database cannot be reached", failure, "Start the database, or correct spring.datasource.");
-            } catch (InvalidSettingException refusal) {
-                throw refusal;
-            } catch (RuntimeException failure) {
-                throw ClusterSetupErrors.because(
-                        "the DataSource gives no connection to a thread that has no tenant or transaction",
-                        failure,
-                        "Check spring.datasource. If the DataSource routes, give it a default target, or name another bean in scheduling.cluster.data-source.");
+                Sql within = new Sql(database, connection, false);
+                if (dialect() == Dialect.POSTGRESQL) {
+                    within.query("select " + dialect().limitingIdleTransaction(), (result, index) -> index);
+                }
+                if (steps.test(within)) {
+                    connection.commit();
+                    commits = true;
+                }
+                return commits;
+            } finally {
+                endTransaction(connection, !commits);
             }
         });
     }
 
-    /** Returns the same statements on a connection that the application cannot take. The caller is to close them. */
-    public Sql reserveConnection() {
-        return new Sql(this, connecting(() -> ReservedConnection.open(application, dialect())), false);
-    }
-
-    /** Returns the same statements in this thread's transaction, or null unless it has one open on this database. */
-    public @Nullable Sql inCallersTransaction() {
-        Connection connection = CallersTransaction.connectionTo(application);
-        return connection == null ? null : new Sql(this, Connections.only(connection), true);
-    }
-
-    /** Closes a reserved connection until the next statement. */
-    public void disconnect() {
-        connections.disconnect();
-    }
-
-    public void close() {
-        connections.close();
-    }
-
-    /** Returns the connections that db-scheduler must be given. */
-    public DataSource dataSource() {
-        return bounded;
+    public OwnConnections connections() {
+        return database.connections();
     }
 
     /** Says whether the database is in memory, which is what "embedded" means to Boot. */
@@ -133,6 +161,29 @@ public final class Sql {
         return database.dialect();
     }
 
+    /** Names a table in full, so that a tenant's schema on the application's connection does not decide which it is. */
+    public String inFull(String table) {
+        if (table.contains(".")) {
+            return table;
+        }
+        List<String> onSearchPath = dialect() != Dialect.POSTGRESQL
+                ? List.of()
+                : query(
+                        "select relnamespace::regnamespace::text from pg_class where oid = to_regclass(?)",
+                        (result, index) -> result.getString(1),
+                        table);
+        return (onSearchPath.isEmpty() ? database.schema() : onSearchPath.get(0)) + "." + table;
+    }
+
+    /** Says whether a table that is named without a schema is there. */
+    public boolean hasTable(String table) {
+        String query = dialect() == Dialect.POSTGRESQL
+                ? "select 1 from pg_class where oid = to_regclass(?)"
+                : "select 1 from information_schema.tables where lower(table_name) = ? and table_schema = "
+                        + (dialect() == Dialect.MYSQL ? "database()" : "current_schema");
+        return !query(query, (result, index) -> index, table).isEmpty();
+    }
+
     /** Asks the database for the time, in nanoseconds since the epoch. */
     public long now() {
         BigDecimal seconds = query(dialect().clockQuery(), (result, index) -> result.getBigDecimal(1))
@@ -140,96 +191,142 @@ public final class Sql {
         return seconds.movePointRight(9).longValue();
     }
 
-    public <T> List<T> query(String query, RowMapper<T> mapper, Object... arguments) {
-        return run(query, connection -> {
-            if (!joined) {
+    public <T> List<T> query(String query, RowMapper<T> mapper, @Nullable Object... arguments) {
+        List<T> rows = new ArrayList<>();
+        forEach(query, result -> rows.add(Objects.requireNonNull(mapper.mapRow(result, rows.size()))), arguments);
+        return rows;
+    }
+
+    /** Is {@link #query} for a result that may be too large to keep. */
+    public void forEach(String query, RowCallbackHandler handler, @Nullable Object... arguments) {
+        run(query, connection -> {
+            if (joined == null) {
                 connection.setAutoCommit(false);
             }
-            try {
-                return rows(connection, query, mapper, arguments);
+            try (PreparedStatement statement = prepare(connection, query)) {
+                statement.setFetchSize(10_000);
+                try (ResultSet result = bind(statement, arguments).executeQuery()) {
+                    while (result.next()) {
+                        handler.processRow(result);
+                    }
+                }
+                return query;
             } finally {
-                if (!joined) {
-                    endRead(connection);
+                if (joined == null) {
+                    endTransaction(connection, false);
                 }
             }
         });
     }
 
-    public int update(String update, Object... arguments) {
+    public int update(String update, @Nullable Object... arguments) {
         return run(update, connection -> {
-            try (PreparedStatement statement = connection.prepareStatement(update)) {
+            try (PreparedStatement statement = prepare(connection, update)) {
                 return bind(statement, arguments).executeUpdate();
             }
         });
     }
 
-    /** Runs a write that returns rows. */
-    <T> List<T> updateReturning(String update, RowMapper<T> mapper, Object... arguments) {
-        return run(update, connection -> rows(connection, update, mapper, arguments));
+    /** Inserts rows, many to a statement. The text ends with its list of columns. */
+    public void insertAll(String insert, List<@Nullable Object[]> rows) {
+        for (List<@Nullable Object[]> some : inBatches(rows)) {
+            String values = String.join(", ", Collections.nCopies(some.size(), placeholders(some.get(0).length)));
+            update(
+                    insert + " values " + values,
+                    some.stream().flatMap(Arrays::stream).toArray());
+        }
     }
 
-    /** Runs a script from the class path. */
-    void runScript(String path) {
-        run(path, connection -> {
-            new ResourceDatabasePopulator(new ClassPathResource(path, Sql.class.getClassLoader())).populate(connection);
-            return path;
+    /** Returns a list of so many parameters, in brackets. */
+    public static String placeholders(int count) {
+        return "(?" + ", ?".repeat(count - 1) + ")";
+    }
+
+    /** Cuts a list into parts that one statement can take. */
+    public static <T> List<List<T>> inBatches(List<T> all) {
+        int size = 500;
+        return IntStream.range(0, (all.size() + size - 1) / size)
+                .mapToObj(batch -> all.subList(batch * size, Math.min(all.size(), (batch + 1) * size)))
+                .toList();
+    }
+
+    void runScript(String script) {
+        run("the script of the tables", connection -> {
+            ScriptUtils.executeSqlScript(connection, new ByteArrayResource(script.getBytes(StandardCharsets.UTF_8)));
+            return script;
         });
-    }
-
-    /** Says whether a statement was cancelled at its limit. */
-    static boolean isTimeout(Throwable failure) {
-        return NestedExceptionUtils.getMostSpecificCause(failure) instanceof SQLException cause
-                && (cause instanceof SQLTimeoutException || CANCELLED.contains(String.valueOf(cause.getSQLState())));
     }
 
     /** Returns why a statement failed, for a log line or a caller. */
     public static String reason(Exception failure) {
         Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure);
         return isTimeout(failure)
-                ? "the statement timed out and was cancelled; look for an open transaction that locks the punctual_ tables ("
+                ? "the statement timed out and was cancelled; look for an open transaction that locks Punctual's tables ("
                         + cause + ")"
                 : cause.toString();
     }
 
-    private <T> T run(String statement, Connections.Work<T> work) {
-        return joined ? runHere(statement, work) : ClusterThreads.call(() -> runHere(statement, work));
+    private static boolean isTimeout(Throwable failure) {
+        return NestedExceptionUtils.getMostSpecificCause(failure) instanceof SQLException cause
+                && (cause instanceof SQLTimeoutException || CANCELLED.contains(String.valueOf(cause.getSQLState())));
     }
 
-    private <T> T runHere(String statement, Connections.Work<T> work) {
-        try {
-            return connections.use(work);
-        } catch (SQLException failure) {
-            if (isTimeout(failure)) {
-                throw new QueryTimeoutException(reason(failure), failure);
-            }
-            DataAccessException known = TRANSLATOR.translate("Cluster scope", statement, failure);
-            throw known != null ? known : new UncategorizedSQLException("Cluster scope", statement, failure);
-        }
+    private DataSource transactional() {
+        return database.application() instanceof TransactionAwareDataSourceProxy proxy
+                ? Objects.requireNonNull(proxy.getTargetDataSource())
+                : database.application();
     }
 
-    private <T> List<T> rows(Connection connection, String text, RowMapper<T> mapper, Object... arguments)
-            throws SQLException {
-        try (PreparedStatement statement = connection.prepareStatement(text);
-                ResultSet result = bind(statement, arguments).executeQuery()) {
-            return new RowMapperResultSetExtractor<>(mapper).extractData(result);
-        }
-    }
-
-    private PreparedStatement bind(PreparedStatement statement, Object... arguments) throws SQLException {
-        for (int index = 0; index < arguments.length; index++) {
-            Object argument = arguments[index];
-            statement.setObject(
-                    index + 1, argument instanceof Instant time ? dialect().toColumn(time) : argument);
+    private PreparedStatement prepare(Connection connection, String text) throws SQLException {
+        PreparedStatement statement = connection.prepareStatement(text);
+        if (isCallers) {
+            DataSourceUtils.applyTransactionTimeout(statement, transactional());
         }
         return statement;
     }
 
-    /** Turning auto-commit on ends the transaction. A connection where that fails is not used again. */
-    private static void endRead(Connection connection) {
+    /** An interrupt that the thread brought along is kept from the driver, so that a write's outcome is known. */
+    private <T> T run(String statement, Work<T> work) {
+        boolean interrupted = Thread.interrupted();
         try {
+            return joined != null ? work.on(joined) : onOwnConnection(work);
+        } catch (SQLException failure) {
+            if (isTimeout(failure)) {
+                throw new QueryTimeoutException(reason(failure), failure);
+            }
+            String shown = StringUtils.truncate(statement, 300);
+            DataAccessException known = TRANSLATOR.translate("Cluster scope", shown, failure);
+            throw known != null ? known : new UncategorizedSQLException("Cluster scope", shown, failure);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private <T> T onOwnConnection(Work<T> work) throws SQLException {
+        try (Connection connection = connections().getConnection()) {
+            return work.on(connection);
+        }
+    }
+
+    private static PreparedStatement bind(PreparedStatement statement, @Nullable Object... arguments)
+            throws SQLException {
+        for (int index = 0; index < arguments.length; index++) {
+            statement.setObject(index + 1, arguments[index]);
+        }
+        return statement;
+    }
+
+    /** Turning auto-commit on commits a read. A connection where that fails is not used again. */
+    private static void endTransaction(Connection connection, boolean rollsBack) throws SQLException {
+        try {
+            if (rollsBack) {
+                connection.rollback();
+            }
             connection.setAutoCommit(true);
         } catch (SQLException broken) {
-            JdbcUtils.closeConnection(connection);
+            connection.abort(Runnable::run);
         }
     }
 }

@@ -1,24 +1,29 @@
 package dev.punctual.spring.internal.cluster.store;
 
-/** The text of a task's row is damaged, or in a newer format. The row is left as it is. */
+/** The text of a task's row is damaged, or in a newer format. The text is left as it is. */
 public final class UnreadableRowException extends IllegalStateException {
 
     private static final long serialVersionUID = 1L;
 
-    private final String fix;
+    private final boolean isDamaged;
 
     public UnreadableRowException(int format) {
-        super("its row is " + Schema.inFormat(format));
-        this.fix = Schema.UPGRADE;
+        super("its row is " + Tables.inFormat(format));
+        this.isDamaged = false;
     }
 
     public UnreadableRowException(RuntimeException damage) {
         super("its row is damaged (" + damage + ")", damage);
-        this.fix = "Delete the row from " + TaskTable.NAME
-                + "; it is made anew, with its counts at zero. For a key, remove it and put it again.";
+        this.isDamaged = true;
+    }
+
+    public boolean isDamaged() {
+        return isDamaged;
     }
 
     public String fix() {
-        return fix;
+        return isDamaged
+                ? "Delete a task's row from the table of schedules; it is made anew, with its counts at zero. Put or remove a key."
+                : Tables.UPGRADE;
     }
 }

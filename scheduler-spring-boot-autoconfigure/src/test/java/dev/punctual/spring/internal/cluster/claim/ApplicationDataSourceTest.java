@@ -200,7 +200,7 @@ class ApplicationDataSourceTest {
                 () -> {});
 
         until(() -> new JdbcTemplate(pool)
-                .queryForList("select replica from billing.punctual_replicas", String.class)
+                .queryForList("select replica from billing.punctual_members", String.class)
                 .contains(node.replica()));
     }
 
@@ -219,7 +219,7 @@ class ApplicationDataSourceTest {
                 : "select info from information_schema.processlist where db = database() and info like '%update punctual_%' and id <> connection_id()";
 
         new TransactionTemplate(new DataSourceTransactionManager(operator)).executeWithoutResult(transaction -> {
-            new JdbcTemplate(operator).queryForList("select task_instance from punctual_tasks for update");
+            new JdbcTemplate(operator).queryForList("select task_instance from punctual_schedules for update");
 
             assertThatThrownBy(() -> control(node).pause("job")).hasMessageContaining("timed out and was cancelled");
             eventually(() -> assertThat(new JdbcTemplate(new DriverManagerDataSource(url)).queryForList(waiting))
@@ -250,7 +250,7 @@ class ApplicationDataSourceTest {
 
         until(() -> runs.get() > 1
                 && !new JdbcTemplate(pool)
-                        .queryForList("select * from punctual_replicas")
+                        .queryForList("select * from punctual_members")
                         .isEmpty());
         control(node).pause("job");
         assertThat(log.text()).doesNotContain("Could not", "wait for the database");

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.punctual.CurrentFire;
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskAction.Kind;
@@ -65,7 +65,7 @@ class BothScopesContractTest {
     void aDisabledTaskTakesAScheduleButNoRun(String scope) {
         Node node = cluster.start("a", scope, YEARLY, "enabled=false");
 
-        node.job().steer(TaskAction.reschedule("ann", new Schedule.FixedRate(Duration.ofHours(1))));
+        node.job().steer(TaskAction.reschedule("ann", Schedule.fixedRate(Duration.ofHours(1))));
 
         assertThat(node.status().rescheduled()).isTrue();
         assertThat(node.status().state()).isEqualTo(State.DISABLED);
@@ -76,10 +76,10 @@ class BothScopesContractTest {
     void aOneTimeTaskTakesAScheduleAndGetsItsFireBack(String scope) {
         Node node = cluster.start("a", "scheduling.tasks.mail." + scope);
         node.named("mail").schedule(() -> {}, Instant.now().plusSeconds(3_600));
-        NamedTask mail = node.task("mail");
+        ManagedTask mail = node.task("mail");
         Instant fire = mail.snapshot().nextFire();
 
-        mail.steer(TaskAction.reschedule("ann", new Schedule.FixedRate(Duration.ofDays(1))));
+        mail.steer(TaskAction.reschedule("ann", Schedule.fixedRate(Duration.ofDays(1))));
         assertThat(mail.snapshot().nextFire()).isAfter(fire);
         mail.steer(TaskAction.of(Kind.RESET, "ann"));
 
@@ -150,13 +150,13 @@ class BothScopesContractTest {
         Kind kind = Kind.values()[random.nextInt(Kind.values().length)];
         return switch (kind) {
             case RESCHEDULE ->
-                TaskAction.reschedule("ann", new Schedule.FixedDelay(Duration.ofDays(1 + random.nextInt(3))));
+                TaskAction.reschedule("ann", Schedule.fixedDelay(Duration.ofDays(1 + random.nextInt(3))));
             case REPLAY -> TaskAction.replay("ann", NEW_YEAR, NEW_YEAR.plus(Duration.ofDays(random.nextInt(2))));
             default -> TaskAction.of(kind, "ann");
         };
     }
 
-    private static List<Object> after(TaskAction action, NamedTask task) {
+    private static List<Object> after(TaskAction action, ManagedTask task) {
         try {
             task.steer(action);
         } catch (IllegalStateException | IllegalArgumentException refusal) {

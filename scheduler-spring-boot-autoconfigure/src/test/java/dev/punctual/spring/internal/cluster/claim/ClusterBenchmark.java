@@ -1,8 +1,6 @@
 package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.spring.internal.cluster.claim.BenchmarkReplica.Contender;
-import dev.punctual.spring.internal.cluster.store.Schema;
-import dev.punctual.spring.internal.cluster.store.Sql;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -130,7 +128,7 @@ final class ClusterBenchmark {
     /** Gives bare db-scheduler the table that it documents, without the index on heartbeats that would slow it. */
     private void emptyTables() {
         Server.POSTGRESQL.dropTables();
-        new Schema(new Sql(Server.POSTGRESQL.dataSource())).prepare(true);
+
         String bare = BenchmarkReplica.BARE_TABLE;
         jdbc.execute("drop table if exists " + bare);
         jdbc.execute("create table " + bare + " (like punctual_tasks, primary key (task_name, task_instance))");

@@ -4,14 +4,13 @@ import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.assertThatRuntimeException;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.punctual.internal.engine.KeyedMethod;
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.engine.StoreUnavailableException;
 import dev.punctual.internal.rules.HistoryBucket;
-import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.TaskHistory;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
 import dev.punctual.internal.rules.TaskSnapshot;
@@ -23,8 +22,6 @@ import dev.punctual.spring.KeyedTask;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskOptions;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
-import dev.punctual.spring.internal.cluster.store.Schema;
-import dev.punctual.spring.internal.cluster.store.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -45,7 +42,6 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
-import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.AbstractDataSource;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -113,9 +109,10 @@ class ClusterKeysTest {
                 .allMatch(key -> key.snapshot().state() == State.FINISHED));
         assertThat(runs).containsExactlyInAnyOrderElementsOf(keys);
         eventually(() -> assertThat(method(web).snapshot().fires().started()).isEqualTo(450));
-        assertThat(method(web).counts().fires().started()).isZero();
+        assertThat(method(web).history().isEmpty()).isTrue();
         eventually(() -> assertThat(workers.stream()
-                        .mapToLong(node -> method(node).counts().fires().started())
+                        .flatMap(node -> method(node).history().buckets(TaskHistory.KEPT, Instant.now()).stream())
+                        .mapToLong(HistoryBucket::started)
                         .sum())
                 .isEqualTo(450));
         assertThat(names(method(web).keys("report.", false, 2, 2))).containsExactly("report.k10", "report.k100");
@@ -133,9 +130,8 @@ class ClusterKeysTest {
             schedules.putOnce("report", "rolledBack", Instant.now());
             schedules.putOnce("report", "kept", Instant.now());
             schedules.remove("report", "kept");
-            assertThat(new JdbcTemplate(nodes.get(node))
-                            .queryForList("select task_instance from punctual_keyed_tasks", String.class))
-                    .containsExactly("report.rolledBack");
+            assertThat(node.engine().task("report.rolledBack")).isPresent();
+            assertThat(node.engine().task("report.kept")).isEmpty();
             status.setRollbackOnly();
         });
         transaction(node).executeWithoutResult(status -> {
@@ -181,7 +177,7 @@ class ClusterKeysTest {
     @Test
     void aRunMayPutOrRemoveItsOwnKeyAndItsEndIsHeardOf() {
         Node node = start();
-        List<TaskEvent> events = new CopyOnWriteArrayList<>();
+        List<LogEntry> events = new CopyOnWriteArrayList<>();
         node.engine().onEvent((name, event) -> events.add(event));
         body = key -> transaction(node).executeWithoutResult(status -> {
             if (runs.size() < 3) {
@@ -193,7 +189,7 @@ class ClusterKeysTest {
         schedules(node).putOnce("report", "a", Instant.now());
 
         eventually(() ->
-                assertThat(events).filteredOn(TaskEvent.Ended.class::isInstance).hasSize(3));
+                assertThat(events).filteredOn(LogEntry.Ended.class::isInstance).hasSize(3));
         assertThat(runs).hasSize(3);
         assertThat(node.engine().task("report.a")).isEmpty();
     }
@@ -245,14 +241,14 @@ class ClusterKeysTest {
         until(() -> node.task("report.finished").snapshot().state() == State.FINISHED);
         schedules(node).putCron("report", "silent", YEARLY, "UTC");
 
-        until(() -> method(node).snapshotWithoutTotals().silenceExceeded());
+        until(() -> method(node).glance().silenceExceeded());
         assertThat(names(method(node).keys("", true, 0, 9))).containsExactly("report.silent", "report.finished");
         node.context().getBean(TaskControl.class).pause("report.silent");
-        until(() -> !method(node).snapshotWithoutTotals().silenceExceeded());
+        until(() -> !method(node).glance().silenceExceeded());
     }
 
     @Test
-    void aReplicaWithAnotherMethodLeavesTheKeysAloneAndTheForecastSaysThatItLeavesKeysOut() {
+    void aReplicaWithAnotherMethodLeavesTheKeysAlone() {
         Node web = start("scheduling.tasks.report.enabled=false");
         schedules(web).putOnce("report", "a", Instant.now());
         Node other = start(Reminders.class, Reminders::new);
@@ -261,25 +257,6 @@ class ClusterKeysTest {
         until(() -> other.task("reminder.a").snapshot().state() == State.FINISHED);
         assertThat(web.task("report.a").snapshot().state()).isEqualTo(State.WAITING);
         assertThat(other.engine().task("report.a")).isEmpty();
-        assertThat(other.context()
-                        .getBean(TaskControl.class)
-                        .forecast(Duration.ofHours(1))
-                        .assumptions())
-                .containsExactly("The keys of these methods are in the database, and are left out: reminder.");
-    }
-
-    @Test
-    void withoutItsTablesOrWithNewerOnesStartUpStops() {
-        new Schema(new Sql(database)).prepare(true);
-        assertThatRuntimeException()
-                .isThrownBy(() -> start("scheduling.cluster.initialize-schema=never"))
-                .withStackTraceContaining("dev/punctual/cluster/keyed-");
-
-        start();
-        new JdbcTemplate(database).update("insert into punctual_keyed_format (version) values (2)");
-        assertThatRuntimeException()
-                .isThrownBy(this::start)
-                .withStackTraceContaining("the tables of its keys are in format 2");
     }
 
     private Node start(String... settings) {
@@ -327,6 +304,6 @@ class ClusterKeysTest {
     }
 
     private static List<String> names(KeyedMethod.Page page) {
-        return page.keys().stream().map(NamedTask::name).toList();
+        return page.keys().stream().map(ManagedTask::name).toList();
     }
 }

@@ -9,8 +9,6 @@ import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.claim.Journal.Entry;
-import dev.punctual.spring.internal.cluster.store.Sql;
-import dev.punctual.spring.internal.cluster.store.TaskTable;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -226,8 +224,7 @@ final class Drill implements AutoCloseable {
     }
 
     private TaskSnapshot stored(String task) {
-        TaskTable table = new TaskTable(new Sql(server.dataSource()), "drill");
-        return TestCluster.read(table.read(task).orElseThrow().text());
+        return TestCluster.stored(server.jdbc(), task);
     }
 
     private Journal journal(String task) {

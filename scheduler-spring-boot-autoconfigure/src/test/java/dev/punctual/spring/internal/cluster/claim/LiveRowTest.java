@@ -4,10 +4,10 @@ import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskAction.Kind;
-import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.spring.internal.config.Logged;
@@ -39,16 +39,16 @@ class LiveRowTest {
 
     @Test
     void missesBehindAHungRunRiseOnOneReplicaAndAnInterruptFromAnotherEndsIt() {
-        List<TaskEvent> heard = new CopyOnWriteArrayList<>();
+        List<LogEntry> heard = new CopyOnWriteArrayList<>();
         Node hung = cluster.start("hung", hold, PER_SECOND);
         hung.engine().onEvent((name, event) -> heard.add(event));
         hold.awaitEntry();
         Node idle = cluster.start("idle", PER_SECOND);
         idle.engine().onEvent((name, event) -> heard.add(event));
 
-        until(() -> hung.job().counts().fires().missed(MissReason.OVERRUN) >= 2);
-        assertThat(idle.job().counts().fires().missed()).isZero();
-        assertThat(heard).filteredOn(TaskEvent.Silent.class::isInstance).hasSize(1);
+        until(() -> hung.job().counts().missed(MissReason.OVERRUN) >= 2);
+        assertThat(missedOn(idle)).isZero();
+        assertThat(heard).filteredOn(LogEntry.Silent.class::isInstance).hasSize(1);
 
         idle.job().steer(TaskAction.pause("test", null, null));
         idle.job().steer(TaskAction.of(Kind.INTERRUPT, "test"));
@@ -56,8 +56,7 @@ class LiveRowTest {
                 .extracting(TaskSnapshot.Run::outcome)
                 .containsExactly(Outcome.FAILURE));
         assertThat(hold.wasInterrupted()).isTrue();
-        eventually(() -> assertThat(hung.job().counts().fires().missed()
-                        + idle.job().counts().fires().missed())
+        eventually(() -> assertThat(missedOn(hung) + missedOn(idle))
                 .isEqualTo(cluster.stored().fires().missed()));
     }
 
@@ -67,7 +66,7 @@ class LiveRowTest {
         cluster.journal.awaitMore(1);
         long downtime = busy.status().fires().missed(MissReason.DOWNTIME);
         busy.named("report").schedule(hold, Instant.now());
-        until(() -> busy.job().counts().fires().missed(MissReason.STARVED) > 0);
+        until(() -> busy.job().counts().missed(MissReason.STARVED) > 0);
 
         Node joining = cluster.start("joining", "fixed-rate=100ms", "misfire=drop", "grace=500ms");
         cluster.journal.awaitMore(2);
@@ -79,24 +78,24 @@ class LiveRowTest {
 
     @Test
     void aTaskThatFallsSilentBetweenItsFiresIsHeardOfOnce() {
-        List<TaskEvent> heard = new CopyOnWriteArrayList<>();
+        List<LogEntry> heard = new CopyOnWriteArrayList<>();
         Stream.of("a", "b")
                 .forEach(name -> cluster.start(name, TestCluster.YEARLY, "max-silence=2s")
                         .engine()
                         .onEvent((task, event) -> heard.add(event)));
 
-        eventually(() -> assertThat(heard).singleElement().isInstanceOf(TaskEvent.Silent.class));
+        eventually(() -> assertThat(heard).singleElement().isInstanceOf(LogEntry.Silent.class));
     }
 
     @Test
     void aRestoredBackupIsFollowedWithOneWarning() {
         Node node = cluster.start("a", TestCluster.YEARLY);
-        cluster.jdbc().execute("create table backup as select * from punctual_tasks");
+        cluster.jdbc().execute("create table backup as select * from punctual_schedules");
         node.job().steer(TaskAction.of(Kind.RUN, "test"));
         until(() -> node.status().recentRuns().size() == 1);
         node.job().steer(TaskAction.pause("test", null, null));
 
-        cluster.jdbc().update("merge into punctual_tasks key (task_name, task_instance) select * from backup");
+        cluster.jdbc().update("merge into punctual_schedules key (task_name, task_instance) select * from backup");
 
         eventually(() -> assertThat(log.text()).containsOnlyOnce("as when a backup is restored"));
         until(() -> node.status().recentRuns().isEmpty());
@@ -123,12 +122,21 @@ class LiveRowTest {
                 "a",
                 () -> {
                     // What an operator, or a successor, does to the claim of a replica that has died.
-                    cluster.jdbc().update("update punctual_tasks set picked = false, version = version + 1");
+                    until(() -> cluster.stored().running() != null);
+                    cluster.jdbc()
+                            .update(
+                                    "update punctual_schedules set picked = false, picked_by = null, version = version + 1, execution_time = 0");
                 },
                 "fixed-rate=1h");
 
-        eventually(() -> assertThat(log.text()).contains("given up, since it has crashed 3 times"));
+        eventually(() -> assertThat(log.text()).contains("has crashed 3 times, and is given up"));
         assertThat(cluster.journal.size()).isEqualTo(3);
         assertThat(node.status().lastError().message()).contains("given up");
+    }
+
+    private static long missedOn(Node node) {
+        return Stream.of(MissReason.values())
+                .mapToLong(node.job().counts()::missed)
+                .sum();
     }
 }

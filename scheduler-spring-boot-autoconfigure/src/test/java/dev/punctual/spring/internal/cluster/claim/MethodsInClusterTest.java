@@ -48,8 +48,8 @@ class MethodsInClusterTest {
                     JdbcTemplate jdbc = new JdbcTemplate(context.getBean(DataSource.class));
                     hold.awaitEntry();
                     Instant entered = Instant.now();
-                    until(() -> jdbc.queryForObject(
-                                    "select last_heartbeat from punctual_tasks where picked", Instant.class)
+                    until(() -> TestCluster.instantOf(jdbc.queryForObject(
+                                    "select last_heartbeat from punctual_schedules where picked", Long.class))
                             .isAfter(entered));
 
                     hold.release();

@@ -1,7 +1,7 @@
 package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.internal.engine.Engine;
-import dev.punctual.internal.engine.NamedTask;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.internal.cluster.LazyCluster;
@@ -17,11 +17,11 @@ record Node(ConfigurableApplicationContext context) implements AutoCloseable {
         return context.getBean(EngineAccess.class).engine();
     }
 
-    NamedTask task(String name) {
+    ManagedTask task(String name) {
         return engine().task(name).orElseThrow();
     }
 
-    NamedTask job() {
+    ManagedTask job() {
         return task("job");
     }
 

@@ -5,7 +5,8 @@ import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.punctual.internal.rules.Fires;
+import dev.punctual.internal.rules.FireCounts;
+import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSnapshot;
@@ -16,6 +17,7 @@ import dev.punctual.spring.internal.cluster.claim.Journal.Entry;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -46,6 +48,14 @@ class OnceAFireTest {
     void eachEventIsCountedOnOneReplica() {
         Node a = cluster.start("a", "fixed-rate=20ms");
         Node b = cluster.start("b", "fixed-rate=20ms");
+        b.job().steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test"));
+        until(() -> !cluster.jdbc().queryForObject("select picked from punctual_schedules", Boolean.class));
+        b.job().steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test"));
+        FireCounts before = cluster.stored().fires();
+        List<LogEntry> heard = new CopyOnWriteArrayList<>();
+        Stream.of(a, b).forEach(node -> node.engine().onEvent((name, entry) -> heard.add(entry)));
+
+        a.job().steer(TaskAction.of(TaskAction.Kind.RESUME, "a test"));
         cluster.journal.awaitMore(10);
         b.job().steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test"));
         until(() -> a.status().state() == State.PAUSED && a.status().fires().skipped() > 0);
@@ -54,12 +64,17 @@ class OnceAFireTest {
         b.job().steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test"));
 
         eventually(() -> {
-            Fires onA = a.job().counts().fires();
-            Fires onB = b.job().counts().fires();
-            assertThat(onA.started() + onB.started()).isEqualTo(cluster.journal.size());
-            assertThat(onA.skipped() + onB.skipped())
+            assertThat(heard)
+                    .filteredOn(LogEntry.Started.class::isInstance)
+                    .hasSize(cluster.journal.size() - (int) before.started());
+            assertThat(heard)
+                    .filteredOn(LogEntry.Ended.class::isInstance)
+                    .hasSize(cluster.journal.size() - (int) before.started());
+            assertThat(heard.stream()
+                            .mapToLong(entry -> entry instanceof LogEntry.Skipped skipped ? skipped.count() : 0)
+                            .sum())
                     .isPositive()
-                    .isEqualTo(cluster.stored().fires().skipped());
+                    .isEqualTo(cluster.stored().fires().skipped() - before.skipped());
         });
     }
 

@@ -12,6 +12,7 @@ import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
+import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.actuator.Overview;
 import dev.punctual.spring.internal.actuator.SchedulingEndpoint;
 import dev.punctual.spring.internal.config.Logged;
@@ -55,14 +56,16 @@ class RecoveryTest {
     }
 
     @Test
-    void aClaimWhoseReplicaDiedBeforeItsRunBeganIsFreedWithNoCrash() {
+    void aClaimThatDiedBeforeAnyFireWasDueIsFreedWithNoCrash() {
         cluster.start("gone", "fixed-rate=50ms").close();
         cluster.jdbc()
                 .update(
-                        "update punctual_tasks set picked = true, last_heartbeat = dateadd(minute, -1, current_timestamp)");
-        Node node = cluster.start("successor", "fixed-rate=50ms");
-        cluster.journal.awaitMore(2);
+                        "update punctual_schedules set picked = true, picked_by = 'gone', last_heartbeat = ?",
+                        Nanos.sinceEpoch(Instant.now().minusSeconds(60)));
 
+        Node node = cluster.start("successor", "fixed-rate=50ms");
+
+        cluster.journal.awaitMore(2);
         assertThat(node.status().recentRuns()).extracting(Run::outcome).containsOnly(Outcome.SUCCESS);
         assertThat(node.status().fires().missed())
                 .isPositive()
@@ -74,7 +77,7 @@ class RecoveryTest {
         Hold hold = new Hold();
         cluster.start("a", hold, "fixed-rate=1h");
         hold.awaitEntry();
-        cluster.jdbc().update("delete from punctual_tasks");
+        cluster.jdbc().update("delete from punctual_schedules");
         until(hold::wasInterrupted);
         hold.release();
 
@@ -179,7 +182,7 @@ class RecoveryTest {
     void aDatabaseTooSlowForAWorkerToWaitForStillRunsEachFire() {
         Node node = cluster.start("a", YEARLY);
         cluster.link(node).slowDown(Duration.ofMillis(100));
-        node.job().steer(TaskAction.reschedule("a test", new Schedule.FixedDelay(Duration.ofMillis(1))));
+        node.job().steer(TaskAction.reschedule("a test", Schedule.fixedDelay(Duration.ofMillis(1))));
         cluster.journal.awaitMore(2);
 
         cluster.journal.assertNoFireRanTwiceAndNoneOverlapped();
@@ -188,12 +191,13 @@ class RecoveryTest {
     @Test
     void aRowThatANewerReleaseRewroteIsLeftAsItIs() {
         Node node = cluster.start("a", YEARLY);
-        cluster.overwrite("format 2\nwho knows");
+        String newer = cluster.text().replace("state 2", "state 3");
+        cluster.overwrite(newer);
 
         eventually(
-                () -> assertThat(log.text()).contains("Task 'job' cannot run on this replica: its row is in format 2"));
-        until(() -> !cluster.jdbc().queryForObject("select picked from punctual_tasks", Boolean.class));
-        assertThat(cluster.text()).isEqualTo("format 2\nwho knows");
+                () -> assertThat(log.text()).contains("Task 'job' cannot run on this replica: its row is in format 3"));
+        until(() -> !cluster.jdbc().queryForObject("select picked from punctual_schedules", Boolean.class));
+        assertThat(cluster.text()).isEqualTo(newer);
         assertThat(node.status().name()).isEqualTo("job");
     }
 }

@@ -3,7 +3,7 @@ package dev.punctual.spring.internal.cluster.claim;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.punctual.spring.TaskStatus;
-import dev.punctual.spring.released.Tables;
+import dev.punctual.spring.released.TableDumps;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -30,7 +30,7 @@ record ReleasedRows(List<Row> rows) {
 
     /** Creates the three tables of that release, which b58d719 left as they were, and adds the rows. */
     void insert(String url) {
-        Tables tables = new Tables(url);
+        TableDumps tables = new TableDumps(url);
         tables.create(Path.of("src/test/resources/released/b58d719/scripts"), List.of("schema"));
         ObjectNode dump = ReleasedApplication.JSON.createObjectNode();
         for (Row row : rows) {

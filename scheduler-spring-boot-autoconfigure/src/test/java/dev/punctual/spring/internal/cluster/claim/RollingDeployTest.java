@@ -8,6 +8,7 @@ import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.rules.TaskSnapshot.State;
+import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;
 import org.junit.jupiter.api.AutoClose;
@@ -21,12 +22,12 @@ class RollingDeployTest {
     @Test
     void aChangedScheduleHoldsForAllAndClearsARescheduleAndNoFireRunsTwice() {
         Node old = cluster.start("old", "fixed-rate=30ms");
-        old.job().steer(TaskAction.reschedule("a test", new Schedule.FixedRate(Duration.ofMillis(25))));
+        old.job().steer(TaskAction.reschedule("a test", Schedule.fixedRate(Duration.ofMillis(25))));
         cluster.journal.awaitMore(5);
         cluster.start("new", "fixed-rate=20ms");
         cluster.journal.awaitMore(10);
 
-        assertThat(old.status().schedule()).isEqualTo(new Schedule.FixedRate(Duration.ofMillis(20)));
+        assertThat(old.status().schedule()).isEqualTo(Schedule.fixedRate(Duration.ofMillis(20)));
         assertThat(old.status().rescheduled()).isFalse();
         cluster.journal.assertNoFireRanTwiceAndNoneOverlapped();
     }
@@ -71,8 +72,8 @@ class RollingDeployTest {
         // Older than the 14 days after which db-scheduler deletes what it cannot resolve.
         cluster.jdbc()
                 .update(
-                        "update punctual_tasks set execution_time = dateadd(year, -1, execution_time) where task_instance = 'added'");
-        String query = "select version from punctual_tasks where task_instance = 'added'";
+                        "update punctual_schedules set execution_time = execution_time / 2 where task_instance = 'added'");
+        String query = "select version from punctual_schedules where task_instance = 'added'";
         Long version = cluster.jdbc().queryForObject(query, Long.class);
         Instant left = Instant.now();
         until(() -> lastSeen(without).isAfter(left.plusSeconds(2)));
@@ -83,9 +84,9 @@ class RollingDeployTest {
     private Instant lastSeen(Node node) {
         return cluster
                 .jdbc()
-                .queryForList(
-                        "select last_seen from punctual_replicas where replica = ?", Instant.class, node.replica())
+                .queryForList("select last_seen from punctual_members where replica = ?", Long.class, node.replica())
                 .stream()
+                .map(Nanos::toInstant)
                 .findFirst()
                 .orElse(Instant.EPOCH);
     }

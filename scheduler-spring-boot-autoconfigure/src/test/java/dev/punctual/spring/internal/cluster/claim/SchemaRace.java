@@ -2,8 +2,8 @@ package dev.punctual.spring.internal.cluster.claim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.punctual.spring.internal.cluster.store.Schema;
 import dev.punctual.spring.internal.cluster.store.Sql;
+import dev.punctual.spring.internal.cluster.store.Tables;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Phaser;
@@ -20,18 +20,19 @@ final class SchemaRace {
 
     static void run(DataSource empty) {
         Phaser together = new Phaser(REPLICAS);
-        List<CompletableFuture<Void>> replicas = Stream.generate(() -> new Schema(new Sql(empty)))
+        List<CompletableFuture<Void>> replicas = Stream.generate(() -> new Sql(empty))
                 .limit(REPLICAS)
-                .map(schema -> CompletableFuture.runAsync(
+                .map(sql -> CompletableFuture.runAsync(
                         () -> {
                             together.arriveAndAwaitAdvance();
-                            schema.prepare(true);
+                            Tables.open(sql, "punctual_", true);
+                            sql.connections().close();
                         },
                         body -> new Thread(body).start()))
                 .toList();
         replicas.forEach(CompletableFuture::join);
 
-        assertThat(new JdbcTemplate(empty).queryForList("select version from punctual_format", Integer.class))
-                .containsExactly(1);
+        assertThat(new JdbcTemplate(empty).queryForList("select version from punctual_version", Integer.class))
+                .containsExactly(2);
     }
 }

@@ -45,7 +45,8 @@ public enum Server {
     }
 
     void dropTables() {
-        jdbc().execute("drop table if exists punctual_tasks, punctual_replicas, punctual_format, punctual_history");
+        jdbc().execute(
+                        "drop table if exists punctual_schedules, punctual_commands, punctual_run_log, punctual_members, punctual_version");
     }
 
     void stop() {

@@ -143,18 +143,18 @@ class SetupTest {
     @Test
     void tablesInANewerFormatAreRefused() {
         cluster.start("a", YEARLY).close();
-        cluster.jdbc().update("insert into punctual_format values (2)");
+        cluster.jdbc().update("insert into punctual_version values (3)");
 
         assertThatThrownBy(() -> cluster.start("b", YEARLY))
-                .hasMessageContaining("tables are in format 2")
+                .hasMessageContaining("tables are in format 3")
                 .hasMessageContaining("Upgrade");
     }
 
     @ParameterizedTest
-    @CsvSource({"format 2, is in format 2", "format 1, Delete the row"})
-    void aRowThatCannotBeReadIsRefused(String text, String advice) {
+    @CsvSource({"state 3, is in format 3", "stale 2, Delete a task's row"})
+    void aRowThatCannotBeReadIsRefused(String line, String advice) {
         cluster.start("a", YEARLY).close();
-        cluster.overwrite(text);
+        cluster.overwrite(cluster.text().replace("state 2", line));
 
         assertThatThrownBy(() -> cluster.start("b", YEARLY))
                 .isInstanceOf(InvalidSettingException.class)
@@ -171,7 +171,7 @@ class SetupTest {
 
     @Test
     void flywayRunsFirstEvenForATaskScheduledWhileBeansAreMade(@TempDir Path migrations) throws IOException {
-        try (InputStream schema = new ClassPathResource(Dialect.H2.schema()).getInputStream()) {
+        try (InputStream schema = new ClassPathResource(Dialect.H2.script()).getInputStream()) {
             Files.copy(schema, migrations.resolve("V1__punctual.sql"));
         }
 

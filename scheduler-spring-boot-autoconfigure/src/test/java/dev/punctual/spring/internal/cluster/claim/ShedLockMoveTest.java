@@ -12,7 +12,6 @@ import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.TaskName;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import dev.punctual.spring.internal.config.Logged;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -214,14 +213,13 @@ public class ShedLockMoveTest {
                 return row.fires().waiting() == 0
                         && row.running() == null
                         && row.nextFire().equals(START.plus(Duration.ofHours(hour + 1)))
-                        && !jdbc.queryForObject("select picked from punctual_tasks", Boolean.class);
+                        && !jdbc.queryForObject("select picked from punctual_schedules", Boolean.class);
             });
         }
     }
 
     private TaskSnapshot stored() {
-        return TestCluster.read(new String(
-                jdbc.queryForObject("select task_data from punctual_tasks", byte[].class), StandardCharsets.UTF_8));
+        return TestCluster.stored(jdbc, "billing");
     }
 
     private void setClock(int minute) {

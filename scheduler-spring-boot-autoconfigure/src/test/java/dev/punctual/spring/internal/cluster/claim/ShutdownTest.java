@@ -58,7 +58,7 @@ class ShutdownTest {
 
         assertThat(cluster.stored().recentRuns()).extracting(Run::outcome).containsExactly(Outcome.CRASHED);
         assertThat(lastHeartbeat()).isNull();
-        assertThat(cluster.jdbc().queryForList("select * from punctual_replicas"))
+        assertThat(cluster.jdbc().queryForList("select * from punctual_members"))
                 .isEmpty();
         eventually(() -> assertThat(Thread.getAllStackTraces().keySet())
                 .noneMatch(thread -> thread.getName().startsWith("punctual-cluster")));
@@ -119,6 +119,7 @@ class ShutdownTest {
     }
 
     private Instant lastHeartbeat() {
-        return cluster.jdbc().queryForObject("select last_heartbeat from punctual_tasks", Instant.class);
+        return TestCluster.instantOf(
+                cluster.jdbc().queryForObject("select last_heartbeat from punctual_schedules", Long.class));
     }
 }

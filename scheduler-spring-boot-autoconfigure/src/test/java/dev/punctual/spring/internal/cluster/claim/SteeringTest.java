@@ -80,7 +80,7 @@ class SteeringTest {
     void aRescheduleOutlivesARestartUntilAnotherReplicaResetsIt() {
         Node first = cluster.start("first", YEARLY);
         Instant declared = first.status().nextFire();
-        first.job().steer(TaskAction.reschedule("a test", new Schedule.FixedDelay(Duration.ofMillis(20))));
+        first.job().steer(TaskAction.reschedule("a test", Schedule.fixedDelay(Duration.ofMillis(20))));
         first.close();
 
         Node second = cluster.start("second", YEARLY);

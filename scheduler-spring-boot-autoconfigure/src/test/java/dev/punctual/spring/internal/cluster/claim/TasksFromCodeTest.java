@@ -76,10 +76,10 @@ class TasksFromCodeTest {
                     .cancel(false);
         }
 
-        eventually(
-                () -> assertThat(cluster.jdbc().queryForList("select task_instance from punctual_tasks", String.class))
-                        .hasSize(EndedTasks.KEPT + 2)
-                        .contains("job", "shared"));
+        eventually(() -> assertThat(
+                        cluster.jdbc().queryForList("select task_instance from punctual_schedules", String.class))
+                .hasSize(EndedTasks.KEPT + 2)
+                .contains("job", "shared"));
         assertThat(node.engine().tasks()).hasSize(EndedTasks.KEPT + 1);
     }
 

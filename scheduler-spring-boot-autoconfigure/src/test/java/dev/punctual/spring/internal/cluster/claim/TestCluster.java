@@ -1,17 +1,18 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import dev.punctual.internal.rules.Moment;
+import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;
-import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.TaskName;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.LogPart;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
-import dev.punctual.spring.internal.cluster.store.Sql;
-import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,6 +23,7 @@ import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.scheduling.annotation.Scheduled;
 
@@ -45,7 +47,14 @@ final class TestCluster implements AutoCloseable {
 
     TestCluster(String urlOptions) {
         database = new DriverManagerDataSource("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1" + urlOptions);
-        jdbc = new JdbcTemplate(new Sql(database).dataSource());
+        jdbc = new JdbcTemplate(new DelegatingDataSource(database) {
+            @Override
+            public Connection getConnection() throws SQLException {
+                Connection connection = super.getConnection();
+                connection.setAutoCommit(true);
+                return connection;
+            }
+        });
     }
 
     /** Starts a replica. A setting outside {@code scheduling}, {@code spring} and {@code management} is the job's. */
@@ -85,27 +94,43 @@ final class TestCluster implements AutoCloseable {
 
     /** Returns the job's row, as it is stored now. */
     String text() {
-        byte[] data =
-                jdbc.queryForObject("select task_data from punctual_tasks where task_instance = 'job'", byte[].class);
-        return new String(data, StandardCharsets.UTF_8);
+        return jdbc.queryForObject(
+                "select task_data from punctual_schedules where task_instance = 'job'", String.class);
     }
 
     TaskSnapshot stored() {
-        return read(text());
+        return stored(jdbc, "job");
     }
 
-    /** Returns what a row's text holds, with no time added. */
-    static TaskSnapshot read(String text) {
-        TaskState task = TaskRow.CODEC.read(
-                text,
-                new StateCodec.Opener("job", new Schedule.None(), TaskSettings.DEFAULTS, 0, Moment::at, event -> {}));
-        return task.snapshot(List.of(), task.now().nanos());
+    /** Returns what a task's row and its log hold, with no time added. */
+    static TaskSnapshot stored(JdbcTemplate jdbc, String task) {
+        String text = jdbc.queryForObject(
+                "select task_data from punctual_schedules where task_instance = ?", String.class, task);
+        OpenRow row = OpenRow.of(jobNamed(task), task, text);
+        List<LogPart> parts = jdbc.query(
+                "select last_line, folded, log_text from punctual_run_log where log_id = ? order by last_line",
+                (result, index) -> new LogPart(row.logId, result.getLong(1), result.getBoolean(2), result.getString(3)),
+                row.logId);
+        return TaskSnapshot.of(
+                List.of(row.state),
+                RunLog.read(parts, row.linesStored, row.tail).log(),
+                List.of(),
+                row.time());
     }
 
+    private static ClusterJob jobNamed(String task) {
+        return new ClusterJob(
+                task, false, 0, new Declaration(Schedule.NONE, Duration.ZERO, TaskSettings.DEFAULTS), null);
+    }
+
+    /** Changes the job's row as another release might, and makes it due. */
     void overwrite(String text) {
-        jdbc.update(
-                "update punctual_tasks set task_data = ?, revision = revision + 1, version = version + 1, execution_time = current_timestamp",
-                (Object) text.getBytes(StandardCharsets.UTF_8));
+        jdbc.update("update punctual_schedules set task_data = ?, version = version + 1, execution_time = 0", text);
+    }
+
+    /** Returns a time as the tables hold it. */
+    static Instant instantOf(Long nanos) {
+        return nanos == null ? null : Nanos.toInstant(nanos);
     }
 
     @Override

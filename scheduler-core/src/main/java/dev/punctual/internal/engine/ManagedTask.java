@@ -1,0 +1,89 @@
+package dev.punctual.internal.engine;
+
+import dev.punctual.internal.rules.Declaration;
+import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.rules.Moment;
+import dev.punctual.internal.rules.TaskAction;
+import dev.punctual.internal.rules.TaskHistory;
+import dev.punctual.internal.rules.TaskSnapshot;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** What views can read and steer under one name, in either scope. */
+public interface ManagedTask {
+
+    /**
+     * What meters need, as this process has counted it.
+     *
+     * @param cronMissed the fires missed while the schedule was a cron
+     * @param blocking how long others waited while this task held a thread
+     * @param silence the time since the last success, or since registration
+     */
+    record Counts(Map<MissReason, Long> missedByReason, long cronMissed, Duration blocking, Duration silence) {
+
+        public static final Counts NONE = new Counts(MissReason.each(reason -> 0), 0, Duration.ZERO, Duration.ZERO);
+
+        public long missed(MissReason reason) {
+            return missedByReason.getOrDefault(reason, 0L);
+        }
+
+        /** Adds the counts, and takes the longer silence. */
+        public Counts plus(Counts other) {
+            return new Counts(
+                    MissReason.each(reason -> missed(reason) + other.missed(reason)),
+                    cronMissed + other.cronMissed,
+                    blocking.plus(other.blocking),
+                    silence.compareTo(other.silence) > 0 ? silence : other.silence);
+        }
+    }
+
+    String name();
+
+    /** Returns a consistent reading, settled up to now. */
+    TaskSnapshot snapshot();
+
+    /** Is {@link #snapshot} with only as much of the past, and of a method's totals, as costs no query. */
+    default TaskSnapshot glance() {
+        return snapshot();
+    }
+
+    /** Returns a cheaper reading than a snapshot, settled up to now. */
+    Counts counts();
+
+    Placement placement();
+
+    /** Returns a copy of the last 30 days. */
+    TaskHistory history();
+
+    /** Says where the run is, if one is on a thread of this process. Reading a stack is costly. */
+    Optional<RunLocation> locate();
+
+    /**
+     * Applies an action. One that throws changes nothing.
+     *
+     * @throws IllegalStateException if it cannot apply, as to {@code anonymous} or a run of a finished task
+     * @throws IllegalArgumentException if an argument is wrong
+     * @throws StoreUnavailableException if the database is out of reach
+     */
+    void steer(TaskAction action);
+
+    /** Puts in force what has changed while the application runs, for each task of this name. The scope stays. */
+    void redeclare(UnaryOperator<Declaration> change);
+
+    /** Returns copies of the tasks of this name, for a forecast on the given clocks. */
+    List<ForecastInput.ForecastTask> forecastTasks(Moment clocks);
+
+    /** Returns a sentence on what a forecast that has so many of its copies lacks, if it lacks anything. */
+    default @Nullable String leftOutOfForecast(int played) {
+        return null;
+    }
+
+    /** Returns the task of one key, if this name stands for keyed schedules. */
+    default Optional<ManagedTask> key(String key) {
+        return Optional.empty();
+    }
+}

@@ -1,0 +1,31 @@
+package dev.punctual.internal.pairs;
+
+import dev.punctual.internal.pairs.Features.Step;
+import java.util.EnumSet;
+import java.util.Set;
+
+/** What drives a task's state, and the steps that it supports. */
+enum DriverKind {
+    ENGINE(EnumSet.complementOf(EnumSet.of(Step.DOWNTIME))),
+    STATE_DIRECTORY(EnumSet.allOf(Step.class)),
+    TEXT(EnumSet.allOf(Step.class)),
+    WATCHER(EnumSet.of(Step.PAUSE, Step.RUN, Step.REPLAY, Step.INTERRUPT, Step.BLOCKER)),
+    WATCHER_WITH_STATE_DIRECTORY(EnumSet.of(Step.PAUSE, Step.RUN, Step.REPLAY, Step.DOWNTIME)),
+    /** Takes over from the engine, at the end of its steps. */
+    FORECAST(EnumSet.of(Step.PAUSE, Step.RESCHEDULE, Step.DEPLOY));
+
+    @SuppressWarnings("ImmutableEnumChecker") // It is a copy that cannot change.
+    final Set<Step> steps;
+
+    DriverKind(Set<Step> steps) {
+        this.steps = Set.copyOf(steps);
+    }
+
+    boolean watches() {
+        return this == WATCHER || this == WATCHER_WITH_STATE_DIRECTORY;
+    }
+
+    boolean hasDirectory() {
+        return this == STATE_DIRECTORY || this == WATCHER_WITH_STATE_DIRECTORY;
+    }
+}

@@ -1,0 +1,142 @@
+package dev.punctual.internal.pairs;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+
+/** The features of one task, drawn from a seed. Times are whole seconds, and a zero stands for none. */
+final class Features {
+
+    enum Kind {
+        CRON,
+        RATE,
+        DELAY,
+        ONCE,
+        TRIGGER
+    }
+
+    /** What can happen in a task's life. */
+    enum Step {
+        PAUSE,
+        RESCHEDULE,
+        RUN,
+        REPLAY,
+        INTERRUPT,
+        BLOCKER,
+        DOWNTIME,
+        DEPLOY
+    }
+
+    /** A schedule. A cron fires when the seconds since the epoch leave the phase, and a trigger a period after its last fire. */
+    record Plan(Kind kind, long period, long phase) {
+
+        /** Draws from few periods and phases, so that two crons often have fires in common. */
+        static Plan repeating(Random random) {
+            Kind kind = List.of(Kind.CRON, Kind.CRON, Kind.RATE, Kind.DELAY).get(random.nextInt(4));
+            return new Plan(
+                    kind,
+                    List.of(2, 3, 4, 6, 12, 24).get(random.nextInt(6)),
+                    kind == Kind.CRON && random.nextInt(3) == 0 ? 1 : 0);
+        }
+
+        boolean namesFires() {
+            return kind == Kind.CRON || kind == Kind.RATE;
+        }
+    }
+
+    final Plan plan;
+    final long initialDelay;
+    final long holidayLength;
+
+    /** As the setting spells it, or empty for the default. */
+    final String misfire;
+
+    final long grace;
+    final int limit;
+    final int maxAttempts;
+    final long backoff;
+    final long timeout;
+    final long jitter;
+    final boolean abandons;
+    final boolean isKey;
+    final boolean isWatched;
+    final List<Step> steps = new ArrayList<>();
+
+    private final long[] durations;
+    private final int failsEvery;
+
+    Features(Random random, DriverKind driver) {
+        isWatched = driver.watches();
+        int kind = random.nextInt(8);
+        plan = kind == 0
+                ? new Plan(Kind.ONCE, 0, 0)
+                : kind == 1 && driver == DriverKind.ENGINE ? new Plan(Kind.TRIGGER, 5, 0) : Plan.repeating(random);
+        boolean hasTrigger = plan.kind() == Kind.TRIGGER;
+        for (Step step : Step.values()) {
+            boolean keepsPlan = hasTrigger && (step == Step.RESCHEDULE || step == Step.DEPLOY);
+            if (random.nextBoolean() && driver.steps.contains(step) && !keepsPlan) {
+                steps.add(step);
+            }
+        }
+        initialDelay = random.nextInt(plan.kind() == Kind.ONCE ? 60 : 6);
+        // After a holiday a trigger is asked at the task's next turn on a thread, which a pause or a manual run puts
+        // off.
+        boolean putsOffTrigger =
+                hasTrigger && Stream.of(Step.PAUSE, Step.RUN, Step.REPLAY).anyMatch(steps::contains);
+        holidayLength = putsOffTrigger ? 0 : sometimes(random, 25);
+        misfire = isWatched ? "" : List.of("", "fire-once", "catch-up", "drop").get(random.nextInt(4));
+        grace = 1L + random.nextInt(8);
+        limit = isWatched ? 0 : sometimes(random, 4);
+        maxAttempts = isWatched ? 1 : 1 + sometimes(random, 3);
+        backoff = 1L + random.nextInt(4);
+        timeout = sometimes(random, 8);
+        jitter = isWatched || hasTrigger || random.nextBoolean() ? 0 : sometimes(random, 10);
+        abandons = random.nextInt(3) == 0;
+        isKey = driver == DriverKind.TEXT || (random.nextBoolean() && driver != DriverKind.FORECAST && !isWatched);
+        boolean isForeseeable = driver == DriverKind.FORECAST;
+        durations = random.longs(isForeseeable ? 1 : 17, 0, random.nextBoolean() ? 3 : 16)
+                .map(duration -> duration == timeout ? duration + 1 : duration)
+                .toArray();
+        failsEvery = isForeseeable ? 0 : sometimes(random, 3);
+    }
+
+    /** Returns how long the work takes in the task's n-th attempt, if nothing interrupts it. */
+    long duration(int attempt) {
+        return durations[attempt % durations.length];
+    }
+
+    boolean fails(int attempt) {
+        return failsEvery > 0 && attempt % failsEvery == 0;
+    }
+
+    boolean timesOut(int attempt) {
+        return timeout > 0 && duration(attempt) > timeout;
+    }
+
+    boolean isHoliday(long epochSecond) {
+        return holidayLength > 0 && epochSecond / holidayLength % 3 == 1;
+    }
+
+    @Override
+    public String toString() {
+        return "%s after %d s, holidays %d, misfire '%s', grace %d, limit %d, %d attempts from %d s, timeout %d, jitter %d, abandons %b, key %b"
+                .formatted(
+                        plan,
+                        initialDelay,
+                        holidayLength,
+                        misfire,
+                        grace,
+                        limit,
+                        maxAttempts,
+                        backoff,
+                        timeout,
+                        jitter,
+                        abandons,
+                        isKey);
+    }
+
+    private static int sometimes(Random random, int most) {
+        return random.nextBoolean() ? 0 : 1 + random.nextInt(most);
+    }
+}

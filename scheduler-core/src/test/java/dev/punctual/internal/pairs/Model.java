@@ -1,0 +1,480 @@
+package dev.punctual.internal.pairs;
+
+import dev.punctual.internal.pairs.Features.Kind;
+import dev.punctual.internal.pairs.Features.Plan;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.LongBinaryOperator;
+import java.util.stream.LongStream;
+
+/**
+ * One task on one thread as the docs describe it, with every fire in a list. It uses no main code. Times are nanoseconds
+ * since the epoch.
+ *
+ * <p>The docs leave ties open. At one instant a pause ends first, then a fire comes, then an attempt ends, and then a
+ * fire starts before a request.
+ */
+final class Model {
+
+    static final long SECOND = 1_000_000_000;
+    static final long NEVER = Long.MAX_VALUE;
+
+    /** A fire, and how many schedules came before its own. */
+    record Fire(long instant, int era, boolean isOneOfASeries) {}
+
+    record Start(long time, long due, int attempt, boolean manual) {
+        @Override
+        public String toString() {
+            return "attempt %d at %s of the %s due at %s"
+                    .formatted(
+                            attempt,
+                            Instant.EPOCH.plusNanos(time),
+                            manual ? "manual run" : "fire",
+                            Instant.EPOCH.plusNanos(due));
+        }
+    }
+
+    record End(long due, String outcome, int attempts) {}
+
+    private static final class OpenRun {
+        long due;
+        boolean manual;
+        long began;
+        int attempts;
+        long attemptEnd = NEVER;
+        long nextAttempt = NEVER;
+        String outcome;
+    }
+
+    final List<Fire> fires = new ArrayList<>();
+    final List<Start> starts = new ArrayList<>();
+    final List<End> ends = new ArrayList<>();
+    long now;
+    int era;
+    Plan declared;
+
+    private final Features task;
+    private final LongBinaryOperator dice;
+    private final Map<String, Long> counts = new TreeMap<>();
+    private final Deque<Long> waiting = new ArrayDeque<>();
+    private final Deque<Long> replays = new ArrayDeque<>();
+    private Plan plan;
+    private long next;
+    private long onlyFire;
+    private long triggerAnswer;
+    private boolean triggerIsToBeAsked;
+    private OpenRun run;
+    private boolean runWanted;
+    private long askedAt;
+    private long pausedAt = NEVER;
+    private long pausedUntil = NEVER;
+    private long blockedUntil;
+    private boolean down;
+    private boolean awaitsNewSchedule;
+
+    /** Takes dice that give a fire's jitter below a bound. */
+    Model(Features task, long now, LongBinaryOperator dice) {
+        this.task = task;
+        this.now = now;
+        this.dice = dice;
+        declared = task.plan;
+        plan = task.plan;
+        begin();
+        advanceTo(now);
+    }
+
+    /** Returns the counts that are not zero. {@code due} is the number of fires that the schedules have named. */
+    Map<String, Long> ledger() {
+        Map<String, Long> ledger = new TreeMap<>(counts);
+        ledger.put("due", (long) fires.size());
+        ledger.put("waiting", (long) waiting.size());
+        ledger.values().removeIf(count -> count == 0);
+        return ledger;
+    }
+
+    boolean isThreadFree() {
+        return blockedUntil <= now && (run == null || run.attemptEnd == NEVER);
+    }
+
+    boolean isPaused() {
+        return pausedAt != NEVER;
+    }
+
+    boolean isFinished() {
+        return plan.kind() == Kind.ONCE && next == NEVER && waiting.isEmpty() && run == null && !hasRequest();
+    }
+
+    boolean takesReplay() {
+        return !isFinished() && !isHeldBack();
+    }
+
+    void advanceTo(long time) {
+        do {
+            doWhatIsDue();
+            now = Math.min(time, nextEvent());
+        } while (now < time);
+        doWhatIsDue();
+    }
+
+    void block(long seconds) {
+        blockedUntil = now + seconds * SECOND;
+    }
+
+    void pause(long until) {
+        pausedAt = now;
+        pausedUntil = until;
+        if (plan.namesFires()) {
+            dropWaiting("skipped");
+        }
+    }
+
+    void resume() {
+        pausedAt = NEVER;
+        pausedUntil = NEVER;
+    }
+
+    void reschedule(Plan other) {
+        admitJitteredFire();
+        dropWaiting("skipped");
+        follow(other);
+    }
+
+    void askForRun() {
+        askedAt = hasRequest() ? askedAt : now;
+        runWanted = true;
+    }
+
+    void askForReplays(List<Long> instants) {
+        askedAt = hasRequest() ? askedAt : now;
+        replays.addAll(instants);
+    }
+
+    /** Returns whether there was anything to interrupt. */
+    boolean interrupt() {
+        boolean hadWork = run != null || !replays.isEmpty();
+        replays.clear();
+        if (run != null) {
+            boolean holdsThread = run.attemptEnd != NEVER;
+            endRun(run.attempts == 0 ? null : "failure");
+            if (holdsThread) {
+                askTrigger();
+            }
+        }
+        return hadWork;
+    }
+
+    /** Shuts down, cutting off the attempt, and starts a release that declares the plan. */
+    void restart(long time, Plan anew) {
+        long shutdown = now;
+        blockedUntil = 0;
+        if (run != null && run.attemptEnd != NEVER) {
+            crash();
+        }
+        down = true;
+        awaitsNewSchedule = carriesFiresTo(anew);
+        advanceTo(time);
+        awaitsNewSchedule = false;
+        declare(anew, shutdown);
+        if (task.isWatched || (plan.kind() == Kind.ONCE && !task.isKey && run == null)) {
+            admitJitteredFire();
+            dropWaiting("downtime");
+            era++;
+            begin();
+        }
+        down = false;
+    }
+
+    /** Puts a declaration in force. If there was downtime, it began at the given time. */
+    void declare(Plan anew, long shutdown) {
+        if (carriesFiresTo(anew)) {
+            admitJitteredFire();
+            List<Long> kept = waiting.stream()
+                    .filter(fire ->
+                            plan.kind() == Kind.CRON && anew.kind() == Kind.CRON && cronAfter(anew, fire - 1) == fire)
+                    .toList();
+            boolean onlyMoved =
+                    down && kept.isEmpty() && (anew.kind() == Kind.RATE || cronAfter(anew, shutdown) <= now);
+            kept = onlyMoved ? waiting.stream().limit(1).toList() : kept;
+            waiting.removeAll(kept);
+            dropWaiting(down ? "downtime" : "skipped");
+            follow(anew);
+            waiting.addAll(kept);
+            while (misfire().equals("fire-once") && waiting.size() > 1) {
+                waiting.removeLast();
+                count(reason());
+            }
+            loseByMisfire();
+        } else if (!anew.equals(declared) && !anew.equals(plan)) {
+            reschedule(anew);
+        }
+        declared = anew;
+    }
+
+    private boolean carriesFiresTo(Plan anew) {
+        return !anew.equals(declared) && !anew.equals(plan) && anew.namesFires() && plan.namesFires();
+    }
+
+    private void begin() {
+        long first = now + task.initialDelay * SECOND;
+        next = plan.kind() == Kind.CRON ? cronAfter(plan, first) : first;
+        onlyFire = next;
+        triggerAnswer = next;
+    }
+
+    private void follow(Plan other) {
+        plan = other;
+        era++;
+        next = switch (plan.kind()) {
+            case CRON -> cronAfter(plan, now);
+            case ONCE -> onlyFire;
+            default -> plan.kind() == Kind.DELAY && isInFireRun() ? NEVER : now + period();
+        };
+    }
+
+    private long nextEvent() {
+        long oldest = waiting.isEmpty() ? NEVER : arrival(waiting.getFirst());
+        return LongStream.of(
+                        arrival(next),
+                        oldest,
+                        oldest == NEVER ? NEVER : oldest + task.grace * SECOND + 1,
+                        pausedUntil,
+                        blockedUntil,
+                        run == null ? NEVER : Math.min(run.attemptEnd, run.nextAttempt))
+                .filter(time -> time > now)
+                .min()
+                .orElse(NEVER);
+    }
+
+    private void doWhatIsDue() {
+        if (pausedUntil <= now) {
+            resume();
+        }
+        do {
+            while (arrival(next) <= now) {
+                admit();
+            }
+            loseByMisfire();
+        } while (!down && useThread());
+    }
+
+    private void admit() {
+        long fire = next;
+        fires.add(new Fire(dueOf(fire), era, plan.namesFires()));
+        next = after(fire);
+        // Another scheduler's lone fire is over only when that scheduler has called.
+        if (task.isHoliday(dueOf(fire) / SECOND) && (plan.namesFires() || !task.isWatched || down)) {
+            count("skipped");
+            planAfter(arrival(fire));
+        } else if (isPaused() && plan.namesFires()) {
+            count("skipped");
+        } else {
+            keepOrMiss(fire);
+        }
+    }
+
+    /** A fire whose instant has passed is due, and a new schedule must not lose it to its jitter. */
+    private void admitJitteredFire() {
+        if (next <= now) {
+            awaitsNewSchedule = true;
+            admit();
+            awaitsNewSchedule = false;
+        }
+    }
+
+    private void keepOrMiss(long fire) {
+        if (misfire().equals("fire-once") && (!waiting.isEmpty() || (isInFireRun() && !down))) {
+            count(reason());
+        } else {
+            waiting.add(fire);
+        }
+    }
+
+    private void loseByMisfire() {
+        int limit = down && task.misfire.isEmpty() ? 1 : task.limit;
+        while (!waiting.isEmpty()
+                && ((misfire().equals("drop") && arrival(waiting.getFirst()) + task.grace * SECOND < now)
+                        || (misfire().equals("catch-up") && limit > 0 && waiting.size() > limit))) {
+            waiting.removeFirst();
+            count(reason());
+        }
+    }
+
+    private String misfire() {
+        if (!plan.namesFires() || awaitsNewSchedule) {
+            return "none";
+        }
+        return !task.misfire.isEmpty() ? task.misfire : plan.kind() == Kind.CRON ? "fire-once" : "catch-up";
+    }
+
+    private String reason() {
+        return down ? "downtime" : run != null ? "overrun" : "starved";
+    }
+
+    /** Takes one step that needs the thread, and says whether there was one. */
+    private boolean useThread() {
+        if (run != null && run.attemptEnd <= now) {
+            endAttempt();
+            askTrigger();
+        } else if (!isThreadFree()) {
+            return false;
+        } else {
+            return (run != null ? repeatAttempt() : startRun()) || askTrigger();
+        }
+        return true;
+    }
+
+    private boolean askTrigger() {
+        if (!triggerIsToBeAsked) {
+            return false;
+        }
+        triggerIsToBeAsked = false;
+        triggerAnswer += period();
+        next = Math.max(now, triggerAnswer);
+        return true;
+    }
+
+    private boolean repeatAttempt() {
+        if (isHeldBack() ? !runWanted : run.nextAttempt > now) {
+            return false;
+        }
+        runWanted &= !isHeldBack();
+        startAttempt();
+        return true;
+    }
+
+    /** A pause holds back further attempts, except those of a manual run that began in it. */
+    private boolean isHeldBack() {
+        return run != null
+                && run.attemptEnd == NEVER
+                && isPaused()
+                && (run.attempts == 0 || !run.manual || run.began < pausedAt);
+    }
+
+    private boolean startRun() {
+        long ready = waiting.isEmpty() || (isPaused() && !task.isWatched) ? NEVER : arrival(waiting.getFirst());
+        if (ready <= (hasRequest() ? askedAt : now)) {
+            long fire = waiting.removeFirst();
+            if (task.isWatched && (isPaused() || task.isHoliday(fire / SECOND))) {
+                count("skipped");
+                planAfter(now);
+            } else {
+                count("started");
+                onlyFire = plan.kind() == Kind.ONCE ? NEVER : onlyFire;
+                open(dueOf(fire), false);
+            }
+        } else if (hasRequest()) {
+            open(runWanted ? now : replays.removeFirst(), true);
+            runWanted = false;
+            askedAt = now;
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    private void open(long due, boolean manual) {
+        run = new OpenRun();
+        run.due = due;
+        run.manual = manual;
+        startAttempt();
+    }
+
+    private void startAttempt() {
+        int index = starts.size();
+        run.began = run.attempts == 0 ? now : run.began;
+        run.nextAttempt = NEVER;
+        run.attemptEnd = now + (task.timesOut(index) ? task.timeout : task.duration(index)) * SECOND;
+        run.outcome = task.timesOut(index) ? "timeout" : task.fails(index) ? "failure" : "success";
+        starts.add(new Start(now, run.due, ++run.attempts, run.manual));
+    }
+
+    private void endAttempt() {
+        run.attemptEnd = NEVER;
+        if (run.outcome.equals("success") || run.attempts == task.maxAttempts) {
+            endRun(run.outcome);
+        } else {
+            run.nextAttempt = now + ((task.backoff * SECOND) << (run.attempts - 1));
+        }
+    }
+
+    private void crash() {
+        if (task.abandons) {
+            endRun("crashed");
+            return;
+        }
+        ends.add(new End(run.due, "crashed", run.attempts));
+        run.attempts = 0;
+        run.attemptEnd = NEVER;
+        run.nextAttempt = now;
+    }
+
+    private void endRun(String outcome) {
+        if (outcome != null) {
+            ends.add(new End(run.due, outcome, run.attempts));
+        }
+        if (!run.manual && plan.kind() != Kind.ONCE) {
+            planAfter(now);
+        }
+        run = null;
+    }
+
+    /** Hears that a fire is over. */
+    private void planAfter(long time) {
+        switch (plan.kind()) {
+            case DELAY -> next = time + period();
+            case TRIGGER -> triggerIsToBeAsked = true;
+            case ONCE -> onlyFire = NEVER;
+            default -> {}
+        }
+    }
+
+    /** A trigger that names the past has its fire come now, under the instant that it named. */
+    private long dueOf(long fire) {
+        return plan.kind() == Kind.TRIGGER ? triggerAnswer : fire;
+    }
+
+    private long arrival(long fire) {
+        if (fire == NEVER || task.jitter == 0) {
+            return fire;
+        }
+        return fire + dice.applyAsLong(fire, Math.min(task.jitter * SECOND, after(fire) - fire));
+    }
+
+    private long after(long fire) {
+        return plan.kind() == Kind.CRON ? cronAfter(plan, fire) : plan.kind() == Kind.RATE ? fire + period() : NEVER;
+    }
+
+    private static long cronAfter(Plan cron, long time) {
+        long second = time / SECOND + 1;
+        while (second % cron.period() != cron.phase()) {
+            second++;
+        }
+        return second * SECOND;
+    }
+
+    private long period() {
+        return plan.period() * SECOND;
+    }
+
+    private boolean isInFireRun() {
+        return run != null && !run.manual;
+    }
+
+    private boolean hasRequest() {
+        return runWanted || !replays.isEmpty();
+    }
+
+    private void dropWaiting(String fate) {
+        waiting.forEach(fire -> count(fate));
+        waiting.clear();
+    }
+
+    private void count(String fate) {
+        counts.merge(fate, 1L, Long::sum);
+    }
+}

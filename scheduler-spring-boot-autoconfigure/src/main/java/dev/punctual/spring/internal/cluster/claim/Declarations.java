@@ -1,0 +1,175 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import dev.punctual.internal.log.Log;
+import dev.punctual.internal.rules.TaskState;
+import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.internal.cluster.store.DatabaseHealth.Probe;
+import dev.punctual.spring.internal.cluster.store.JdbcStore;
+import dev.punctual.spring.internal.cluster.store.ReplicaTable;
+import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Keeps the table in line with what live replicas declare. A replica writes its declaration when it starts; later it only
+ * replaces one that no live replica shares. A row that means nothing here is left alone, since it may be a newer
+ * replica's. One thread at a time, by this object's lock.
+ */
+final class Declarations {
+
+    private static final long BETWEEN_RESTORE_WARNINGS = 60 * Nanos.SECOND;
+
+    private final Replica replica;
+    private final ReplicaTable replicas;
+    private final Collection<ClusterTask> tasks;
+    private long nextSweep = System.nanoTime();
+    private long nextRestoreWarning = System.nanoTime();
+
+    Declarations(Replica replica, ReplicaTable replicas, Collection<ClusterTask> tasks) {
+        this.replica = replica;
+        this.replicas = replicas;
+        this.tasks = tasks;
+    }
+
+    /** Makes or opens a task's row, and puts this replica's declaration in force. Says whether a run is still to come. */
+    synchronized boolean join(ClusterTask task) {
+        OpenRow stored = replica.rows.view(task.job, task.read(), List.of(), replica.now());
+        boolean differs = stored != null && !stored.state.declaration().agreesWith(task.job.declaration);
+        if (differs) {
+            // First, or an older replica would find that nobody alive declares it, and put its own back.
+            announce(Stream.concat(live().stream(), Stream.of(task)));
+            Log.info("Task '" + task.name() + "' is declared differently here, which now holds for all replicas.");
+        }
+        boolean moves = stored != null && task.isAtInstant() && !Rows.hasHadItsRun(stored.state);
+        if (stored == null || differs || moves) {
+            publish(task, moves ? Command.Kind.MOVE : Command.Kind.PUT);
+        }
+        TaskState state = task.open().state;
+        if (stored != null && moves) {
+            logMove(
+                    task,
+                    Math.min(stored.state.waitingSince(), stored.state.nextFire()),
+                    Math.min(state.waitingSince(), state.nextFire()));
+        }
+        return stored == null || !(task.isAtInstant() ? Rows.hasHadItsRun(state) : state.isFinished());
+    }
+
+    /** Sweeps once a heartbeat, and at each call while that fails, so that the end of an outage is soon noticed. */
+    synchronized void sweepIfDue() {
+        long now = System.nanoTime();
+        if (now - nextSweep < 0) {
+            return;
+        }
+        try {
+            replica.clock.synchronize();
+            List<ClusterTask> live = live();
+            announce(live.stream());
+            Map<String, JdbcStore.Summary> stored = replica.store.summaries();
+            replica.knownTasks.removeIf(name -> !replica.members.containsKey(name) && !stored.containsKey(name));
+            stored.forEach((name, row) -> {
+                if (row.hasWakeTime()) {
+                    replica.knownTasks.add(name);
+                } else if (!replica.members.containsKey(name)) {
+                    replica.knownTasks.remove(name);
+                }
+            });
+            repair(live, stored);
+            replica.health.succeeded(Probe.WRITE);
+            nextSweep = now + replica.rows.timings.heartbeat();
+        } catch (RuntimeException failure) {
+            replica.health.failed(Probe.WRITE, failure);
+            // After a failover an old connection may still answer, from a server that has become read-only.
+            replica.sql.connections().disconnect();
+        }
+    }
+
+    synchronized void leave() {
+        try {
+            replicas.leave();
+        } catch (RuntimeException failure) {
+            // The others stop counting on this replica at the heartbeat limit.
+        }
+    }
+
+    private void publish(ClusterTask task, Command.Kind kind) {
+        replica.rows.submit(task.job, task.name(), Command.declaring(kind, task.job.declaration, replica.now()));
+        task.read();
+    }
+
+    private static void logMove(ClusterTask task, long before, long after) {
+        if (before != Nanos.NEVER && Math.abs(after - before) > Nanos.SECOND) {
+            Log.info("Task '%s' was due at %s, and is now due at %s, for all replicas."
+                    .formatted(task.name(), Nanos.toInstant(before), Nanos.toInstant(after)));
+        }
+    }
+
+    private void repair(List<ClusterTask> live, Map<String, JdbcStore.Summary> stored) {
+        List<String> deleted = new ArrayList<>();
+        List<ClusterTask> overruled = new ArrayList<>();
+        for (ClusterTask task : live) {
+            JdbcStore.Summary row = stored.get(task.name());
+            if (row == null) {
+                publish(task, Command.Kind.PUT);
+                deleted.add(task.name());
+                continue;
+            }
+            if (row.version() < task.version) {
+                warnOfRestore();
+            }
+            task.version = row.version();
+            if (row.declaration() != task.digest()) {
+                overruled.add(task);
+            }
+            if (!row.hasWakeTime()) {
+                task.noticeFinish();
+            }
+        }
+        if (!deleted.isEmpty()) {
+            Log.warn("The row of task '%s'%s was deleted from %s, and has been made anew with its counts at zero."
+                    .formatted(
+                            deleted.get(0),
+                            deleted.size() > 1 ? " (and " + (deleted.size() - 1) + " more)" : "",
+                            replica.tables.schedules()));
+        }
+        if (!overruled.isEmpty() && replica.health.mayJudgeOthers()) {
+            overruled.forEach(this::republish);
+        }
+    }
+
+    /** The row is read before the replicas are, so one that has just written its declaration is among them. */
+    private void republish(ClusterTask task) {
+        try {
+            OpenRow row = replica.rows.view(task.job, task.read(), List.of(), replica.now());
+            long stored = row == null ? task.digest() : OpenRow.CODEC.digest(task.name(), row.state.declaration());
+            if (stored != task.digest()
+                    && !replicas.declaredByLiveReplicas(replica.now()).contains(stored)) {
+                publish(task, Command.Kind.PUT);
+                Log.info("No live replica declares task '" + task.name() + "' as it was stored, so this one's holds.");
+            }
+        } catch (UnreadableRowException notOursToChange) {
+            // The claim that meets it reports it.
+        }
+    }
+
+    /** One restore moves many rows back. */
+    private void warnOfRestore() {
+        if (System.nanoTime() - nextRestoreWarning >= 0) {
+            nextRestoreWarning = System.nanoTime() + BETWEEN_RESTORE_WARNINGS;
+            Log.warn("Rows of " + replica.tables.schedules()
+                    + " have gone back to an earlier state, as when a backup is restored."
+                    + " Counts follow the database, and fires since that state may run again.");
+        }
+    }
+
+    private void announce(Stream<ClusterTask> declared) {
+        replicas.announce(declared.map(ClusterTask::digest).collect(Collectors.toSet()), replica.now());
+    }
+
+    private List<ClusterTask> live() {
+        return tasks.stream().filter(task -> task.futures.isLive()).toList();
+    }
+}

@@ -1,0 +1,280 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import dev.punctual.internal.rules.Declaration;
+import dev.punctual.internal.rules.Driver;
+import dev.punctual.internal.rules.Effects;
+import dev.punctual.internal.rules.FireCounts;
+import dev.punctual.internal.rules.LogEntry;
+import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.rules.Moment;
+import dev.punctual.internal.rules.StateCodec;
+import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.TaskLog;
+import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskSnapshot.State;
+import dev.punctual.internal.rules.TaskState;
+import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Content;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Row;
+import dev.punctual.spring.internal.cluster.store.KeyQueries;
+import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
+import dev.punctual.spring.internal.cron.Crons;
+import dev.punctual.spring.internal.keyed.KeyTotals;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row's text, opened for some steps, and the driver of its state. One thread at a time uses it.
+ *
+ * <p>The text is the counts, for the database to add up; a line about the log and the claim; the state; and the tail of
+ * the {@link RunLog}.
+ */
+final class OpenRow implements Driver {
+
+    static final StateCodec CODEC = new StateCodec(Crons::parse);
+
+    /** In place of a claim's version: the state is that of whichever claim the row has. */
+    static final long ANY_CLAIM = -1;
+
+    private static final String BEFORE_TAIL = "\n;\n";
+    private static final int RADIX = 36;
+
+    // A key's trouble: a pause, then missed fires by their order of magnitude, then a failed last run.
+    private static final int PAUSED = -1;
+    private static final int FAILING = -100;
+
+    final ClusterJob job;
+    final String instance;
+    final TaskState state;
+
+    /** What has happened since the text was read. It is made known once it is stored. */
+    final List<LogEntry> entries = new ArrayList<>();
+
+    final long logId;
+
+    /** How many lines of the log are in its table, and those that follow. */
+    long linesStored;
+
+    String tail;
+
+    /** The trouble that the text was stored with. */
+    final int storedTrouble;
+
+    /** The version of the claim under which the state was stored in mid-run, or zero. */
+    long claimVersion;
+
+    /** When a replica last had the task waiting for a thread, or zero. */
+    long starvedAt;
+
+    /** The time in which nobody could run the task, for the steps that follow. */
+    @Nullable
+    Outage outage;
+
+    @Nullable
+    String replica;
+
+    private OpenRow(ClusterJob job, String instance, String stateText, long[] numbers, String tail) {
+        this.job = job;
+        this.instance = instance;
+        this.logId = numbers[0];
+        this.linesStored = numbers[1];
+        this.storedTrouble = (int) numbers[2];
+        this.claimVersion = numbers[3];
+        this.starvedAt = numbers[4];
+        this.tail = tail;
+        String name = ClusterJob.taskNameOf(instance);
+        this.state = CODEC.read(stateText, new StateCodec.Opener(name, job.declaration, name.hashCode(), Moment::at));
+        if (job.isKeyed) {
+            // Settings reach a key when its row is next opened, so that a deploy need not rewrite every row.
+            Declaration present = job.declarationOfKey(state.declaration().schedule());
+            if (!present.agreesWith(state.declaration())) {
+                send(new TaskEvent.Declared(present), time());
+            }
+        }
+    }
+
+    /**
+     * Opens a row's text.
+     *
+     * @throws UnreadableRowException if it is damaged, or in a newer format
+     */
+    static OpenRow of(ClusterJob job, String instance, String data) {
+        try {
+            int second = data.indexOf('\n') + 1;
+            int state = data.indexOf('\n', second) + 1;
+            int end = data.indexOf(BEFORE_TAIL, state);
+            long[] numbers = new long[5];
+            String[] fields = data.substring(second, state - 1).split(" ");
+            for (int index = 0; index < fields.length; index++) {
+                numbers[index] = Long.parseLong(fields[index], RADIX);
+            }
+            return new OpenRow(
+                    job, instance, data.substring(state, end), numbers, data.substring(end + BEFORE_TAIL.length()));
+        } catch (StateCodec.NewerFormatException newer) {
+            throw new UnreadableRowException(newer.format());
+        } catch (RuntimeException damage) {
+            throw new UnreadableRowException(damage);
+        }
+    }
+
+    /** Returns a row that is not stored yet, with a log of its own. */
+    static OpenRow fresh(ClusterJob job, String instance, String stateText, long logId) {
+        return new OpenRow(job, instance, stateText, new long[] {logId, 0, 0, 0, 0}, "");
+    }
+
+    /** Reads the first line of so many rows. One that is overdue has a fire waiting, whether or not that is stored. */
+    static KeyTotals totalsOf(KeyQueries.Alike keys) {
+        long[] counts = new long[8 + MissReason.values().length];
+        String[] fields = keys.firstLine().split("[ ;]");
+        for (int index = 0; index < fields.length && keys.firstLine().matches("(\\d{1,18} ?){1,12};"); index++) {
+            counts[index] = Long.parseLong(fields[index]) * keys.count();
+        }
+        long unseen = keys.overdue() && counts[3] == 0 ? keys.count() : 0;
+        return new KeyTotals(
+                keys.count(),
+                new FireCounts(
+                        counts[0] + unseen,
+                        counts[1],
+                        MissReason.each(reason -> counts[8 + reason.ordinal()]),
+                        counts[2],
+                        counts[3] + unseen,
+                        counts[7] > 0),
+                counts[4],
+                counts[5],
+                counts[6]);
+    }
+
+    @Override
+    public List<String> blockers(long from, long to) {
+        return job.threads.blockersSince(from);
+    }
+
+    @Override
+    public @Nullable Outage outage() {
+        return outage;
+    }
+
+    @Override
+    public boolean keepsState() {
+        return true;
+    }
+
+    @Override
+    public @Nullable String replica() {
+        return replica;
+    }
+
+    /** Says whether the state was stored under the row's claim, and so has that claim's start. */
+    boolean isStoredUnder(Row row) {
+        return row.isClaimed() && (claimVersion == row.version() || claimVersion == ANY_CLAIM);
+    }
+
+    /** Returns the time of the latest step. */
+    long time() {
+        return state.now().wall();
+    }
+
+    Effects send(TaskEvent event, long time) {
+        Effects effects = state.on(event, Moment.at(time), this);
+        entries.addAll(effects.entries());
+        return effects;
+    }
+
+    /** Says whether something has happened that listeners or meters should hear of. */
+    boolean hasNews() {
+        return entries.stream().anyMatch(entry -> !(entry instanceof LogEntry.Skipped));
+    }
+
+    /** Returns the lines of the log that are not in its table. */
+    String lines() {
+        return tail + RunLog.linesOf(entries);
+    }
+
+    /** Returns a copy that has the same entries yet to be stored. */
+    OpenRow copy() {
+        long[] numbers = {logId, linesStored, storedTrouble, claimVersion, starvedAt};
+        OpenRow copy = new OpenRow(job, instance, CODEC.write(state), numbers, tail);
+        copy.entries.addAll(entries);
+        copy.replica = replica;
+        return copy;
+    }
+
+    /**
+     * Returns what to write.
+     *
+     * @param shortestWait for how long a task that only needs its losses counted is left alone
+     */
+    Content content(long shortestWait) {
+        long now = time();
+        TaskSnapshot task = TaskSnapshot.of(List.of(state), new TaskLog(), List.of(), now);
+        FireCounts fires = task.fires();
+        int trouble = job.isKeyed ? troubleOf(task) : 0;
+        StringBuilder data = new StringBuilder(400);
+        LongStream missed = Stream.of(MissReason.values()).mapToLong(fires::missed);
+        append(
+                        data,
+                        10,
+                        LongStream.concat(
+                                        LongStream.of(
+                                                fires.due(),
+                                                fires.started(),
+                                                fires.skipped(),
+                                                fires.waiting(),
+                                                task.manualRuns(),
+                                                task.retries(),
+                                                task.lockedOut(),
+                                                fires.missedIsLowerBound() ? 1 : 0),
+                                        missed)
+                                .toArray())
+                .append(";\n");
+        append(data, RADIX, logId, linesStored, trouble, claimVersion, starvedAt)
+                .append('\n');
+        data.append(CODEC.write(state)).append(BEFORE_TAIL).append(lines());
+        long silentSince = task.silentSince() == null ? 0 : Nanos.sinceEpoch(task.silentSince());
+        return new Content(
+                data.toString(),
+                wakeAt(silentSince, shortestWait),
+                job.isKeyed ? silentSince : 0,
+                trouble,
+                job.isKeyed ? 0 : CODEC.digest(instance, state.declaration()));
+    }
+
+    /** A row is claimed for its runs, and also to count the fires behind a retry and to notice a silence. */
+    private long wakeAt(long silentSince, long shortestWait) {
+        long wakeAt = state.wakeAt();
+        if (state.openRun() != null && state.isActive()) {
+            wakeAt = Math.min(wakeAt, Math.max(state.nextFire(), time() + shortestWait));
+        }
+        Duration maxSilence = state.settings().maxSilence();
+        long tooSilent = maxSilence == null || silentSince == 0
+                ? Nanos.NEVER
+                : Nanos.plus(silentSince + 1, Nanos.of(maxSilence));
+        return tooSilent > time() ? Math.min(wakeAt, tooSilent) : wakeAt;
+    }
+
+    private static int troubleOf(TaskSnapshot key) {
+        long missed = key.fires().missed();
+        if (key.lastRunFailed()) {
+            return FAILING;
+        } else if (missed > 0 && key.state() != State.FINISHED) {
+            return PAUSED - (Long.SIZE - Long.numberOfLeadingZeros(missed));
+        }
+        return key.paused() == null ? 0 : PAUSED;
+    }
+
+    /** Leaves out the zeros at the end. */
+    private static StringBuilder append(StringBuilder text, int radix, long... numbers) {
+        int used = numbers.length;
+        while (used > 1 && numbers[used - 1] == 0) {
+            used--;
+        }
+        for (int index = 0; index < used; index++) {
+            text.append(index == 0 ? "" : " ").append(Long.toString(numbers[index], radix));
+        }
+        return text;
+    }
+}

@@ -1,0 +1,329 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import dev.punctual.internal.rules.Declaration;
+import dev.punctual.internal.rules.Driver;
+import dev.punctual.internal.rules.LogEntry;
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.TaskEvent.Signal;
+import dev.punctual.internal.rules.TaskState;
+import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.internal.cluster.store.ClusterStore;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Change;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Content;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Row;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Stored;
+import dev.punctual.spring.internal.cluster.store.ClusterTimings;
+import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.NoSuchElementException;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a replica reads and changes rows: the one path for tasks and keys. It has no thread, and any thread may call it.
+ *
+ * <p>A free row is changed at once, unless another replica was quicker. A claimed one is its holder's to write, so a
+ * change waits as a {@link Command}, and until that is applied every read applies it to its own copy. What a step did is
+ * made known only once it is stored, so exactly one replica counts each fire and tells its listeners.
+ */
+final class Rows {
+
+    /** What the rules need of their replica. */
+    interface Replica {
+
+        String name();
+
+        /** Returns the database's time. */
+        long now();
+
+        /** Returns the time since which contact with the database has been unbroken, or {@link Nanos#NEVER}. */
+        long inTouchSince();
+
+        /** Returns a number that no other log has, and that is not zero. */
+        long newLogId();
+
+        /** Tells listeners, meters and the application's log. */
+        void report(ClusterJob job, String task, List<LogEntry> entries);
+
+        /** Hears that a free row is due then. */
+        void expect(ClusterJob job, long wakeAt);
+
+        /** Returns when the attempt started that this replica is making under the row's claim, or zero. */
+        long startOf(Row row);
+
+        /** Hears that a command waits for a claim to end, or for its holder. */
+        void commandWaits(ClusterJob job, String instance);
+    }
+
+    final ClusterStore store;
+    final Replica replica;
+    final ClusterTimings timings;
+
+    Rows(ClusterStore store, Replica replica, ClusterTimings timings) {
+        this.store = store;
+        this.replica = replica;
+        this.timings = timings;
+    }
+
+    Stored read(ClusterJob job, String instance) {
+        return store.read(job.lane, List.of(instance)).get(0);
+    }
+
+    /**
+     * Returns a task as it stands at the time, after the commands that wait and some more, or null if there is none.
+     *
+     * @throws UnreadableRowException if its text is damaged
+     */
+    @Nullable
+    OpenRow view(ClusterJob job, Stored stored, List<Command> further, long time) {
+        Row row = stored.row();
+        long start = row == null ? 0 : replica.startOf(row);
+        OpenRow task = apply(job, stored, further, start);
+        if (task != null) {
+            // Another replica's claim is too young to have stored its start, so what has happened since is not known.
+            boolean isUnknown = row != null
+                    && row.isClaimed()
+                    && start == 0
+                    && !task.isStoredUnder(row)
+                    && time < Nanos.plus(row.heartbeat(), 2 * timings.heartbeat());
+            task.send(Signal.TIME_PASSED, isUnknown ? Math.min(time, row.heartbeat()) : time);
+        }
+        return task;
+    }
+
+    /**
+     * Applies a command, or has it wait for the row's holder.
+     *
+     * @throws IllegalStateException or an {@link IllegalArgumentException} if it is an action that cannot apply
+     */
+    void submit(ClusterJob job, String instance, Command command) {
+        while (true) {
+            Stored stored = read(job, instance);
+            Row row = stored.row();
+            if (row != null && row.isClaimed()) {
+                if (check(job, stored, List.of(), command)) {
+                    store.addCommand(job.lane, instance, command.toText());
+                    replica.commandWaits(job, instance);
+                }
+                return;
+            }
+            if ((!check(job, stored, List.of(), command) && stored.commands().isEmpty())
+                    || applyToFree(job, List.of(stored), List.of(command))) {
+                return;
+            }
+        }
+    }
+
+    /** Says whether a command would change anything after some others, and throws if it is an action that is refused. */
+    boolean check(ClusterJob job, Stored stored, List<Command> before, Command command) {
+        Row row = stored.row();
+        if (command.kind() == Command.Kind.ASK) {
+            // A claim that has stored no start is taken to have made one, so that its run can be interrupted.
+            OpenRow task = apply(job, stored, before, row != null && row.isClaimed() ? startOf(row) : 0);
+            if (task == null) {
+                throw new NoSuchElementException("No task is named '" + ClusterJob.taskNameOf(stored.instance()) + "'");
+            }
+            task.send(new TaskEvent.Asked(command.action()), command.time()).throwIfRefused();
+        } else if (command.kind() == Command.Kind.PUT && job.isKeyed && row != null) {
+            try {
+                OpenRow task = apply(job, stored, before, 0);
+                return task == null
+                        || !task.state
+                                .declaration()
+                                .schedule()
+                                .equals(declarationIn(command, job).schedule());
+            } catch (UnreadableRowException replaced) {
+                return true;
+            }
+        }
+        return true;
+    }
+
+    /** Applies the commands that wait for those of the instances that are free. Returns the others that have some. */
+    List<String> applyWaiting(ClusterJob job, List<String> instances) {
+        List<Stored> waiting = store.read(job.lane, instances).stream()
+                .filter(stored -> !stored.commands().isEmpty())
+                .toList();
+        Map<Boolean, List<Stored>> byClaim = waiting.stream()
+                .collect(Collectors.partitioningBy(
+                        stored -> stored.row() != null && stored.row().isClaimed()));
+        List<Stored> free = byClaim.getOrDefault(false, List.of());
+        List<String> left = new ArrayList<>(byClaim.getOrDefault(true, List.of()).stream()
+                .map(Stored::instance)
+                .toList());
+        if (!free.isEmpty() && !applyToFree(job, free, List.of())) {
+            // One row that has changed must not hold up the rest.
+            free.forEach(stored -> left.addAll(
+                    free.size() == 1 ? List.of(stored.instance()) : applyWaiting(job, List.of(stored.instance()))));
+        }
+        return left;
+    }
+
+    /** Stores what has befallen a free row that waits for a thread here, so that its losses are heard of meanwhile. */
+    void noteStarving(ClusterJob job, String instance) {
+        Stored stored = read(job, instance);
+        Row row = stored.row();
+        if (row != null && !row.isClaimed() && stored.commands().isEmpty()) {
+            OpenRow task = open(job, row, 0);
+            task.send(Signal.TIME_PASSED, replica.now());
+            task.starvedAt = task.time();
+            if (store.commit(job.lane, List.of(new Change(stored, contentOf(task), 0)))) {
+                report(task, task.entries);
+            }
+        }
+    }
+
+    /**
+     * Opens a row, and finds the outage that its lost fires may be due to.
+     *
+     * @param start when its claim began an attempt that it may not have stored, or zero
+     */
+    OpenRow open(ClusterJob job, Row row, long start) {
+        OpenRow task = OpenRow.of(job, row.instance(), row.data());
+        boolean isStored = task.isStoredUnder(row);
+        task.outage = isStored ? null : outageBeforeClaim(task);
+        if (start != 0 && !isStored) {
+            task.replica = row.claimedBy();
+            task.send(Signal.THREAD_FREE, start);
+            task.outage = null;
+        } else if (!row.isClaimed() && task.state.isInAttempt()) {
+            // A row that was freed by hand still names its run.
+            task.send(new TaskEvent.ClaimLost(), task.time());
+        }
+        if (row.isClaimed() && task.outage == null) {
+            // The claim of a replica that has gone silent keeps all others out.
+            task.outage = new Driver.Outage(Nanos.plus(row.heartbeat(), 2 * timings.heartbeat()), Nanos.NEVER);
+        }
+        return task;
+    }
+
+    /** Applies a command to a task, which may be null before and after. An action that no longer applies is dropped. */
+    @Nullable
+    OpenRow apply(Command command, @Nullable OpenRow task, ClusterJob job, String instance) {
+        if (command.kind() == Command.Kind.REMOVE || (task == null && command.kind() == Command.Kind.ASK)) {
+            return null;
+        } else if (task == null) {
+            return OpenRow.fresh(job, instance, command.body(), replica.newLogId());
+        } else if (command.kind() == Command.Kind.ASK) {
+            task.send(new TaskEvent.Asked(command.action()), command.time());
+            return task;
+        }
+        Declaration anew = declarationIn(command, job);
+        if (command.kind() == Command.Kind.MOVE && !hasHadItsRun(task.state)) {
+            task.send(new TaskEvent.Declared(anew.with(Schedule.NONE)), command.time());
+        }
+        task.send(new TaskEvent.Declared(anew), command.time());
+        return task;
+    }
+
+    static boolean hasHadItsRun(TaskState state) {
+        return Math.min(state.waitingSince(), state.nextFire()) == Nanos.NEVER
+                && state.record().fires().started() > 0;
+    }
+
+    /** Returns what to write, after moving a long tail to the log's table. */
+    Content contentOf(OpenRow task) {
+        if (task.tail.length() > RunLog.LONGEST_TAIL) {
+            RunLog.store(store, task.logId, task.linesStored, task.tail);
+            task.linesStored += RunLog.count(task.tail);
+            task.tail = "";
+        }
+        return task.content(timings.heartbeat() / 2);
+    }
+
+    void report(OpenRow task, List<LogEntry> entries) {
+        if (!entries.isEmpty()) {
+            entries.forEach(task.job.counts::add);
+            task.job.onStored.accept(entries);
+            replica.report(task.job, ClusterJob.taskNameOf(task.instance), entries);
+        }
+    }
+
+    /** Returns when a claim's attempt started. Until its first renewal, a claim's heartbeat is the time of the claim. */
+    long startOf(Row claimed) {
+        long own = replica.startOf(claimed);
+        return own != 0 ? own : Math.min(claimed.heartbeat(), replica.now());
+    }
+
+    private boolean applyToFree(ClusterJob job, List<Stored> all, List<Command> further) {
+        List<Change> changes = new ArrayList<>();
+        List<OpenRow> changed = new ArrayList<>();
+        for (Stored stored : all) {
+            OpenRow task;
+            try {
+                task = apply(job, stored, further, 0);
+            } catch (UnreadableRowException unreadable) {
+                if (!further.isEmpty()) {
+                    throw unreadable;
+                }
+                // Only actions wait, which such a row cannot take.
+                String data = Objects.requireNonNull(stored.row()).data();
+                changes.add(new Change(stored, new Content(data, replica.now(), 0, 0, 0), 0));
+                continue;
+            }
+            long oldLog = logIdOf(job, stored.row());
+            changes.add(new Change(
+                    stored, task == null ? null : contentOf(task), task != null && task.logId == oldLog ? 0 : oldLog));
+            changed.addAll(task == null ? List.of() : List.of(task));
+        }
+        if (!store.commit(job.lane, changes)) {
+            return false;
+        }
+        changed.forEach(task -> report(task, task.entries));
+        changes.stream()
+                .map(Change::content)
+                .filter(Objects::nonNull)
+                .forEach(content -> replica.expect(job, content.wakeAt()));
+        return true;
+    }
+
+    /** A damaged key is replaced by a put, and goes with a remove. */
+    private @Nullable OpenRow apply(ClusterJob job, Stored stored, List<Command> further, long start) {
+        List<Command> commands = Stream.concat(
+                        stored.commands().stream().map(waiting -> Command.parse(waiting.text())), further.stream())
+                .toList();
+        OpenRow task = null;
+        try {
+            task = stored.row() == null ? null : open(job, stored.row(), start);
+        } catch (UnreadableRowException unreadable) {
+            if (!job.isKeyed
+                    || !unreadable.isDamaged()
+                    || commands.stream().allMatch(command -> command.kind() == Command.Kind.ASK)) {
+                throw unreadable;
+            }
+        }
+        for (Command command : commands) {
+            task = apply(command, task, job, stored.instance());
+        }
+        return task;
+    }
+
+    private static long logIdOf(ClusterJob job, @Nullable Row row) {
+        try {
+            return row == null ? 0 : OpenRow.of(job, row.instance(), row.data()).logId;
+        } catch (UnreadableRowException unreadable) {
+            return 0;
+        }
+    }
+
+    private static Declaration declarationIn(Command command, ClusterJob job) {
+        Declaration stored =
+                OpenRow.fresh(job, job.name, command.body(), 0).state.declaration();
+        return new Declaration(stored.schedule(), command.initialDelay(), stored.settings());
+    }
+
+    /** Fires from before this replica was there are downtime, unless another replica says that they wait for it. */
+    private Driver.@Nullable Outage outageBeforeClaim(OpenRow task) {
+        long here = Math.max(replica.inTouchSince(), task.job.threads.openSince());
+        boolean starvesElsewhere = replica.now() - task.starvedAt <= 2 * timings.heartbeat();
+        // Downtime lasts until the first polls have had their turn.
+        return task.time() < here && task.state.wakeAt() < here && !starvesElsewhere
+                ? new Driver.Outage(Long.MIN_VALUE, Nanos.plus(here, 2 * timings.longestScanGap()))
+                : null;
+    }
+}

@@ -1,0 +1,146 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import dev.punctual.spring.internal.cluster.store.Sql;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.DataAccessException;
+import org.springframework.transaction.TransactionException;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * The puts, removes and actions of one transaction of the application's. They are inserted just before its commit, and
+ * applied just after. So the transaction locks no row that a replica needs, and nobody hears of what it rolls back.
+ *
+ * <p>Those that cannot be part of it, because it is on another database or has committed already, are stored after it.
+ * Only the transaction's thread uses this.
+ */
+final class TransactionCommands implements TransactionSynchronization {
+
+    private record Entry(ClusterJob job, String instance, Command command) {}
+
+    private final Replica replica;
+    private final List<Entry> entries = new ArrayList<>();
+    private final Map<String, List<Command>> byInstance = new HashMap<>();
+
+    /** How many entries there were at each savepoint. One that is not here was set before the first. */
+    private final Map<Object, Integer> savepoints = new HashMap<>();
+
+    private int inserted;
+
+    /** Whether it is known that the commit is still to come. */
+    private boolean isBeforeCommit;
+
+    private TransactionCommands(Replica replica) {
+        this.replica = replica;
+    }
+
+    /** Has a command wait for this thread's transaction, and says whether there is one. */
+    static boolean add(Replica replica, ClusterJob job, String instance, Command command) {
+        if (!TransactionSynchronizationManager.isActualTransactionActive()
+                || !TransactionSynchronizationManager.isSynchronizationActive()) {
+            return false;
+        }
+        TransactionCommands present = find(replica);
+        if (present == null) {
+            present = new TransactionCommands(replica);
+            TransactionSynchronizationManager.registerSynchronization(present);
+        }
+        present.add(new Entry(job, instance, command));
+        return true;
+    }
+
+    /** Returns what this thread's transaction has asked of a row. */
+    static List<Command> of(Replica replica, String instance) {
+        TransactionCommands present =
+                TransactionSynchronizationManager.isSynchronizationActive() ? find(replica) : null;
+        return present == null ? List.of() : present.byInstance.getOrDefault(instance, List.of());
+    }
+
+    private static @Nullable TransactionCommands find(Replica replica) {
+        for (TransactionSynchronization registered : TransactionSynchronizationManager.getSynchronizations()) {
+            if (registered instanceof TransactionCommands ours && ours.replica.equals(replica)) {
+                return ours;
+            }
+        }
+        return null;
+    }
+
+    @Override
+    public void savepoint(Object savepoint) {
+        savepoints.put(savepoint, entries.size());
+    }
+
+    @Override
+    public void savepointRollback(Object savepoint) {
+        List<Entry> kept =
+                List.copyOf(entries.subList(0, Math.min(entries.size(), savepoints.getOrDefault(savepoint, 0))));
+        entries.clear();
+        byInstance.clear();
+        kept.forEach(this::add);
+    }
+
+    /** What this throws rolls the transaction back, and reaches its caller. */
+    @Override
+    public void beforeCommit(boolean readOnly) {
+        isBeforeCommit = true;
+        insert();
+    }
+
+    /** Takes what was added by another's {@code beforeCommit}. A rollback that follows takes it back. */
+    @Override
+    public void beforeCompletion() {
+        isBeforeCommit = false;
+        try {
+            insert();
+        } catch (DataAccessException | TransactionException failure) {
+            // The transaction is being rolled back. Should it commit all the same, these are stored after it.
+        }
+    }
+
+    @Override
+    public void afterCompletion(int status) {
+        if (status != STATUS_COMMITTED) {
+            return;
+        }
+        List<Entry> left = entries.subList(inserted, entries.size());
+        if (!left.isEmpty()) {
+            replica.store.addCommands(replica.sql, rowsOf(left));
+        }
+        replica.applyCommands(List.copyOf(byInstance.keySet()));
+        byInstance
+                .keySet()
+                .forEach(instance ->
+                        Optional.ofNullable(replica.runner.find(instance)).ifPresent(ClaimRunner.Held::reviewSoon));
+    }
+
+    private void add(Entry entry) {
+        entries.add(entry);
+        byInstance
+                .computeIfAbsent(entry.instance(), first -> new ArrayList<>(1))
+                .add(entry.command());
+        if (isBeforeCommit) {
+            insert();
+        }
+    }
+
+    private void insert() {
+        Sql callers = inserted == entries.size() ? null : replica.sql.inCallersTransaction();
+        if (callers != null) {
+            replica.store.addCommands(callers, rowsOf(entries.subList(inserted, entries.size())));
+            inserted = entries.size();
+        }
+    }
+
+    private static List<@Nullable Object[]> rowsOf(List<Entry> some) {
+        return some.stream()
+                .<@Nullable Object[]>map(entry -> new Object[] {
+                    entry.job().lane, entry.instance(), entry.command().toText()
+                })
+                .toList();
+    }
+}

@@ -1,0 +1,69 @@
+package dev.punctual.spring.internal.cluster.store;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the rules of cluster scope need of the database, besides what db-scheduler does. Each call is atomic, and one that
+ * throws may have happened all the same. Times are nanoseconds since the epoch.
+ *
+ * <p>A row is named by its <i>instance</i>: a task's name, or {@code <method>/<key>}. A <i>lane</i> is a number that all
+ * the cluster's tasks have in common, or all the keys of one method.
+ */
+public interface ClusterStore {
+
+    /**
+     * A row as it was read. Its version is db-scheduler's: a claim holds for as long as that does not move.
+     *
+     * @param claimedBy null unless it is claimed
+     */
+    record Row(String instance, String data, @Nullable String claimedBy, long heartbeat, long version) {
+
+        public boolean isClaimed() {
+            return claimedBy != null;
+        }
+    }
+
+    /** A command that has yet to be applied. */
+    record Waiting(long id, String text) {}
+
+    /** A row, if there is one, with the commands that wait for it, in order. */
+    record Stored(String instance, @Nullable Row row, List<Waiting> commands) {}
+
+    /**
+     * What is written to a row.
+     *
+     * @param wakeAt when a replica should next claim it
+     * @param silentSince since when a key has owed a success, or zero
+     * @param trouble below zero if something is wrong with a key, and the lower the worse
+     * @param declaration the digest of a task's declaration
+     */
+    record Content(String data, long wakeAt, long silentSince, int trouble, long declaration) {}
+
+    /**
+     * Applies the commands that were read. A claim on the row stays.
+     *
+     * @param content null to delete the row
+     * @param droppedLog the id of a log that goes, or zero
+     */
+    record Change(Stored seen, @Nullable Content content, long droppedLog) {}
+
+    /** Lines of a log up to a number, or if it is folded what is kept of all those. */
+    record LogPart(long id, long lastLine, boolean folded, String text) {}
+
+    /** Returns what is stored of each instance, in the given order. */
+    List<Stored> read(long lane, List<String> instances);
+
+    void addCommand(long lane, String instance, String command);
+
+    /** Makes all the changes, or none if one of their rows or commands is no longer as it was seen. Says which. */
+    boolean commit(long lane, List<Change> changes);
+
+    /** Writes a claimed row's trouble, which db-scheduler's own write leaves alone. */
+    void setTrouble(Row claimed, int trouble);
+
+    List<LogPart> log(long id);
+
+    /** Adds a part unless it is there. A folded one takes the place of those before it. */
+    void addToLog(LogPart part);
+}

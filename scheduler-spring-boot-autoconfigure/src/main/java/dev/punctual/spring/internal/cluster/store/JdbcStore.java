@@ -1,0 +1,310 @@
+package dev.punctual.spring.internal.cluster.store;
+
+import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Change;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Content;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.LogPart;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Row;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Stored;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Waiting;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.UUID;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.ConcurrencyFailureException;
+import org.springframework.dao.DuplicateKeyException;
+
+/** One cluster's rows, commands and logs in the database. */
+public final class JdbcStore implements ClusterStore {
+
+    /** A free row that is due soon. */
+    public record Due(long lane, String instance, long time) {}
+
+    /** A task's row, without its text. */
+    public record Summary(long declaration, long version, boolean hasWakeTime) {}
+
+    private static final String ROW =
+            "select task_instance, task_data, picked_by, last_heartbeat, version, 0 as is_command from ";
+    private static final String OWN_ROW = " where task_name = ? and task_instance = ? and version = ?";
+
+    final Sql sql;
+    final Tables tables;
+    final String cluster;
+    private final LongSupplier clock;
+
+    public JdbcStore(Sql sql, Tables tables, String cluster, LongSupplier clock) {
+        this.sql = sql;
+        this.tables = tables;
+        this.cluster = cluster;
+        this.clock = clock;
+    }
+
+    /** Returns the lane of a method's keys, or for the empty name that of the tasks. */
+    public long laneOf(String method) {
+        return UUID.nameUUIDFromBytes((cluster + "/" + method).getBytes(StandardCharsets.UTF_8))
+                .getLeastSignificantBits();
+    }
+
+    /** One statement reads both tables, so a command is seen either waiting or applied. */
+    @Override
+    public List<Stored> read(long lane, List<String> instances) {
+        List<Stored> all = new ArrayList<>();
+        for (List<String> some : Sql.inBatches(instances)) {
+            String in = " in " + Sql.placeholders(some.size());
+            Map<String, Stored> found = select(
+                    "task_name = ? and task_instance" + in,
+                    "lane = ? and task" + in,
+                    Stream.of(List.of(cluster), some, List.of(lane), some)
+                            .flatMap(List::stream)
+                            .toArray());
+            some.forEach(instance -> all.add(found.getOrDefault(instance, new Stored(instance, null, List.of()))));
+        }
+        return all;
+    }
+
+    /** Reads the rows of all tasks. */
+    public Collection<Stored> readTasks() {
+        return select(allTasks(), "lane = ?", laneOf("")).values();
+    }
+
+    /** Returns the summary of each task's row, by name. */
+    public Map<String, Summary> summaries() {
+        Map<String, Summary> all = new HashMap<>();
+        sql.forEach(
+                "select task_instance, declaration, version, execution_time from " + tables.schedules() + " where "
+                        + allTasks(),
+                result -> all.put(
+                        result.getString(1),
+                        new Summary(result.getLong(2), result.getLong(3), result.getLong(4) != Nanos.NEVER)));
+        return all;
+    }
+
+    /** Returns the condition for the rows of a lane that db-scheduler may claim. A command must be applied first. */
+    public String claimable(long lane, String condition) {
+        return "lane = " + lane + " and picked = false" + condition + " and not exists (select 1 from "
+                + tables.commands() + " c where c.lane = " + lane + " and c.task = task_instance)";
+    }
+
+    /**
+     * Returns the first rows that come due by a time under each condition, numbered by condition in place of a lane, and
+     * then with no time the instances in the lanes for which commands wait.
+     */
+    public List<Due> lookAhead(List<String> conditions, long until, int most, Collection<Long> lanes) {
+        StringJoiner query = new StringJoiner(" union all ");
+        List<Object> arguments = new ArrayList<>();
+        for (int index = 0; index < conditions.size(); index++) {
+            query.add("(select " + index + " as place, task_instance, execution_time from " + tables.schedules()
+                    + " where " + conditions.get(index) + " and execution_time <= ? order by execution_time"
+                    + sql.dialect().limit(most) + ")");
+            arguments.add(until);
+        }
+        for (long lane : lanes) {
+            query.add("(select lane, task, " + Nanos.NEVER + " from " + tables.commands() + " where lane = " + lane
+                    + " order by task" + sql.dialect().limit(1) + ")");
+        }
+        return sql.query(
+                query.toString(),
+                (result, index) -> new Due(result.getLong(1), result.getString(2), result.getLong(3)),
+                arguments.toArray());
+    }
+
+    /** Returns some of the instances after the given one for which commands wait, in order. */
+    public List<String> withCommands(long lane, String after) {
+        return sql.query(
+                "select distinct task from " + tables.commands() + " where lane = ? and task > ? order by task"
+                        + sql.dialect().limit(500),
+                (result, index) -> result.getString(1),
+                lane,
+                after);
+    }
+
+    @Override
+    public void addCommand(long lane, String instance, String command) {
+        addCommands(sql, List.<Object[]>of(new Object[] {lane, instance, command}));
+    }
+
+    /** Inserts rows of a lane, an instance and a command. */
+    public void addCommands(Sql through, List<@Nullable Object[]> commands) {
+        through.insertAll("insert into " + tables.commands() + " (lane, task, command)", commands);
+    }
+
+    @Override
+    public boolean commit(long lane, List<Change> changes) {
+        return commit(lane, changes, null);
+    }
+
+    /** Is {@link #commit(long, List)}, with a step on the tables of format 1 that decides too, and is part of it. */
+    public boolean commit(long lane, List<Change> changes, @Nullable Predicate<Sql> onOldTables) {
+        Change first = changes.get(0);
+        boolean isOneStatement = changes.size() == 1 && first.seen().commands().isEmpty() && first.droppedLog() == 0;
+        try {
+            return isOneStatement && onOldTables == null
+                    ? write(sql, lane, changes, false)
+                    : sql.inTransaction(within -> (onOldTables == null || onOldTables.test(within))
+                            && write(within, lane, changes, onOldTables != null));
+        } catch (DuplicateKeyException | ConcurrencyFailureException another) {
+            return false;
+        }
+    }
+
+    /** Makes the changes with the given statements, and says whether all was as it had been seen. */
+    public boolean write(Sql within, long lane, List<Change> changes, boolean haveOldRows) {
+        List<Long> applied = changes.stream()
+                .flatMap(change -> change.seen().commands().stream())
+                .map(Waiting::id)
+                .sorted()
+                .toList();
+        for (List<Long> ids : Sql.inBatches(applied)) {
+            if (within.update(
+                            "delete from " + tables.commands() + " where id in " + Sql.placeholders(ids.size()),
+                            ids.toArray())
+                    < ids.size()) {
+                return false;
+            }
+        }
+        List<@Nullable Object[]> added = new ArrayList<>();
+        for (Change change : changes) {
+            Row row = change.seen().row();
+            Content content = change.content();
+            if (row == null && content != null) {
+                // The version starts at the time, so that a claim on a deleted row does not fit the row that replaces
+                // it.
+                added.add(new Object[] {
+                    cluster,
+                    change.seen().instance(),
+                    lane,
+                    content.declaration(),
+                    content.trouble(),
+                    haveOldRows,
+                    content.wakeAt(),
+                    false,
+                    content.silentSince(),
+                    clock.getAsLong(),
+                    content.data()
+                });
+            } else if (row != null && !write(within, row, content)) {
+                return false;
+            }
+            if (change.droppedLog() != 0) {
+                within.update("delete from " + tables.runLog() + " where log_id = ?", change.droppedLog());
+            }
+        }
+        within.insertAll(
+                "insert into " + tables.schedules()
+                        + " (task_name, task_instance, lane, declaration, trouble, has_old_row, execution_time, picked, last_success, version, task_data)",
+                added);
+        return true;
+    }
+
+    @Override
+    public void setTrouble(Row claimed, int trouble) {
+        sql.update(
+                "update " + tables.schedules() + " set trouble = ?" + OWN_ROW,
+                trouble,
+                cluster,
+                claimed.instance(),
+                claimed.version());
+    }
+
+    @Override
+    public List<LogPart> log(long id) {
+        return sql.query(
+                "select last_line, folded, log_text from " + tables.runLog() + " where log_id = ? order by last_line",
+                (result, index) -> new LogPart(id, result.getLong(1), result.getBoolean(2), result.getString(3)),
+                id);
+    }
+
+    @Override
+    public void addToLog(LogPart part) {
+        try {
+            addToLog(sql, List.of(part));
+        } catch (DuplicateKeyException present) {
+            // Lines never change once a row has held them, so the part that is there says the same.
+        }
+        if (part.folded()) {
+            sql.update(
+                    "delete from " + tables.runLog()
+                            + " where log_id = ? and last_line <= ? and (last_line < ? or folded = false)",
+                    part.id(),
+                    part.lastLine(),
+                    part.lastLine());
+        }
+    }
+
+    public void addToLog(Sql within, List<LogPart> parts) {
+        within.insertAll(
+                "insert into " + tables.runLog() + " (log_id, last_line, folded, log_text)",
+                parts.stream()
+                        .map(part -> new Object[] {part.id(), part.lastLine(), part.folded(), part.text()})
+                        .toList());
+    }
+
+    /** Each half of the condition has its index. */
+    private String allTasks() {
+        return "((picked = false and lane = " + laneOf("") + ") or (last_heartbeat is not null and lane = " + laneOf("")
+                + "))";
+    }
+
+    private boolean write(Sql within, Row row, @Nullable Content content) {
+        if (content == null) {
+            return within.update("delete from " + tables.schedules() + OWN_ROW, cluster, row.instance(), row.version())
+                    > 0;
+        }
+        return within.update(
+                        "update " + tables.schedules()
+                                + " set task_data = ?, execution_time = ?, last_success = ?, trouble = ?, declaration = ?, version = ?"
+                                + OWN_ROW,
+                        content.data(),
+                        content.wakeAt(),
+                        content.silentSince(),
+                        content.trouble(),
+                        content.declaration(),
+                        row.version() + (row.isClaimed() ? 0 : 1),
+                        cluster,
+                        row.instance(),
+                        row.version())
+                > 0;
+    }
+
+    private Map<String, Stored> select(String ofRows, String ofCommands, Object... arguments) {
+        Map<String, Row> rows = new HashMap<>();
+        Map<String, List<Waiting>> commands = new HashMap<>();
+        sql.forEach(
+                ROW + tables.schedules() + " where " + ofRows + " union all select task, command, null, 0, id, 1 from "
+                        + tables.commands() + " where " + ofCommands,
+                result -> {
+                    String instance = result.getString(1);
+                    if (result.getInt(6) == 0) {
+                        rows.put(
+                                instance,
+                                new Row(
+                                        instance,
+                                        result.getString(2),
+                                        result.getString(3),
+                                        result.getLong(4),
+                                        result.getLong(5)));
+                    } else {
+                        commands.computeIfAbsent(instance, first -> new ArrayList<>())
+                                .add(new Waiting(result.getLong(5), result.getString(2)));
+                    }
+                },
+                arguments);
+        commands.values().forEach(waiting -> waiting.sort(Comparator.comparingLong(Waiting::id)));
+        return Stream.concat(rows.keySet().stream(), commands.keySet().stream())
+                .distinct()
+                .collect(Collectors.toMap(
+                        instance -> instance,
+                        instance ->
+                                new Stored(instance, rows.get(instance), commands.getOrDefault(instance, List.of()))));
+    }
+}

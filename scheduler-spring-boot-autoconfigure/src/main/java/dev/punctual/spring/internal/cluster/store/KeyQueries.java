@@ -1,0 +1,160 @@
+package dev.punctual.spring.internal.cluster.store;
+
+import dev.punctual.internal.time.Nanos;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What the views ask about a method's keys. Only the totals and a search read them all. */
+public final class KeyQueries {
+
+    /** The trouble of a row whose text cannot be read. */
+    public static final int DAMAGED = -1_000;
+
+    /** Keys that have the same first line of text, and are all overdue or all not. */
+    public record Alike(String firstLine, boolean overdue, long count) {}
+
+    private static final int FEW = 3;
+    private static final int RECENT = 20;
+
+    private final Sql sql;
+    private final String table;
+    private final String cluster;
+    private final String method;
+    private final String inLane;
+
+    public KeyQueries(JdbcStore store, String method) {
+        this.sql = store.sql;
+        this.table = store.tables.schedules();
+        this.cluster = store.cluster;
+        this.method = method;
+        this.inLane = "lane = " + store.laneOf(method);
+    }
+
+    /** Returns the few that stand for all: the running, most silent, last to succeed, longest due, next and worst. */
+    public List<String> notable(long now) {
+        String owing = "picked = false and last_success > 0 order by last_success";
+        String free = "picked = false and execution_time ";
+        String query = Stream.of(
+                        "last_heartbeat is not null order by last_heartbeat" + limit(RECENT),
+                        owing + limit(1),
+                        owing + " desc" + limit(RECENT),
+                        free + "<= ? order by execution_time" + limit(FEW),
+                        free + "> ? order by execution_time" + limit(FEW),
+                        "trouble < 0 order by trouble, task_instance" + limit(FEW))
+                .map(rest -> "(select task_instance from " + table + " where " + inLane + " and " + rest + ")")
+                .collect(Collectors.joining(" union "));
+        return sql.query(query, (result, index) -> result.getString(1), now, now);
+    }
+
+    /** Returns the keys that are claimed or come due first. */
+    public List<String> firstDue(int most) {
+        String from = "(select task_instance from " + table + " where " + inLane;
+        return sql.query(
+                from + " and last_heartbeat is not null" + limit(most) + ") union all " + from
+                        + " and picked = false and execution_time < " + Nanos.NEVER + " order by execution_time"
+                        + limit(most) + ")",
+                (result, index) -> result.getString(1));
+    }
+
+    /** Returns the keys that are set aside, by name. */
+    public List<String> damaged(int most) {
+        return sql.query(
+                "select task_instance from " + table + " where " + inLane + " and trouble < 0 and trouble = " + DAMAGED
+                        + " order by task_instance" + limit(most),
+                (result, index) -> result.getString(1));
+    }
+
+    public long countDamaged() {
+        return sql.query(
+                        "select count(*) from " + table + " where " + inLane + " and trouble < 0 and trouble = "
+                                + DAMAGED,
+                        (result, index) -> result.getLong(1))
+                .get(0);
+    }
+
+    /** Reads the first line of every row. The database groups them, since most keys have the counts of many others. */
+    public void totals(long now, Consumer<Alike> each) {
+        sql.forEach(
+                "select first_line, overdue, count(*) from (select substring(task_data, 1, position(';' in task_data)) as first_line,"
+                        + " case when execution_time <= " + now + " then 1 else 0 end as overdue" + allKeys()
+                        + ") k group by first_line, overdue",
+                result -> each.accept(new Alike(
+                        Objects.requireNonNullElse(result.getString(1), ""), result.getInt(2) > 0, result.getLong(3))),
+                arguments(""));
+    }
+
+    public long count(String search) {
+        return count(search, "");
+    }
+
+    /**
+     * Returns a page of instances. The worst come first in groups that an index finds, so that no query sorts all keys.
+     *
+     * @param silentBefore keys that have been silent since before this time are the worst
+     */
+    public List<String> page(String search, boolean worstFirst, long silentBefore, long offset, int limit) {
+        String silent = "picked = false and last_success > 0 and last_success < " + silentBefore;
+        String notSilent = " and not (" + silent + ")";
+        String inUse = "(execution_time < " + Nanos.NEVER + " or last_success > 0)";
+        Map<String, String> orderByGroup = new LinkedHashMap<>();
+        if (worstFirst) {
+            orderByGroup.put(" and " + inLane + " and " + silent, "last_success, task_instance");
+            orderByGroup.put(" and " + inLane + " and trouble < 0" + notSilent, "trouble, task_instance");
+            orderByGroup.put(" and trouble >= 0 and " + inUse + notSilent, "task_instance");
+            orderByGroup.put(" and trouble >= 0 and not " + inUse, "task_instance");
+        } else {
+            orderByGroup.put("", "task_instance");
+        }
+        List<String> page = new ArrayList<>();
+        long skip = offset;
+        for (Map.Entry<String, String> group : orderByGroup.entrySet()) {
+            if (page.size() < limit) {
+                List<String> found = sql.query(
+                        "select task_instance" + allKeys() + finding(search) + group.getKey() + " order by "
+                                + group.getValue() + sql.dialect().range(skip, limit - page.size()),
+                        (result, index) -> result.getString(1),
+                        arguments(search));
+                skip = found.isEmpty() && skip > 0 && worstFirst
+                        ? Math.max(0, skip - count(search, group.getKey()))
+                        : 0;
+                page.addAll(found);
+            }
+        }
+        return page;
+    }
+
+    private long count(String search, String condition) {
+        return sql.query(
+                        "select count(*)" + allKeys() + finding(search) + condition,
+                        (result, index) -> result.getLong(1),
+                        arguments(search))
+                .get(0);
+    }
+
+    /** The character after {@code /} is {@code 0}. */
+    private String allKeys() {
+        return " from " + table + " where task_name = ? and task_instance > ? and task_instance < ?";
+    }
+
+    /** In a key's name the separator is a dot, which matters only to a search that has one. */
+    private static String finding(String search) {
+        String name = search.contains(".") ? "replace(task_instance, '/', '.')" : "task_instance";
+        return search.isEmpty() ? "" : " and position(? in lower(" + name + ")) > 0";
+    }
+
+    private Object[] arguments(String search) {
+        return search.isEmpty()
+                ? new Object[] {cluster, method + "/", method + "0"}
+                : new Object[] {cluster, method + "/", method + "0", search};
+    }
+
+    private String limit(int rows) {
+        return sql.dialect().limit(rows);
+    }
+}
