@@ -203,14 +203,19 @@
       </build>
     </profile>
 
-    <!-- Kotlin coroutines and the OpenTelemetry agent, on the newest Boot. -->
+    <!-- Kotlin coroutines, the OpenTelemetry agent and what only Framework 7 has, on the newest Boot. -->
     <profile>
       <id>kotlin-otel</id>
       <properties>
-        <groups>kotlin-otel</groups>
+        <groups>kotlin-otel,framework-7</groups>
         <spring-boot.repackage.skip>true</spring-boot.repackage.skip>
       </properties>
       <dependencies>
+        <dependency>
+          <groupId>org.springframework</groupId>
+          <artifactId>spring-tx</artifactId>
+          <scope>test</scope>
+        </dependency>
         <dependency>
           <groupId>org.jetbrains.kotlin</groupId>
           <artifactId>kotlin-reflect</artifactId>

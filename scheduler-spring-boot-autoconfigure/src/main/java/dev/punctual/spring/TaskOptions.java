@@ -151,4 +151,11 @@ public @interface TaskOptions {
      * @return the name of a {@code Predicate<Instant>} bean, or {@code none}
      */
     String skipWhen() default "";
+
+    /**
+     * Returns how long a key is remembered after its only run.
+     *
+     * @return a duration above zero, or {@code none} for no limit
+     */
+    String keepFinished() default "";
 }

@@ -136,6 +136,19 @@ class ArchitectureTest {
     }
 
     @Test
+    void onlyAScheduleAndItsStoredFormsAskWhatKindItIs() {
+        noClasses()
+                .that()
+                .haveNameNotMatching(".*\\.rules\\.(Recurrence|Schedule|StateCodec)(\\$.*)?")
+                .and()
+                .resideOutsideOfPackage("dev.punctual.internal.migration")
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching(".*\\.rules\\.Recurrence(\\$.*)?")
+                .check(MAIN);
+    }
+
+    @Test
     void noTwoTypesShareASimpleName() {
         Set<String> seen = new HashSet<>();
         List<String> twice = MAIN.stream()

@@ -21,6 +21,10 @@ public final class Effects {
     /** Whether the schedule is about to change, so that the fires of an outage are not yet to be judged. */
     boolean keepsOutageFires;
 
+    /** The settings that are about to come into force. They decide what is made up of an outage. */
+    @Nullable
+    TaskSettings afterOutage;
+
     /** When the event before this one was, on the wall clock. */
     long eventBefore;
 

@@ -44,6 +44,7 @@ public record TaskSettings(
         @Agreed OnCrash onCrash,
         @NeedsOwnQueue @OrNone @Nullable String pool,
         @OrNone @Nullable SkipWhen skipWhen,
+        @OrNone @AboveZero @Nullable Duration keepFinished,
         Map<String, String> sources) {
 
     private static final Components<TaskSettings> COMPONENTS = Components.of(TaskSettings.class);

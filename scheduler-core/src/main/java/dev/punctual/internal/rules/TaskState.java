@@ -398,6 +398,8 @@ public final class TaskState {
         boolean moves = changed && !schedule.equals(schedule()) && !isEnded();
         boolean carries = moves && schedule.namesFires() && schedule().namesFires() && timeline.begun;
         out.keepsOutageFires = carries;
+        // Whether the task was on during the outage is a fact, and no new setting changes it.
+        out.afterOutage = changed ? anew.settings().with("enabled", settings().enabled()) : null;
         pass(now, out);
         declared = schedule.equals(declared.schedule()) ? anew.with(declared.schedule()) : anew;
         timeline.use(anew.settings());

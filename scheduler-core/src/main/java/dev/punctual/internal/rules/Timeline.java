@@ -13,6 +13,7 @@ import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.LongSummaryStatistics;
+import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -197,6 +198,7 @@ final class Timeline {
         Driver.Outage outage = isDown ? Driver.Outage.ALWAYS : out.driver.outage();
         if (outage != null) {
             advanceWhileUp(Math.min(time, outage.from()), now, out);
+            use(Objects.requireNonNullElse(out.afterOutage, settings));
             advance(Math.min(time, outage.until()), MissReason.DOWNTIME, out);
         }
         if (outage == null || outage.until() < time) {

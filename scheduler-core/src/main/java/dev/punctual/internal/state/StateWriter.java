@@ -24,7 +24,9 @@ final class StateWriter {
     /** Leaves a second of the promised five for the writing itself. */
     private static final long DELAY = 4 * Nanos.SECOND;
 
-    private static final long FIRST_UPKEEP = 60 * Nanos.SECOND;
+    /** Upkeep takes a task that is not there to be left out, so it gives code time to schedule its tasks. */
+    private static final long FIRST_UPKEEP = Duration.ofHours(1).toNanos();
+
     static final Duration UPKEEP_INTERVAL = Duration.ofHours(6);
 
     private final Timebase timebase;

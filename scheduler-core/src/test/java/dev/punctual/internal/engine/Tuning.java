@@ -7,7 +7,6 @@ import dev.punctual.internal.rules.TaskSettings.Retry;
 import dev.punctual.internal.rules.TaskSettings.SkipWhen;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Map;
 import java.util.function.Predicate;
 
 /** Builds task settings, with times in whole seconds. */
@@ -95,28 +94,19 @@ public final class Tuning {
     }
 
     public TaskSettings build() {
-        TaskSettings defaults = TaskSettings.DEFAULTS;
-        return new TaskSettings(
-                enabled,
-                null,
-                null,
-                null,
-                null,
-                null,
-                misfire,
-                Rig.seconds(grace),
-                catchUpLimit,
-                defaults.dst(),
-                timeout,
-                jitter,
-                new Retry(maxAttempts, Rig.seconds(backoff)),
-                dedicated,
-                expected,
-                maxSilence,
-                defaults.scope(),
-                onCrash,
-                pool,
-                skipWhen,
-                Map.of());
+        return TaskSettings.DEFAULTS
+                .with("enabled", enabled)
+                .with("misfire", misfire)
+                .with("grace", Rig.seconds(grace))
+                .with("catchUpLimit", catchUpLimit)
+                .with("timeout", timeout)
+                .with("jitter", jitter)
+                .with("retry", new Retry(maxAttempts, Rig.seconds(backoff)))
+                .with("dedicatedThread", dedicated)
+                .with("expectedDuration", expected)
+                .with("maxSilence", maxSilence)
+                .with("onCrash", onCrash)
+                .with("pool", pool)
+                .with("skipWhen", skipWhen);
     }
 }

@@ -39,6 +39,7 @@ import java.util.List;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -177,6 +178,36 @@ class DowntimeTest extends OnRig {
         runUntil(13 * HOUR);
 
         assertThat(dues).containsExactly(TWO);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "DIRECTORY, DROP, CATCH_UP, 3",
+        "DIRECTORY, CATCH_UP, DROP, 0",
+        "KEY_IN_DIRECTORY, FIRE_ONCE, CATCH_UP, 3",
+        "TEXT, DROP, CATCH_UP, 3",
+        "TEXT, CATCH_UP, FIRE_ONCE, 1"
+    })
+    void theMisfireOfTheNewReleaseDecidesWhatIsMadeUp(Store kept, Misfire before, Misfire after, long runs)
+            throws IOException {
+        store = kept;
+        start(0, NIGHTLY, new Tuning().misfire(before));
+
+        start(3 * DAY, NIGHTLY, new Tuning().misfire(after));
+
+        assertLedger(3, runs, 0, 3 - runs);
+    }
+
+    @Test
+    void aTaskThatIsScheduledSomeMinutesAfterStartUpWasNotLeftOut() throws IOException {
+        start(0, NIGHTLY, new Tuning());
+        startWithoutTask(3 * HOUR);
+        rig.advance(10 * MINUTE);
+
+        rig.add(NAME, NIGHTLY, attempt -> {});
+        rig.advance(0);
+
+        assertThat(rig.dues(NAME)).containsExactly(TWO);
     }
 
     @ParameterizedTest

@@ -164,7 +164,12 @@ class NodeKeysTest {
                             .map(meter -> meter.getId().getTag("task"))
                             .filter(Objects::nonNull))
                     .containsOnly("report", "report.cleanUp");
-            assertThat(method().snapshot().fires().started()).isEqualTo(9);
+            assertThat(meters.get("scheduling.task.lateness")
+                            .tag("task", "report")
+                            .timer()
+                            .count())
+                    .isEqualTo(9);
+            assertThat(method().snapshot().fires().started()).isEqualTo(6);
             assertThat(method().glance().silenceExceeded()).isTrue();
             assertThat(method().keys("", true, 0, 1).keys().get(0).name()).isEqualTo("report.broken");
             tasks.pause("report.broken");
@@ -248,7 +253,7 @@ class NodeKeysTest {
             refused(() -> schedules.putCron("report", "a", "0 0 0 30 2 *", UTC), "never fires");
             refused(() -> schedules.putCron("report", "a", DAILY, "Europe/Pariss"), "Europe/Paris");
             refused(() -> schedules.putFixedRate("report", "a", Duration.ofMillis(999)), "at most once a second");
-            refused(() -> schedules.putFixedDelay("report", "a", Duration.ofSeconds(-1)), "at most once a second");
+            refused(() -> schedules.putFixedDelay("report", "a", Duration.ofSeconds(-1)), "must be above zero");
             refused(() -> schedules.putOnce("report", "a", Instant.MAX), "100 years");
             assertThat(method().census().keys()).isZero();
 

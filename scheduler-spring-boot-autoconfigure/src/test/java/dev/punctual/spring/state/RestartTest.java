@@ -274,8 +274,8 @@ class RestartTest {
     void whatCannotBeUsedStopsStartUpWithTheCause() throws IOException {
         run("01T12:00", () -> assertRefused("is in use by"));
 
-        Files.writeString(directory().resolve("billing.state"), "punctual-state 2\n");
-        assertRefused("billing.state is in state format 2");
+        Files.writeString(directory().resolve("billing.state"), "punctual-state 3\n");
+        assertRefused("billing.state is in state format 3");
 
         disk++;
         Files.createFile(directory());

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.internal.engine.StateStore;
 import dev.punctual.spring.PunctualAutoConfiguration;
+import dev.punctual.spring.internal.config.PunctualProperties;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
@@ -16,13 +17,13 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.test.context.DynamicPropertyRegistry;
 import org.springframework.test.context.DynamicPropertySource;
+import org.springframework.test.context.TestPropertySource;
 
 /** The argument stands for the application's own configuration. */
 @SpringBootTest(
         classes = StateDirectoryInTestsTest.Application.class,
         webEnvironment = SpringBootTest.WebEnvironment.NONE,
         args = "--scheduling.state.directory=target/the-applications-state")
-@WithVirtualTime
 class StateDirectoryInTestsTest {
 
     @TempDir
@@ -31,6 +32,17 @@ class StateDirectoryInTestsTest {
     @Test
     void theApplicationsDirectoryIsNotOpened(@Autowired ApplicationContext context) {
         assertThat(context.getBeanProvider(StateStore.class).getIfAvailable()).isNull();
+    }
+
+    @Nested
+    @TestPropertySource(properties = "scheduling.pool.size=2")
+    class InASecondContext {
+
+        @Test
+        void norIsItThere(@Autowired ApplicationContext context) {
+            assertThat(context.getBean(PunctualProperties.class).pool().size()).isEqualTo(2);
+            assertThat(Path.of("target/the-applications-state")).doesNotExist();
+        }
     }
 
     @Nested

@@ -5,11 +5,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.punctual.CurrentFire;
 import dev.punctual.VirtualTime;
+import dev.punctual.spring.KeyedSchedules;
+import dev.punctual.spring.KeyedTask;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskListener;
 import dev.punctual.spring.TaskName;
+import dev.punctual.spring.TaskOptions;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -53,6 +56,9 @@ class WithVirtualTimeTest {
     TaskScheduler scheduler;
 
     @Autowired
+    KeyedSchedules schedules;
+
+    @Autowired
     MeterRegistry meters;
 
     @Autowired
@@ -74,7 +80,8 @@ class WithVirtualTimeTest {
     @RepeatedTest(3)
     void eachTestStartsAfreshWhateverTheLastLeftBehind() {
         assertThat(time.now()).isEqualTo(START);
-        assertThat(tasks.names()).containsExactly("failing", "morning", "once", "shared");
+        assertThat(tasks.names()).containsExactly("failing", "invoice", "morning", "once", "shared");
+        assertThat(tasks.find("invoice.left")).isEmpty();
         assertThat(time.failures()).isEmpty();
 
         time.advance(Duration.ofMinutes(65));
@@ -92,7 +99,8 @@ class WithVirtualTimeTest {
                         .value(TimeUnit.SECONDS))
                 .isEqualTo(65 * 60 - 30);
 
-        // Left behind: a run asleep, a pause, a new schedule, a new task and a stepped clock.
+        // Left behind: a run asleep, a pause, a new schedule, a new task, a key and a stepped clock.
+        schedules.putFixedRate("invoice", "left", Duration.ofMinutes(1));
         tasks.pause("once");
         tasks.rescheduleAtFixedRate("failing", Duration.ofSeconds(1));
         scheduler.scheduleAtFixedRate(() -> jobs.seen.add("stray"), Duration.ofSeconds(1));
@@ -112,6 +120,15 @@ class WithVirtualTimeTest {
         time.advance(Duration.ofHours(3));
 
         assertThat(tasks.status("shared").fires().started()).isEqualTo(3);
+    }
+
+    @Test
+    void soDoesAClusterKey() {
+        schedules.putOnce("invoice", "42", START.plusSeconds(60));
+
+        time.advance(Duration.ofMinutes(2));
+
+        assertThat(jobs.seen).containsExactly("once at 08:00:30", "invoice 42 at 08:01");
     }
 
     @Test
@@ -178,6 +195,12 @@ class WithVirtualTimeTest {
         @TaskName("shared")
         @Scheduled(cron = "@hourly")
         void shared() {}
+
+        @KeyedTask("invoice")
+        @TaskOptions(scope = "cluster")
+        void invoice(String order) {
+            seen.add("invoice " + order + " at " + LocalTime.now(clock));
+        }
     }
 
     @Configuration(proxyBeanMethods = false)

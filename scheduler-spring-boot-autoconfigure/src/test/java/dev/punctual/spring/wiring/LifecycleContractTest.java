@@ -9,6 +9,7 @@ import static dev.punctual.spring.wiring.Waits.eventually;
 import static dev.punctual.spring.wiring.Waits.result;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import java.time.Duration;
 import java.time.Instant;
@@ -22,6 +23,7 @@ import org.springframework.context.SmartLifecycle;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.core.task.TaskRejectedException;
 import org.springframework.scheduling.TaskScheduler;
+import org.springframework.scheduling.support.PeriodicTrigger;
 
 /** Stop, start and close. */
 class LifecycleContractTest {
@@ -79,6 +81,19 @@ class LifecycleContractTest {
             assertThat(blocker.endedByInterrupt()).isFalse();
             assertThat(farOff).isCancelled();
             eventually(() -> assertThat(blocker.awaitStart().isAlive()).isFalse());
+        });
+    }
+
+    @BothSchedulers
+    void aLibraryCanCancelItsRunningTaskWithAnInterruptWhenItIsStopped(Contexts kind) {
+        kind.runner().withBean(BlockedPoller.class).run(context -> {
+            BlockedPoller poller = context.getBean(BlockedPoller.class);
+            poller.poll.awaitStart();
+
+            context.close();
+
+            assertThat(poller.wasCancelled).isTrue();
+            assertThat(poller.wasInterrupted).isTrue();
         });
     }
 
@@ -172,6 +187,36 @@ class LifecycleContractTest {
     static class EarlyUser {
         EarlyUser(ObjectProvider<TaskScheduler> scheduler) throws Exception {
             result(scheduler.getObject().schedule(NOTHING, Instant.EPOCH));
+        }
+    }
+
+    /** Stops before the scheduler does, as Spring Integration's endpoints do. */
+    static class BlockedPoller implements SmartLifecycle {
+        final Blocker poll = new Blocker();
+        volatile boolean wasCancelled;
+        volatile boolean wasInterrupted;
+        private final TaskScheduler scheduler;
+        private volatile Future<?> polling;
+
+        BlockedPoller(TaskScheduler scheduler) {
+            this.scheduler = scheduler;
+        }
+
+        @Override
+        public void start() {
+            polling = scheduler.schedule(poll, new PeriodicTrigger(HOUR));
+        }
+
+        @Override
+        public void stop() {
+            wasCancelled = polling.cancel(true);
+            polling = null;
+            assertThatNoException().isThrownBy(() -> wasInterrupted = poll.endedByInterrupt());
+        }
+
+        @Override
+        public boolean isRunning() {
+            return polling != null;
         }
     }
 }

@@ -18,7 +18,6 @@ import dev.punctual.spring.internal.cron.Crons;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneId;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -49,31 +48,26 @@ class TaskSettingsSourceTest {
                         "expected-duration=9s",
                         "max-silence=10s",
                         "scope=cluster",
-                        "on-crash=abandon")
+                        "on-crash=abandon",
+                        "keep-finished=11s")
                 .map(prefix::concat)
                 .toArray(String[]::new);
-        TaskSettings expected = new TaskSettings(
-                false,
-                null,
-                null,
-                null,
-                null,
-                null,
-                Misfire.CATCH_UP,
-                ofSeconds(2),
-                3,
-                Dst.SPRING,
-                ofSeconds(4),
-                ofSeconds(5),
-                new TaskSettings.Retry(6, ofSeconds(8)),
-                true,
-                ofSeconds(9),
-                ofSeconds(10),
-                Scope.CLUSTER,
-                OnCrash.ABANDON,
-                null,
-                null,
-                Map.of());
+        TaskSettings expected = TaskSettings.DEFAULTS
+                .with("enabled", false)
+                .with("initialDelay", ofSeconds(7))
+                .with("misfire", Misfire.CATCH_UP)
+                .with("grace", ofSeconds(2))
+                .with("catchUpLimit", 3)
+                .with("dst", Dst.SPRING)
+                .with("timeout", ofSeconds(4))
+                .with("jitter", ofSeconds(5))
+                .with("retry", new TaskSettings.Retry(6, ofSeconds(8)))
+                .with("dedicatedThread", true)
+                .with("expectedDuration", ofSeconds(9))
+                .with("maxSilence", ofSeconds(10))
+                .with("scope", Scope.CLUSTER)
+                .with("onCrash", OnCrash.ABANDON)
+                .with("keepFinished", ofSeconds(11));
 
         assertThat(resolve(Sources.with(pairs), "job.run"))
                 .usingRecursiveComparison()
