@@ -32,6 +32,7 @@
     <!-- The libraries compile against the oldest Boot line that they support. -->
     <boot.version>3.5.16</boot.version>
     <jspecify.version>1.0.0</jspecify.version>
+    <jollyday.version>1.5.6</jollyday.version>
     <!-- Tests with these tags are slow, or need a program besides the JDK. The profile all-tests runs them. -->
     <excludedGroups>browser,promtool,databases,races,soak</excludedGroups>
   </properties>

@@ -172,6 +172,12 @@
       <artifactId>quartz</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>de.focus-shift</groupId>
+      <artifactId>jollyday-jaxb</artifactId>
+      <version>${jollyday.version}</version>
+      <scope>test</scope>
+    </dependency>
 
     <!-- Tests of the endpoints and the page -->
     <dependency>

@@ -66,6 +66,16 @@ public final class CurrentFire {
     }
 
     /**
+     * Returns the instant that the cron named, from which {@code skip-to} has moved the fire to {@link #due()}. Of several
+     * fires that have landed on one instant, it is the nearest.
+     *
+     * @return the cron's instant, or {@link #due()} for a fire that has not moved
+     */
+    public Instant nominalDue() {
+        return fire.nominalDue();
+    }
+
+    /**
      * Returns which attempt this is.
      *
      * @return 1 for the first, and one more for each retry

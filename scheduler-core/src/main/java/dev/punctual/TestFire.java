@@ -18,13 +18,21 @@ public final class TestFire {
 
     private final String taskName;
     private final Instant due;
+    private final Instant nominalDue;
     private final int attempt;
     private final boolean manual;
     private final @Nullable Instant lastSuccessfulDue;
 
-    private TestFire(String taskName, Instant due, int attempt, boolean manual, @Nullable Instant lastSuccessfulDue) {
+    private TestFire(
+            String taskName,
+            Instant due,
+            Instant nominalDue,
+            int attempt,
+            boolean manual,
+            @Nullable Instant lastSuccessfulDue) {
         this.taskName = Objects.requireNonNull(taskName, "taskName");
         this.due = Objects.requireNonNull(due, "due");
+        this.nominalDue = Objects.requireNonNull(nominalDue, "nominalDue");
         this.attempt = attempt;
         this.manual = manual;
         this.lastSuccessfulDue = lastSuccessfulDue;
@@ -37,7 +45,7 @@ public final class TestFire {
      * @return the fire
      */
     public static TestFire dueAt(Instant due) {
-        return new TestFire("test", due, 1, false, null);
+        return new TestFire("test", due, due, 1, false, null);
     }
 
     /**
@@ -47,7 +55,17 @@ public final class TestFire {
      * @return a new fire
      */
     public TestFire taskName(String name) {
-        return new TestFire(name, due, attempt, manual, lastSuccessfulDue);
+        return new TestFire(name, due, nominalDue, attempt, manual, lastSuccessfulDue);
+    }
+
+    /**
+     * Sets {@link CurrentFire#nominalDue()}, which is otherwise the due instant.
+     *
+     * @param instant the cron's instant, from which the fire was moved
+     * @return a new fire
+     */
+    public TestFire nominalDue(Instant instant) {
+        return new TestFire(taskName, due, instant, attempt, manual, lastSuccessfulDue);
     }
 
     /**
@@ -60,7 +78,7 @@ public final class TestFire {
         if (number < 1) {
             throw new IllegalArgumentException("Attempts are numbered from 1, so none is " + number);
         }
-        return new TestFire(taskName, due, number, manual, lastSuccessfulDue);
+        return new TestFire(taskName, due, nominalDue, number, manual, lastSuccessfulDue);
     }
 
     /**
@@ -69,7 +87,7 @@ public final class TestFire {
      * @return a new fire
      */
     public TestFire manual() {
-        return new TestFire(taskName, due, attempt, true, lastSuccessfulDue);
+        return new TestFire(taskName, due, nominalDue, attempt, true, lastSuccessfulDue);
     }
 
     /**
@@ -79,7 +97,7 @@ public final class TestFire {
      * @return a new fire
      */
     public TestFire lastSuccessfulDue(Instant instant) {
-        return new TestFire(taskName, due, attempt, manual, instant);
+        return new TestFire(taskName, due, nominalDue, attempt, manual, instant);
     }
 
     /**
@@ -90,7 +108,7 @@ public final class TestFire {
      * @throws E if the job does
      */
     public <E extends Exception> void run(Job<E> job) throws E {
-        Runnable leave = new RunningFire(taskName, due, attempt, manual, lastSuccessfulDue).enter();
+        Runnable leave = new RunningFire(taskName, due, nominalDue, attempt, manual, lastSuccessfulDue).enter();
         try {
             job.run();
         } finally {

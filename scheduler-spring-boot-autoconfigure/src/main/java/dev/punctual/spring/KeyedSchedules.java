@@ -18,6 +18,9 @@ import java.time.ZoneId;
  */
 public interface KeyedSchedules {
 
+    /** Runs the key on a schedule that may have dates. A key that passes its {@code ends} stays, finished. */
+    void put(String task, String key, KeySchedule schedule);
+
     /** Runs the key on a six-field cron expression, as {@code @Scheduled} takes it. */
     void putCron(String task, String key, String expression, ZoneId zone);
 

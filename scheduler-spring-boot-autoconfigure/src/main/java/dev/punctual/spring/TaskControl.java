@@ -165,6 +165,26 @@ public interface TaskControl {
     void rescheduleWithFixedDelay(String name, Duration delay);
 
     /**
+     * Replaces the task's schedule with one that may have dates, and starts nothing. As with the other ways to
+     * reschedule, dates that are not given stay as they are.
+     *
+     * @param name the task's name
+     * @param schedule a cron, a fixed rate or a fixed delay
+     * @throws IllegalArgumentException if the schedule is not valid, or its dates cannot work for this task
+     */
+    void reschedule(String name, KeySchedule schedule);
+
+    /**
+     * Shows what {@link #reschedule} would do, and changes nothing.
+     *
+     * @param name the task's name
+     * @param schedule a cron, a fixed rate or a fixed delay
+     * @return up to ten fires that would come next, as the task's calendar keeps or moves them
+     * @throws IllegalArgumentException if the schedule is not valid, or its dates cannot work for this task
+     */
+    List<Instant> preview(String name, KeySchedule schedule);
+
+    /**
      * Goes back to the schedule that the application declares, and starts nothing.
      *
      * @param name the task's name

@@ -158,4 +158,32 @@ public @interface TaskOptions {
      * @return a duration above zero, or {@code none} for no limit
      */
     String keepFinished() default "";
+
+    /**
+     * Returns the time before which there are no fires.
+     *
+     * @return a date, a local date and time, an instant, or {@code none}
+     */
+    String starts() default "";
+
+    /**
+     * Returns the time after which the task is finished. A date counts through its whole day.
+     *
+     * @return a date, a local date and time, an instant, or {@code none}
+     */
+    String ends() default "";
+
+    /**
+     * Returns which fires of a cron are kept: every n-th, counted from its first at or after {@link #starts}.
+     *
+     * @return 1 to 1,000
+     */
+    String every() default "";
+
+    /**
+     * Returns the day to which a cron's fire moves if {@link #skipWhen} accepts it.
+     *
+     * @return {@code none}, {@code previous-day} or {@code next-day}
+     */
+    String skipTo() default "";
 }

@@ -232,6 +232,7 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
         return new RunningFire(
                 spec.name(),
                 start.due(),
+                start.nominalDue(),
                 start.number(),
                 start.manual(),
                 succeeded == Long.MIN_VALUE ? null : Nanos.toInstant(succeeded));

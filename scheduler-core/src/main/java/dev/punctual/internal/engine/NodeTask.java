@@ -181,7 +181,9 @@ final class NodeTask implements ManagedTask, StateStore.Source {
         List<TaskEvent.Asked> events = new ArrayList<>();
         tasks.forEach(task -> events.add(task.prepare(action, events.isEmpty())));
         List<Attempt> running = new ArrayList<>();
-        if (tasks.isEmpty()) {
+        if (tasks.isEmpty() && action.kind() == TaskAction.Kind.RESCHEDULE) {
+            throw new IllegalStateException("Cannot reschedule task '" + name + "': it has finished");
+        } else if (tasks.isEmpty()) {
             synchronized (this) {
                 Effects effects = standIn(false).on(new TaskEvent.Asked(action), context.clocks.now(), Driver.NONE);
                 keep(effects.entries());

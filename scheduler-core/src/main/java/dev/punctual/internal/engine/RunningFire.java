@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 public record RunningFire(
         String taskName,
         Instant due,
+        Instant nominalDue,
         int attempt,
         boolean manual,
         @Nullable Instant lastSuccessfulDue) {

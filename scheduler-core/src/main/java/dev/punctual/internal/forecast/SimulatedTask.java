@@ -71,7 +71,8 @@ final class SimulatedTask extends QueueEntry {
         return state.isActive()
                 && state.openRun() == null
                 && !state.hasRequest()
-                && state.waitingSince() == Nanos.NEVER;
+                && state.waitingSince() == Nanos.NEVER
+                && state.wakeAt() == state.fireDeadline();
     }
 
     /** Makes an idle task go on from a later fire. */
@@ -97,7 +98,10 @@ final class SimulatedTask extends QueueEntry {
         long padding = Math.floorMod(-Nanos.plus(delay, timeOnThread), MILLISECOND);
         boolean isMeasured = counts.estimate.source() == Estimate.Source.MEASURED;
         if (isMeasured && padding > 0 && delay >= SHORTEST_DELAY_ROUNDED && hasOnlyNextFire() && !isIrregular(state)) {
-            restart(Schedule.fixedDelay(Duration.ofNanos(delay).plusNanos(padding)), state.fireDeadline());
+            restart(
+                    Schedule.fixedDelay(Duration.ofNanos(delay).plusNanos(padding))
+                            .withDatesOf(state.schedule()),
+                    state.fireDeadline());
         }
     }
 }

@@ -18,6 +18,10 @@ public record AttemptStart(OpenRun run, int number, long lateness, long lastSucc
         return Nanos.toInstant(run.due);
     }
 
+    public Instant nominalDue() {
+        return due().plusSeconds(run.secondsToNominal);
+    }
+
     public boolean manual() {
         return run.manual;
     }

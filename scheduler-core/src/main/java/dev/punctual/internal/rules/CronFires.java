@@ -26,6 +26,11 @@ public interface CronFires {
         return new Span(count, last);
     }
 
+    /** Returns how much later the local clock reads at a fire than the expression says, because a gap held that time. */
+    default long delayByGap(long fire) {
+        return 0;
+    }
+
     /** Says whether the expression means "every so often" rather than "at these times of day". */
     default boolean isPoller() {
         return false;

@@ -23,6 +23,9 @@ public final class OpenRun {
 
     int crashes;
 
+    /** The seconds from {@link #due} to the instant that the cron named. It is found anew for each attempt. */
+    int secondsToNominal;
+
     /** The monotonic time from which the next attempt may start, or {@link Nanos#NEVER} while one is going. */
     long resumeAt = Nanos.NEVER;
 

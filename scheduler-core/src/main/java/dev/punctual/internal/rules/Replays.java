@@ -47,8 +47,11 @@ final class Replays {
 
     /** Returns the schedules that were in force in the range, of which two are remembered. */
     private static List<Era> erasOf(long first, long last, Timeline timeline) {
-        Era present = new Era(timeline.schedule, timeline.since, Nanos.NEVER, timeline.next);
-        Era earlier = timeline.earlier;
+        Era present = new Era(timeline.schedule, timeline.since, Nanos.NEVER, timeline.anyFire());
+        Era stored = timeline.earlier;
+        Era earlier = stored == null
+                ? null
+                : new Era(stored.schedule().under(timeline.settings), stored.since(), stored.until(), stored.anyFire());
         if (earlier != null && first > earlier.until()) {
             return List.of(present);
         }
@@ -79,7 +82,7 @@ final class Replays {
     private static List<Long> inRange(long first, long last, List<Era> eras, Timeline timeline) {
         List<Long> fires = new ArrayList<>();
         for (Era era : eras) {
-            Schedule schedule = era.schedule().under(timeline.settings);
+            Schedule schedule = era.schedule();
             if (!schedule.namesFires()) {
                 throw new IllegalArgumentException(
                         "Only a cron or a fixed rate names a range of fires, and the schedule "

@@ -130,6 +130,9 @@ final class Runs {
             close();
         }
         record.endRun(run, result, timeline.nanos, timeline.wall, out);
+        if (!record.lastRunFailed) {
+            timeline.excuseMovedFires();
+        }
     }
 
     /** Lets the timeline go on without waiting for the run. */
@@ -256,6 +259,7 @@ final class Runs {
         open = run;
         run.replica = out.driver.replica();
         run.resumeAt = Nanos.NEVER;
+        run.secondsToNominal = (int) ((timeline.nominalOf(run.due) - run.due) / Nanos.SECOND);
         if (run.attempts++ == 0) {
             run.start = timeline.wall;
             run.startNanos = timeline.nanos;

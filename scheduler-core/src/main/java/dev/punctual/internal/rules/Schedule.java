@@ -19,7 +19,7 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * When a task is due. Its kind, zone, daylight saving and calendar are all inside, so no caller can forget one.
+ * When a task is due. Its kind, zone, daylight saving, dates and calendar are all inside, so no caller can forget one.
  *
  * <p>Times are nanoseconds since the epoch. Schedules are equal if they name the same fires, whatever their calendars,
  * and {@code toString} gives the words that views show.
@@ -27,10 +27,10 @@ import org.jspecify.annotations.Nullable;
 public final class Schedule {
 
     /** No fire: the task is declared, but has been given no schedule. */
-    public static final Schedule NONE = new Schedule(new Recurrence.None(), null);
+    public static final Schedule NONE = new Schedule(new Recurrence.None());
 
     /** One fire, after the initial delay. */
-    public static final Schedule ONCE = new Schedule(new Once(null), null);
+    public static final Schedule ONCE = new Schedule(new Once(null));
 
     /** The most fires that are counted one by one in a single gap. */
     static final long MOST_COUNTED = 1_000_000;
@@ -63,51 +63,93 @@ public final class Schedule {
     record Stretch(long count, long last, boolean skipped) {}
 
     final Recurrence recurrence;
+    /** Null for a schedule with no dates, as most are. */
+    final @Nullable DatedFires dated;
+
     private final @Nullable SkipWhen calendar;
 
-    private Schedule(Recurrence recurrence, @Nullable SkipWhen calendar) {
+    private Schedule(Recurrence recurrence) {
+        this(recurrence, null, null);
+    }
+
+    private Schedule(Recurrence recurrence, @Nullable DatedFires dated, @Nullable SkipWhen calendar) {
         this.recurrence = recurrence;
+        this.dated = dated;
         this.calendar = calendar;
     }
 
     /** Takes no zone where a trigger that was built in code hides it. */
     public static Schedule cron(String expression, @Nullable ZoneId zone, Dst dst, CronFires fires) {
-        return new Schedule(new Cron(expression, zone, dst, fires), null);
+        return new Schedule(new Cron(expression, zone, dst, fires));
     }
 
     public static Schedule fixedRate(Duration period) {
-        return new Schedule(new FixedRate(positiveNanos(period, "fixed rate")), null);
+        return new Schedule(new FixedRate(positiveNanos(period, "fixed rate")));
     }
 
     public static Schedule fixedDelay(Duration delay) {
-        return new Schedule(new FixedDelay(positiveNanos(delay, "fixed delay")), null);
+        return new Schedule(new FixedDelay(positiveNanos(delay, "fixed delay")));
     }
 
     public static Schedule onceAt(Instant at) {
-        return new Schedule(new Once(at), null);
+        return new Schedule(new Once(at));
     }
 
     /** Returns a fire at {@code first}, and after each run wherever the trigger says. */
     public static Schedule custom(String description, Instant first, Trigger trigger) {
-        return new Schedule(new Custom(description, first, trigger), null);
+        return new Schedule(new Custom(description, first, trigger));
     }
 
     /** Returns this schedule with the calendar that the settings name. */
     public Schedule under(TaskSettings settings) {
-        return Objects.equals(calendar, settings.skipWhen()) ? this : new Schedule(recurrence, settings.skipWhen());
+        return Objects.equals(calendar, settings.skipWhen())
+                ? this
+                : new Schedule(recurrence, dated, settings.skipWhen());
+    }
+
+    /** Returns this schedule with dates of its own, over those that it has. */
+    public Schedule with(Dates own) {
+        return of(recurrence, own.over(ownDates()), inheritedDates());
+    }
+
+    /** Returns this schedule with the dates of its task's settings, which hold wherever it has none of its own. */
+    public Schedule inheriting(Dates inherited) {
+        return of(recurrence, ownDates(), inherited);
+    }
+
+    /** Returns this schedule with all the dates of another, in place of any that it has. */
+    public Schedule withDatesOf(Schedule other) {
+        return of(recurrence, other.ownDates(), other.inheritedDates());
+    }
+
+    public Dates inheritedDates() {
+        return dated == null ? Dates.UNSET : dated.inherited;
+    }
+
+    /**
+     * Returns this schedule if its dates can work with it, and with its calendar.
+     *
+     * @param given those that were set for this very task, which must not be without effect as a default may
+     * @throws InvalidDatesException if they cannot
+     */
+    public Schedule checked(Dates given) {
+        if (dated != null) {
+            dated.check(given, calendar != null);
+        }
+        return this;
     }
 
     /** Returns this schedule in a zone and under a rule for daylight saving, which mean nothing but to a cron. */
     public Schedule inZone(ZoneId zone, Dst dst, CronParser crons) {
         return recurrence instanceof Cron cron && !(zone.equals(cron.zone()) && dst == cron.dst())
-                ? new Schedule(crons.parse(cron.expression(), zone, dst).recurrence, calendar)
+                ? of(crons.parse(cron.expression(), zone, dst).recurrence, ownDates(), inheritedDates())
                 : this;
     }
 
     /** Returns a schedule that goes on with the same trigger from a new answer of it, which may be null. */
     public Schedule restartedAt(@Nullable Instant first) {
         return first != null && recurrence instanceof Custom custom
-                ? custom(custom.description(), first, custom.trigger())
+                ? custom(custom.description(), first, custom.trigger()).withDatesOf(this)
                 : ONCE;
     }
 
@@ -165,11 +207,11 @@ public final class Schedule {
 
     /** Returns the usual time between fires from now on, or {@link Nanos#NEVER} if they follow no pattern. */
     public long period(long now, long runLength) {
-        if (!(recurrence instanceof Cron cron)) {
+        if (!followsWallClock()) {
             return interval() == 0 ? Nanos.NEVER : Nanos.plus(interval(), delayAfterRun() > 0 ? runLength : 0);
         }
         long shortest = Nanos.NEVER;
-        long fire = cron.fires().after(now);
+        long fire = after(now, now);
         for (int gap = 0; gap < CRON_GAPS_SAMPLED && fire != Nanos.NEVER; gap++) {
             long next = after(fire);
             shortest = Math.min(shortest, next - fire);
@@ -180,17 +222,27 @@ public final class Schedule {
 
     /** Returns the fire that follows a fire, skipped or not, or {@link Nanos#NEVER} unless it is named in advance. */
     public long after(long fire) {
-        return recurrence.after(fire, fire);
+        return after(fire, fire);
     }
 
-    /** Counts the fires from {@code first}, which is one, up to a time, if each run is so long. It stops at the most. */
+    /** Returns the last instant of {@code ends}, or {@link Nanos#NEVER}. */
+    public long end() {
+        return dated == null ? Nanos.NEVER : dated.end;
+    }
+
+    /**
+     * Counts the fires from {@code first}, which is one, up to a time, if each run is so long. It stops at the most, and
+     * counts fires where the cron names them, whether or not a calendar moves them.
+     */
     public long count(long first, long until, long runLength, long most) {
-        if (first > until) {
+        long from = dated != null && followsWallClock() ? dated.after(first, first - 1) : first;
+        long last = Math.min(until, end());
+        if (from > last) {
             return 0;
         }
         return delayAfterRun() > 0
-                ? Math.min(most, 1 + Nanos.minus(until, first) / period(first, runLength))
-                : recurrence.span(first, until, most).count();
+                ? Math.min(most, 1 + Nanos.minus(last, from) / period(from, runLength))
+                : span(from, last, most).count();
     }
 
     /** Returns the next few fires that the calendar keeps, from {@code first}, which is a fire, on. */
@@ -215,12 +267,45 @@ public final class Schedule {
 
     /** Returns the first fire of a task that begins at the time. An instant that the schedule names may have passed. */
     long first(long now, long delay) {
-        return recurrence.first(now, delay);
+        if (dated == null) {
+            return recurrence.first(now, delay);
+        }
+        return followsWallClock() ? after(now, Nanos.plus(now, delay)) : dated.within(recurrence.first(now, delay));
+    }
+
+    /** Returns where a fire that was planned on its own stands within the bounds, or {@link Nanos#NEVER}. */
+    long within(long fire) {
+        return dated == null ? fire : dated.within(fire);
+    }
+
+    /** Returns the first instant of {@code starts}, or else the epoch. */
+    long start() {
+        return dated == null ? 0 : dated.start;
+    }
+
+    /** Says whether this is the earlier schedule with other bounds, under which the fire that is planned still holds. */
+    boolean continues(Schedule earlier, long now) {
+        return !followsWallClock()
+                && recurrence.equals(earlier.recurrence)
+                && !equals(earlier)
+                && (!repeats() || (start() == earlier.start() && now <= Math.min(end(), earlier.end())));
+    }
+
+    /** Returns the fires under {@code skip-to}, if that is set. */
+    @Nullable
+    MovedFires moves() {
+        return dated != null && dated.inForce.skipTo() != null && recurrence instanceof Cron cron
+                ? new MovedFires(cron.fires(), dated, this::skips)
+                : null;
     }
 
     /** Returns the first fire strictly after the time, given any one fire. */
     long after(long anyFire, long time) {
-        return recurrence.after(anyFire, time);
+        if (dated == null) {
+            return recurrence.after(anyFire, time);
+        }
+        MovedFires moves = calendar == null ? null : moves();
+        return moves == null ? dated.after(anyFire, time) : moves.after(time);
     }
 
     /** Lists the fires from {@code first}, which is one, on. */
@@ -233,18 +318,21 @@ public final class Schedule {
         return followsWallClock() && after(instant, instant - 1) == instant;
     }
 
+    /** Says whether any fire may be skipped. */
     public boolean hasCalendar() {
-        return calendar != null;
+        return calendar != null || (start() > 0 && trigger() != null);
     }
 
+    /** A custom trigger cannot be asked ahead, so the fires that it names before the start are skipped too. */
     boolean skips(long fire) {
-        return calendar != null && calendar.accepts().test(Nanos.toInstant(fire));
+        return (dated != null && fire < dated.start && trigger() != null)
+                || (calendar != null && calendar.accepts().test(Nanos.toInstant(fire)));
     }
 
     /** Returns the stretch that begins with {@code first}, which is a fire, and ends by the time or at the most. */
     Stretch stretch(long first, long until, long most) {
         if (calendar == null) {
-            Span span = recurrence.span(first, until, most);
+            Span span = span(first, until, most);
             return new Stretch(span.count(), span.last(), false);
         }
         boolean skipped = skips(first);
@@ -272,7 +360,7 @@ public final class Schedule {
             return false;
         }
         // The shorter of two gaps, since a poller that keeps to some hours has one long gap a day.
-        long first = cron.fires().after(now);
+        long first = after(now, now);
         long second = after(first);
         return stepBack >= LONG_STEP_BACK
                 || (cron.fires().isPoller()
@@ -281,7 +369,10 @@ public final class Schedule {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Schedule schedule && recurrence.equals(schedule.recurrence);
+        return other instanceof Schedule schedule
+                && recurrence.equals(schedule.recurrence)
+                && ownDates().equals(schedule.ownDates())
+                && datesInForce().equals(schedule.datesInForce());
     }
 
     @Override
@@ -291,7 +382,28 @@ public final class Schedule {
 
     @Override
     public String toString() {
-        return recurrence.toString();
+        return dated == null ? recurrence.toString() : recurrence + dated.inForce.words(zone() == null);
+    }
+
+    private Dates ownDates() {
+        return dated == null ? Dates.UNSET : dated.own;
+    }
+
+    private Dates datesInForce() {
+        return dated == null ? Dates.UNSET : dated.inForce;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Equal triggers may be different objects, each with its own state.
+    private Schedule of(Recurrence other, Dates own, Dates inherited) {
+        if (other == recurrence && own.equals(ownDates()) && inherited.equals(inheritedDates())) {
+            return this;
+        }
+        boolean isPlain = own.equals(Dates.UNSET) && inherited.equals(Dates.UNSET);
+        return new Schedule(other, isPlain ? null : new DatedFires(other, own, inherited), calendar);
+    }
+
+    private Span span(long first, long until, long most) {
+        return dated == null ? recurrence.span(first, until, most) : dated.span(first, until, most);
     }
 
     private static long positiveNanos(Duration duration, String kind) {

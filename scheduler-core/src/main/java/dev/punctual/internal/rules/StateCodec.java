@@ -189,7 +189,22 @@ public final class StateCodec {
         return type == Duration.class ? in.duration() : in.smallNumber();
     }
 
+    /** Dates close the line: the schedule's own, and then those of its task's settings. */
     private static Writer write(Schedule schedule, Writer out) {
+        writeRecurrence(schedule, out);
+        DatedFires dated = schedule.dated;
+        for (Dates dates :
+                dated == null || !schedule.isStorable() ? List.<Dates>of() : List.of(dated.own, dated.inherited)) {
+            out.add(dates.starts())
+                    .add(dates.ends())
+                    .add(dates.every())
+                    .add(dates.skipTo())
+                    .add(dates.zone());
+        }
+        return out;
+    }
+
+    private static Writer writeRecurrence(Schedule schedule, Writer out) {
         Recurrence recurrence = schedule.recurrence;
         if (!schedule.isStorable()) {
             return out.add("trigger").add(schedule.toString());
@@ -204,6 +219,20 @@ public final class StateCodec {
     }
 
     private Schedule readSchedule(Reader in, Schedule own) {
+        Schedule plain = readRecurrence(in, own);
+        return in.hasField() ? plain.with(readDates(in)).inheriting(readDates(in)) : plain;
+    }
+
+    private static Dates readDates(Reader in) {
+        return new Dates(
+                in.orNone(field -> DateBound.parse("starts", field.text())),
+                in.orNone(field -> DateBound.parse("ends", field.text())),
+                in.orNone(Reader::smallNumber),
+                in.orNone(field -> field.constant(TaskSettings.SkipTo.class)),
+                in.orNone(field -> ZoneId.of(field.text())));
+    }
+
+    private Schedule readRecurrence(Reader in, Schedule own) {
         String kind = in.text();
         return switch (kind) {
             case "cron" -> crons.parse(in.text(), ZoneId.of(in.text()), in.constant(Dst.class));

@@ -45,6 +45,10 @@ public record TaskSettings(
         @NeedsOwnQueue @OrNone @Nullable String pool,
         @OrNone @Nullable SkipWhen skipWhen,
         @OrNone @AboveZero @Nullable Duration keepFinished,
+        @NeedsOwnQueue @OrNone @Nullable DateBound starts,
+        @NeedsOwnQueue @OrNone @Nullable DateBound ends,
+        @NeedsOwnQueue @AtMost(Dates.LARGEST_EVERY) int every,
+        @NeedsOwnQueue SkipTo skipTo,
         Map<String, String> sources) {
 
     private static final Components<TaskSettings> COMPONENTS = Components.of(TaskSettings.class);
@@ -67,6 +71,10 @@ public record TaskSettings(
             Scope.NODE,
             "onCrash",
             OnCrash.RERUN,
+            "every",
+            1,
+            "skipTo",
+            SkipTo.NONE,
             "sources",
             Map.of()));
 
@@ -86,6 +94,16 @@ public record TaskSettings(
         ONCE,
         /** Spring's answers. */
         SPRING
+    }
+
+    /** Where a cron's fire goes that the calendar skips. */
+    public enum SkipTo {
+        /** Nowhere: it is skipped. */
+        NONE,
+        /** To the same local time on the nearest earlier day that the calendar keeps. */
+        PREVIOUS_DAY,
+        /** The same, on a later day. */
+        NEXT_DAY
     }
 
     /** Where a fire runs. */

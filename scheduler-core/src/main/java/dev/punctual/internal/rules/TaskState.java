@@ -104,8 +104,12 @@ public final class TaskState {
         if (!mayStart()) {
             return Nanos.NEVER;
         }
-        long until = runs.isInAttempt() ? Nanos.NEVER : pausedUntil();
-        return until == Nanos.NEVER ? runs.deadline() : Math.min(runs.deadline(), Nanos.minus(until, timeline.offset));
+        if (runs.isInAttempt()) {
+            return runs.deadline();
+        }
+        long until = pausedUntil();
+        long deadline = Math.min(runs.deadline(), timeline.nextLook());
+        return until == Nanos.NEVER ? deadline : Math.min(deadline, Nanos.minus(until, timeline.offset));
     }
 
     /** Returns the monotonic time from which the next fire may start, or {@link Nanos#NEVER}. */
@@ -176,6 +180,11 @@ public final class TaskState {
         return isEnded() || (timeline.isExhausted() && !runs.hasRequest());
     }
 
+    /** Says whether the task has passed its {@code ends}, so that only a new schedule can give it fires. */
+    public boolean isPastItsEnd() {
+        return !isEnded() && timeline.isPastItsEnd();
+    }
+
     /** Says whether the task is meant to be running on its schedule. */
     public boolean isActive() {
         return timeline.begun && !timeline.held && !isFinished() && timeline.schedule.hasFires();
@@ -220,7 +229,11 @@ public final class TaskState {
     }
 
     private boolean hasEndedBadly() {
-        return endedBy != null || (record.lastRunFailed && !isEnded() && isFinished());
+        return endedBy != null || (record.lastRunFailed && !isEnded() && isFinished() && !isPastItsEnd());
+    }
+
+    private boolean takesSchedule() {
+        return !isFinished() || isPastItsEnd();
     }
 
     private boolean isEnded() {
@@ -396,7 +409,9 @@ public final class TaskState {
         Schedule schedule = anew.schedule();
         boolean changed = !declared.agreesWith(anew);
         boolean moves = changed && !schedule.equals(schedule()) && !isEnded();
-        boolean carries = moves && schedule.namesFires() && schedule().namesFires() && timeline.begun;
+        boolean continues = moves && schedule.continues(schedule(), now.wall());
+        boolean carries =
+                moves && !continues && schedule.namesFires() && schedule().namesFires() && timeline.begun;
         out.keepsOutageFires = carries;
         // Whether the task was on during the outage is a fact, and no new setting changes it.
         out.afterOutage = changed ? anew.settings().with("enabled", settings().enabled()) : null;
@@ -409,6 +424,8 @@ public final class TaskState {
         }
         if (carries) {
             timeline.carryOver(schedule, out);
+        } else if (continues) {
+            timeline.moveBounds(schedule);
         } else if (moves) {
             timeline.follow(schedule, out);
             if (!schedule.repeats() && timeline.begun) {
@@ -447,7 +464,7 @@ public final class TaskState {
                 runs.interrupt(action.by(), out);
             }
             case RESCHEDULE, RESET -> {
-                if (!isFinished() && (isRescheduled || action.kind() == Kind.RESCHEDULE)) {
+                if (takesSchedule() && (isRescheduled || action.kind() == Kind.RESCHEDULE)) {
                     follow(action.schedule(), out);
                 }
             }
@@ -486,7 +503,7 @@ public final class TaskState {
         String obstacleToRun = finished != null || settings().enabled() ? finished : "its settings disable it";
         String obstacle = switch (action.kind()) {
             case PAUSE, RESUME, RESET -> null;
-            case RESCHEDULE -> finished;
+            case RESCHEDULE -> takesSchedule() ? null : finished;
             case RUN -> obstacleToRun;
             case REPLAY ->
                 obstacleToRun == null && runs.isHeldBack()

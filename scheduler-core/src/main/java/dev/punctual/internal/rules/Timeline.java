@@ -115,6 +115,7 @@ final class Timeline {
         fork.begun = begun;
         fork.onlyFire = onlyFire;
         fork.named = named;
+        fork.since = since;
         other.due += waiting;
         other.waiting += waiting;
         return fork;
@@ -127,6 +128,7 @@ final class Timeline {
         plan(schedule.first(time(), Math.max(0, Nanos.of(initialDelay))));
         onlyFire = schedule.repeats() ? Nanos.NEVER : next;
         since = schedule.followsWallClock() ? since : next;
+        excuseSilenceBeforeFirstFire();
     }
 
     void use(TaskSettings replacement) {
@@ -134,8 +136,26 @@ final class Timeline {
         schedule = schedule.under(replacement);
     }
 
+    /** Changes to a schedule that {@linkplain Schedule#continues continues} this one, so that a renewal keeps the rhythm. */
+    void moveBounds(Schedule replacement) {
+        boolean wasCutOff = begun && first() == Nanos.NEVER && activity != Activity.FIRE_RUN;
+        schedule = replacement.under(settings);
+        if (next != Nanos.NEVER || !begun) {
+            next = schedule.within(next);
+        } else if (schedule.namesFires() && since != Nanos.NEVER) {
+            next = schedule.after(since, time());
+        } else if (wasCutOff && schedule.interval() > 0) {
+            plan(schedule.first(time(), schedule.interval()));
+            since = schedule.namesFires() ? next : since;
+        }
+    }
+
     /** Changes the schedule: fires that wait are skipped, and an interval passes before the next. */
     void follow(Schedule replacement, Effects out) {
+        if (replacement.continues(schedule, time())) {
+            moveBounds(replacement);
+            return;
+        }
         admitJittered(out);
         skipWaiting(out);
         switchTo(replacement);
@@ -150,10 +170,12 @@ final class Timeline {
         boolean wasDown = out.outageFrom != Nanos.NEVER;
         long count = waiting;
         long first = oldest;
+        Schedule coming = replacement.under(settings);
         long[] kept = schedule.followsWallClock() && replacement.followsWallClock()
-                ? waitingFires().filter(replacement::isFire).toArray()
+                ? waitingFires().filter(coming::isFire).toArray()
                 : new long[0];
-        if (kept.length == 0 && count > 0 && wasDown && replacement.first(out.outageFrom, 0) <= time()) {
+        boolean isInBounds = first >= coming.start() && first <= coming.end();
+        if (kept.length == 0 && count > 0 && wasDown && isInBounds && coming.first(out.outageFrom, 0) <= time()) {
             kept = new long[] {first};
         }
         long[] both = kept;
@@ -163,7 +185,9 @@ final class Timeline {
                     ? waitingFires()
                             .filter(fire -> Arrays.binarySearch(both, fire) < 0)
                             .summaryStatistics()
-                    : LongStream.of(kept.length == 0 ? first : old.after(first), next - old.interval())
+                    : LongStream.of(
+                                    kept.length == 0 ? first : old.after(first),
+                                    old.after(first, Math.min(next - 1, old.end()) - old.interval()))
                             .summaryStatistics();
             miss(lost.getMin(), lost.getMax(), count - kept.length, MissReason.DOWNTIME, out);
             out.log(new LogEntry.Warning(
@@ -189,6 +213,10 @@ final class Timeline {
 
     /** Accounts for the time up to the moment, and finds the reason for each loss. */
     void settle(Moment now, boolean isDown, Effects out) {
+        MovedFires moves = schedule.moves();
+        if (moves != null && next != Nanos.NEVER) {
+            next = moves.replan(next, wall);
+        }
         moveTo(now, out);
         long time = time();
         if (first() > time || (!out.keepsOutageFires && admitAlone(time))) {
@@ -218,8 +246,8 @@ final class Timeline {
         }
         onlyFire = moved(onlyFire, step);
         if (!schedule.followsWallClock()) {
-            earlier = new Era(schedule, since, before, next);
-            next = moved(next, step);
+            earlier = new Era(schedule, since, before, anyFire());
+            next = next == schedule.start() ? next : schedule.within(moved(next, step));
             oldest = moved(oldest, step);
             since = first();
         } else if (schedule.plansAnewAfter(-step, wall)) {
@@ -234,6 +262,43 @@ final class Timeline {
         return held || activity != Activity.IDLE || fire == Nanos.NEVER
                 ? Nanos.NEVER
                 : Nanos.minus(arrivalOf(fire), offset);
+    }
+
+    /**
+     * Returns the monotonic time at which the task must be looked at though no fire is due, or {@link Nanos#NEVER}: when
+     * it ends, or when a calendar that has changed could want its next fire.
+     */
+    long nextLook() {
+        if (schedule.dated == null || !begun) {
+            return Nanos.NEVER;
+        }
+        MovedFires moves = held ? null : schedule.moves();
+        long look = Nanos.NEVER;
+        if (next == Nanos.NEVER && time() <= schedule.end()) {
+            look = Nanos.plus(schedule.end(), 1);
+        } else if (next != Nanos.NEVER && moves != null && schedule.hasCalendar()) {
+            look = moves.nextChance(next, time());
+        }
+        return look == Nanos.NEVER ? look : Nanos.minus(look, offset);
+    }
+
+    /** Returns the instant that the cron named for a fire, which {@code skip-to} may have moved. */
+    long nominalOf(long fire) {
+        MovedFires moves = (earlier != null && fire <= earlier.until() ? earlier.schedule() : schedule).moves();
+        return moves == null ? fire : moves.nominalOf(fire);
+    }
+
+    /** Returns a fire from which the others of a fixed rate follow, also after its last. */
+    long anyFire() {
+        return next != Nanos.NEVER ? next : since;
+    }
+
+    /** The time by which {@code skip-to} lengthens the wait for the next fire is no silence. */
+    void excuseMovedFires() {
+        MovedFires moves = waiting > 0 || next == Nanos.NEVER ? null : schedule.moves();
+        if (moves != null) {
+            record.excuseSilence(nanos, Nanos.plus(nanos, moves.addedWait(time(), next)));
+        }
     }
 
     /** Says whether a fire may start. One that waits may not if the wall clock has been set back since it came. */
@@ -301,6 +366,9 @@ final class Timeline {
         long fire = oldest;
         removeOldest(1, fire, out);
         skip(fire, fire, 1, out);
+        if (byCalendar) {
+            warnIfNotMoved(fire, 1, out);
+        }
         fireLeft(wall);
         planAfterDelay(time());
         if (byCalendar && waiting == 0) {
@@ -327,7 +395,7 @@ final class Timeline {
     void answerTrigger(@Nullable Instant fire) {
         if (awaitsTrigger) {
             awaitsTrigger = false;
-            plan(fire == null ? Nanos.NEVER : Moment.reachable(Nanos.sinceEpoch(fire)));
+            plan(fire == null ? Nanos.NEVER : schedule.within(Moment.reachable(Nanos.sinceEpoch(fire))));
             if (lastSkipped != Nanos.NEVER) {
                 excuseSilenceFrom(lastSkipped, lastSkipped);
             }
@@ -360,7 +428,12 @@ final class Timeline {
                 && begun
                 && activity == Activity.IDLE
                 && !awaitsTrigger
-                && (!schedule.repeats() || schedule.trigger() != null);
+                && (!schedule.repeats() || schedule.trigger() != null || isPastItsEnd());
+    }
+
+    /** Says whether a cron, rate or delay has passed its {@code ends}. */
+    boolean isPastItsEnd() {
+        return schedule.dated != null && time() > schedule.end() && (schedule.namesFires() || schedule.interval() > 0);
     }
 
     /** Returns the oldest fire that waits, or else the next. */
@@ -461,6 +534,7 @@ final class Timeline {
         }
         if (stretch.skipped()) {
             skip(first, stretch.last(), count, out);
+            warnIfNotMoved(first, count, out);
             fireLeft(first);
             planAfterDelay(arrivalOf(first));
             excuseSilenceFrom(first, stretch.last());
@@ -574,7 +648,7 @@ final class Timeline {
         long[] all =
                 LongStream.concat(Arrays.stream(fires), LongStream.of(next)).toArray();
         int end = all.length;
-        while (end > 1 && keptFrom(schedule.after(next, all[end - 2])) == all[end - 1]) {
+        while (end > 1 && keptFrom(schedule.after(anyFire(), all[end - 2])) == all[end - 1]) {
             end--;
         }
         int start = Math.max(0, end - 1 - MOST_CARRIED);
@@ -591,7 +665,7 @@ final class Timeline {
     private LongStream waitingFires() {
         Iterator<Long> listed = carried == null ? Collections.emptyIterator() : carried.iterator();
         return LongStream.iterate(
-                        oldest, fire -> keptFrom(listed.hasNext() ? listed.next() : schedule.after(next, fire)))
+                        oldest, fire -> keptFrom(listed.hasNext() ? listed.next() : schedule.after(anyFire(), fire)))
                 .limit(waiting);
     }
 
@@ -603,7 +677,7 @@ final class Timeline {
         }
         Long listed = carried == null ? null : carried.poll();
         carried = carried == null || carried.isEmpty() ? null : carried;
-        oldest = keptFrom(listed != null ? listed : schedule.after(next, last));
+        oldest = keptFrom(listed != null ? listed : schedule.after(anyFire(), last));
         if (oldest >= next) {
             // The calendar has come to skip the fires that are left.
             skipWaiting(out);
@@ -647,7 +721,7 @@ final class Timeline {
 
     private void switchTo(Schedule replacement) {
         if (begun) {
-            earlier = new Era(schedule, since, time(), next);
+            earlier = new Era(schedule, since, time(), anyFire());
         }
         if (lastSkipped != Nanos.NEVER || record.silenceCountedUntil > nanos) {
             lastSkipped = Nanos.NEVER;
@@ -662,7 +736,34 @@ final class Timeline {
         } else {
             next = onlyFire;
         }
-        since = begun ? (schedule.namesFires() ? next : time()) : since;
+        since = begun ? (schedule.namesFires() && next != Nanos.NEVER ? next : time()) : since;
+        excuseSilenceBeforeFirstFire();
+    }
+
+    private void excuseSilenceBeforeFirstFire() {
+        if (schedule.dated != null && schedule.start() > time()) {
+            record.excuseSilence(nanos, Nanos.minus(movedPastStart(), offset));
+        } else {
+            excuseMovedFires();
+        }
+    }
+
+    /** Returns the start, put off by as much as {@code skip-to} puts off the first fire. */
+    private long movedPastStart() {
+        MovedFires moves = next == Nanos.NEVER ? null : schedule.moves();
+        return Nanos.plus(schedule.start(), moves == null ? 0 : moves.addedWait(schedule.start() - 1, next));
+    }
+
+    private void warnIfNotMoved(long first, long count, Effects out) {
+        if (schedule.moves() != null) {
+            out.log(new LogEntry.Warning(
+                    wall,
+                    first,
+                    false,
+                    ("Task '%s' has skipped %d fire(s) from %s on that skip-to could not move. Its calendar leaves no day"
+                                    + " within %d, or changed when that day had passed.")
+                            .formatted(record.name, count, Nanos.toInstant(first), MovedFires.MOST_DAYS)));
+        }
     }
 
     /** An instant in the past means now, as in Spring. Else a trigger that lags would go before every other task. */
@@ -680,7 +781,7 @@ final class Timeline {
     private void planAfterDelay(long from) {
         long delay = schedule.delayAfterRun();
         if (delay > 0) {
-            next = Moment.reachable(Nanos.plus(from, delay));
+            next = schedule.within(Moment.reachable(Nanos.plus(from, delay)));
         }
     }
 

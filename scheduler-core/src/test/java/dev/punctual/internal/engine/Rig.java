@@ -85,6 +85,12 @@ public final class Rig implements AutoCloseable {
             }
 
             @Override
+            public Span span(long first, long until, long max) {
+                long further = Math.min((until - first) / (period * Nanos.SECOND), max - 1);
+                return new Span(further + 1, first + further * period * Nanos.SECOND);
+            }
+
+            @Override
             public boolean isPoller() {
                 return period <= 3600;
             }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.punctual.internal.engine.Rig;
 import dev.punctual.internal.engine.Tuning;
 import dev.punctual.internal.pairs.Features.Plan;
+import dev.punctual.internal.rules.DateBound;
+import dev.punctual.internal.rules.Dates;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Driver;
 import dev.punctual.internal.rules.FireCounts;
@@ -17,9 +19,11 @@ import dev.punctual.internal.rules.TaskRecord;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
 import dev.punctual.internal.rules.TaskSettings.OnCrash;
+import dev.punctual.internal.rules.TaskSettings.SkipTo;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -102,6 +106,23 @@ abstract class DrivenTask implements AutoCloseable {
     }
 
     final Schedule scheduleOf(Plan plan) {
+        Features.Terms terms = plan.terms();
+        Dates dates = new Dates(
+                boundAt(terms.starts()),
+                boundAt(terms.ends()),
+                terms.every() == 1 ? null : terms.every(),
+                terms.direction() == 0 ? null : terms.direction() > 0 ? SkipTo.NEXT_DAY : SkipTo.PREVIOUS_DAY,
+                null);
+        return undated(plan).with(dates);
+    }
+
+    private static DateBound boundAt(long second) {
+        return second == 0
+                ? null
+                : DateBound.parse("bound", Instant.ofEpochSecond(second).toString());
+    }
+
+    private Schedule undated(Plan plan) {
         return switch (plan.kind()) {
             case CRON -> Rig.cron(plan.period(), plan.phase());
             case RATE -> Rig.rate(plan.period());

@@ -101,7 +101,11 @@ class FeaturePairsTest extends OnRig {
         boolean isPredictable = !features.isWatched || model.isThreadFree();
         switch (step) {
             case PAUSE -> pauseOrResume();
-            case RESCHEDULE -> rescheduleOrReset();
+            case RESCHEDULE -> {
+                if (!isKeyPastItsEnd()) {
+                    rescheduleOrReset();
+                }
+            }
             case RUN -> {
                 if (isPredictable && steer(TaskAction.of(TaskAction.Kind.RUN, "ann"), !model.isFinished())) {
                     model.askForRun();
@@ -119,7 +123,11 @@ class FeaturePairsTest extends OnRig {
                     restart(model.declared);
                 }
             }
-            case DEPLOY -> deploy(features.plan.kind() == Features.Kind.ONCE ? features.plan : Plan.repeating(random));
+            case DEPLOY ->
+                deploy(
+                        features.plan.kind() == Features.Kind.ONCE
+                                ? features.plan
+                                : features.following(model.declared, random));
         }
     }
 
@@ -136,11 +144,11 @@ class FeaturePairsTest extends OnRig {
 
     private void rescheduleOrReset() {
         boolean resets = isRescheduled && random.nextBoolean();
-        Plan plan = resets ? model.declared : Plan.repeating(random);
+        Plan plan = resets ? model.declared : features.following(model.plan, random);
         TaskAction action = resets
                 ? TaskAction.of(TaskAction.Kind.RESET, "ann")
                 : TaskAction.reschedule("ann", task.scheduleOf(plan));
-        if (steer(action, !model.isFinished())) {
+        if (steer(action, model.takesSchedule())) {
             isRescheduled = !resets;
             model.reschedule(plan);
         }
@@ -185,14 +193,20 @@ class FeaturePairsTest extends OnRig {
     }
 
     private void deploy(Plan plan) {
-        isRescheduled &= plan.equals(model.declared);
         if (features.steps.contains(Step.DOWNTIME) && random.nextInt(4) > 0) {
+            isRescheduled &= plan.equals(model.declared);
             restart(plan);
-        } else if (!model.isFinished()) {
+        } else if (model.takesSchedule() && !isKeyPastItsEnd()) {
+            isRescheduled &= plan.equals(model.declared);
             tell("a refresh to " + plan);
             model.declare(plan, model.now);
             task.redeclare(plan);
         }
+    }
+
+    /** Such a key goes on only by a put, which makes a new task. */
+    private boolean isKeyPastItsEnd() {
+        return features.isKey && model.isFinished() && model.takesSchedule();
     }
 
     private void restart(Plan plan) {

@@ -1,5 +1,6 @@
 package dev.punctual.internal.pairs;
 
+import dev.punctual.internal.engine.Rig;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -29,7 +30,15 @@ final class Features {
     }
 
     /** A schedule. A cron fires when the seconds since the epoch leave the phase, and a trigger a period after its last fire. */
-    record Plan(Kind kind, long period, long phase) {
+    record Plan(Kind kind, long period, long phase, Terms terms) {
+
+        Plan(Kind kind, long period, long phase) {
+            this(kind, period, phase, Terms.NONE);
+        }
+
+        Plan with(Terms other) {
+            return new Plan(kind, period, phase, other);
+        }
 
         /** Draws from few periods and phases, so that two crons often have fires in common. */
         static Plan repeating(Random random) {
@@ -45,6 +54,13 @@ final class Features {
         }
     }
 
+    /** The dates of a schedule. Its bounds are seconds since the epoch, and it moves fires by -1, 0 or 1 days at a time. */
+    record Terms(long starts, long ends, int every, int direction) {
+
+        static final Terms NONE = new Terms(0, 0, 1, 0);
+    }
+
+    final boolean hasDates;
     final Plan plan;
     final long initialDelay;
     final long holidayLength;
@@ -69,9 +85,10 @@ final class Features {
     Features(Random random, DriverKind driver) {
         isWatched = driver.watches();
         int kind = random.nextInt(8);
+        hasDates = !isWatched && random.nextBoolean();
         plan = kind == 0
                 ? new Plan(Kind.ONCE, 0, 0)
-                : kind == 1 && driver == DriverKind.ENGINE ? new Plan(Kind.TRIGGER, 5, 0) : Plan.repeating(random);
+                : kind == 1 && driver == DriverKind.ENGINE ? new Plan(Kind.TRIGGER, 5, 0) : repeating(random);
         boolean hasTrigger = plan.kind() == Kind.TRIGGER;
         for (Step step : Step.values()) {
             boolean keepsPlan = hasTrigger && (step == Step.RESCHEDULE || step == Step.DEPLOY);
@@ -99,6 +116,31 @@ final class Features {
                 .map(duration -> duration == timeout ? duration + 1 : duration)
                 .toArray();
         failsEvery = isForeseeable ? 0 : sometimes(random, 3);
+    }
+
+    /** Draws a cron, a rate or a delay. */
+    Plan repeating(Random random) {
+        Plan undated = Plan.repeating(random);
+        if (!hasDates) {
+            return undated;
+        }
+        // A day holds no whole number of sevens, so such fires move to instants that are no fires of the cron.
+        Plan drawn = random.nextInt(3) == 0 ? new Plan(undated.kind(), 7, undated.phase()) : undated;
+        boolean isCron = drawn.kind() == Kind.CRON;
+        long begins = Rig.START.getEpochSecond();
+        long starts = List.of(0L, begins - 3 * Model.DAY, begins + random.nextInt(100))
+                .get(random.nextInt(3));
+        int every = isCron && starts > 0 ? List.of(1, 2, 3, 7).get(random.nextInt(4)) : 1;
+        int direction = isCron ? random.nextInt(3) - 1 : 0;
+        return drawn.with(new Terms(starts, direction == 0 ? anyEnd(random, starts) : 0, every, direction));
+    }
+
+    /** Draws the plan that follows another: now and then the same one with another end, as a renewal gives. */
+    Plan following(Plan before, Random random) {
+        Terms terms = before.terms();
+        return hasDates && before.period() > 0 && terms.direction() == 0 && random.nextInt(3) == 0
+                ? before.with(new Terms(terms.starts(), anyEnd(random, terms.starts()), terms.every(), 0))
+                : repeating(random);
     }
 
     /** Returns how long the work takes in the task's n-th attempt, if nothing interrupts it. */
@@ -134,6 +176,10 @@ final class Features {
                         jitter,
                         abandons,
                         isKey);
+    }
+
+    private static long anyEnd(Random random, long starts) {
+        return random.nextInt(3) == 0 ? 0 : Math.max(starts, Rig.START.getEpochSecond()) + random.nextInt(300);
     }
 
     private static int sometimes(Random random, int most) {

@@ -24,6 +24,9 @@ final class Model {
     static final long SECOND = 1_000_000_000;
     static final long NEVER = Long.MAX_VALUE;
 
+    /** In seconds. */
+    static final long DAY = 86_400;
+
     /** A fire, and how many schedules came before its own. */
     record Fire(long instant, int era, boolean isOneOfASeries) {}
 
@@ -57,14 +60,18 @@ final class Model {
     long now;
     int era;
     Plan declared;
+    Plan plan;
 
     private final Features task;
     private final LongBinaryOperator dice;
     private final Map<String, Long> counts = new TreeMap<>();
     private final Deque<Long> waiting = new ArrayDeque<>();
     private final Deque<Long> replays = new ArrayDeque<>();
-    private Plan plan;
+
     private long next;
+    /** The fire that would be next if the schedule had no end. */
+    private long nextIfEndless;
+
     private long onlyFire;
     private long triggerAnswer;
     private boolean triggerIsToBeAsked;
@@ -74,6 +81,7 @@ final class Model {
     private long pausedAt = NEVER;
     private long pausedUntil = NEVER;
     private long blockedUntil;
+    private long backAt;
     private boolean down;
     private boolean awaitsNewSchedule;
 
@@ -106,7 +114,12 @@ final class Model {
     }
 
     boolean isFinished() {
-        return plan.kind() == Kind.ONCE && next == NEVER && waiting.isEmpty() && run == null && !hasRequest();
+        boolean hasNoMore = plan.kind() == Kind.ONCE || now > end(plan);
+        return hasNoMore && next == NEVER && waiting.isEmpty() && run == null && !hasRequest();
+    }
+
+    boolean takesSchedule() {
+        return plan.kind() != Kind.ONCE || !isFinished();
     }
 
     boolean takesReplay() {
@@ -139,6 +152,12 @@ final class Model {
     }
 
     void reschedule(Plan other) {
+        if (isRenewal(other)) {
+            boolean wasCutOff = next == NEVER && waiting.isEmpty() && !isInFireRun();
+            plan = other;
+            plan(plan.kind() == Kind.DELAY && wasCutOff ? now + period() : nextIfEndless);
+            return;
+        }
         admitJitteredFire();
         dropWaiting("skipped");
         follow(other);
@@ -176,6 +195,7 @@ final class Model {
             crash();
         }
         down = true;
+        backAt = time;
         awaitsNewSchedule = carriesFiresTo(anew);
         advanceTo(time);
         awaitsNewSchedule = false;
@@ -197,8 +217,10 @@ final class Model {
                     .filter(fire ->
                             plan.kind() == Kind.CRON && anew.kind() == Kind.CRON && cronAfter(anew, fire - 1) == fire)
                     .toList();
-            boolean onlyMoved =
-                    down && kept.isEmpty() && (anew.kind() == Kind.RATE || cronAfter(anew, shutdown) <= now);
+            boolean onlyMoved = down
+                    && kept.isEmpty()
+                    && (anew.kind() == Kind.RATE ? shutdown <= end(anew) : cronAfter(anew, shutdown) <= now);
+            onlyMoved &= !waiting.isEmpty() && waiting.getFirst() >= start(anew) && waiting.getFirst() <= end(anew);
             kept = onlyMoved ? waiting.stream().limit(1).toList() : kept;
             waiting.removeAll(kept);
             dropWaiting(down ? "downtime" : "skipped");
@@ -215,13 +237,26 @@ final class Model {
         declared = anew;
     }
 
+    /** A rate or a delay that only gets another end, while neither end has passed, keeps its rhythm. */
+    private boolean isRenewal(Plan other) {
+        return plan.kind() != Kind.CRON
+                && !other.equals(plan)
+                && other.with(plan.terms()).equals(plan)
+                && start(other) == start(plan)
+                && Math.max(now, backAt) <= Math.min(end(other), end(plan));
+    }
+
     private boolean carriesFiresTo(Plan anew) {
-        return !anew.equals(declared) && !anew.equals(plan) && anew.namesFires() && plan.namesFires();
+        return !isRenewal(anew)
+                && !anew.equals(declared)
+                && !anew.equals(plan)
+                && anew.namesFires()
+                && plan.namesFires();
     }
 
     private void begin() {
         long first = now + task.initialDelay * SECOND;
-        next = plan.kind() == Kind.CRON ? cronAfter(plan, first) : first;
+        plan(plan.kind() == Kind.CRON ? cronAfter(plan, first) : first);
         onlyFire = next;
         triggerAnswer = next;
     }
@@ -229,11 +264,18 @@ final class Model {
     private void follow(Plan other) {
         plan = other;
         era++;
-        next = switch (plan.kind()) {
-            case CRON -> cronAfter(plan, now);
-            case ONCE -> onlyFire;
-            default -> plan.kind() == Kind.DELAY && isInFireRun() ? NEVER : now + period();
-        };
+        plan(
+                switch (plan.kind()) {
+                    case CRON -> cronAfter(plan, now);
+                    case ONCE -> onlyFire;
+                    default -> plan.kind() == Kind.DELAY && isInFireRun() ? NEVER : now + period();
+                });
+    }
+
+    /** The bounds of a cron are applied before its fires move. */
+    private void plan(long fire) {
+        nextIfEndless = plan.kind() == Kind.CRON ? fire : Math.max(fire, start(plan));
+        next = nextIfEndless > end(plan) ? NEVER : nextIfEndless;
     }
 
     private long nextEvent() {
@@ -265,7 +307,7 @@ final class Model {
     private void admit() {
         long fire = next;
         fires.add(new Fire(dueOf(fire), era, plan.namesFires()));
-        next = after(fire);
+        plan(plan.kind() == Kind.RATE ? fire + period() : after(fire));
         // Another scheduler's lone fire is over only when that scheduler has called.
         if (task.isHoliday(dueOf(fire) / SECOND) && (plan.namesFires() || !task.isWatched || down)) {
             count("skipped");
@@ -426,7 +468,7 @@ final class Model {
     /** Hears that a fire is over. */
     private void planAfter(long time) {
         switch (plan.kind()) {
-            case DELAY -> next = time + period();
+            case DELAY -> plan(time + period());
             case TRIGGER -> triggerIsToBeAsked = true;
             case ONCE -> onlyFire = NEVER;
             default -> {}
@@ -446,15 +488,50 @@ final class Model {
     }
 
     private long after(long fire) {
-        return plan.kind() == Kind.CRON ? cronAfter(plan, fire) : plan.kind() == Kind.RATE ? fire + period() : NEVER;
+        if (plan.kind() == Kind.CRON) {
+            return cronAfter(plan, fire);
+        }
+        return plan.kind() == Kind.RATE && fire + period() <= end(plan) ? fire + period() : NEVER;
     }
 
-    private static long cronAfter(Plan cron, long time) {
-        long second = time / SECOND + 1;
-        while (second % cron.period() != cron.phase()) {
-            second++;
+    private long cronAfter(Plan cron, long time) {
+        for (long second = time / SECOND + 1; second * SECOND <= end(cron); second++) {
+            if (isFire(cron, second)) {
+                return second * SECOND;
+            }
         }
-        return second * SECOND;
+        return NEVER;
+    }
+
+    /** A second is a fire if one of the cron's stays there, or comes to it over nothing but holidays. */
+    private boolean isFire(Plan cron, long second) {
+        long step = cron.terms().direction() * DAY;
+        if (step == 0) {
+            return isNominal(cron, second);
+        }
+        if (task.isHoliday(second)) {
+            return isNominal(cron, second)
+                    && LongStream.rangeClosed(1, 31).allMatch(days -> task.isHoliday(second + days * step));
+        }
+        return LongStream.rangeClosed(0, 31)
+                .map(days -> second - days * step)
+                .takeWhile(from -> from == second || task.isHoliday(from))
+                .anyMatch(from -> isNominal(cron, from));
+    }
+
+    private static boolean isNominal(Plan cron, long second) {
+        long sinceStart = second - cron.terms().starts();
+        return second % cron.period() == cron.phase()
+                && sinceStart >= 0
+                && sinceStart / cron.period() % cron.terms().every() == 0;
+    }
+
+    private static long start(Plan plan) {
+        return plan.terms().starts() * SECOND;
+    }
+
+    private static long end(Plan plan) {
+        return plan.terms().ends() == 0 ? NEVER : plan.terms().ends() * SECOND;
     }
 
     private long period() {

@@ -10,6 +10,7 @@ import dev.punctual.TestFire;
 import dev.punctual.VirtualTime;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.TaskControl;
+import dev.punctual.spring.TaskStatus;
 import dev.punctual.spring.TaskStatus.MissReason;
 import dev.punctual.spring.internal.config.VirtualApplication;
 import java.nio.file.Path;
@@ -128,6 +129,54 @@ class RecipesTest {
                     assertThat(billed).map(LocalDate::getDayOfMonth).containsExactly(24, 26);
                     assertThat(tasks(context).status("billing.run").fires().skipped())
                             .isEqualTo(1);
+                });
+    }
+
+    @Test
+    void payIsOnTheLastBusinessDayAndKnowsItsMonth() {
+        VirtualTime year = at("2027-01-01T00:00:00Z");
+        List<String> paid = new ArrayList<>();
+        VirtualApplication.on(year, "other: 1")
+                .withBean(Invoices.class, () -> day -> paid.add(day + " at " + year.now()))
+                .withUserConfiguration(BusinessDays.class, Payroll.class)
+                .run(context -> year.advance(ofDays(160)));
+
+        // The last Monday of May is a bank holiday.
+        assertThat(paid)
+                .containsExactly(
+                        "2027-01-31 at 2027-01-29T18:00:00Z",
+                        "2027-02-28 at 2027-02-26T18:00:00Z",
+                        "2027-03-31 at 2027-03-31T17:00:00Z",
+                        "2027-04-30 at 2027-04-30T17:00:00Z",
+                        "2027-05-31 at 2027-05-28T17:00:00Z");
+    }
+
+    @Test
+    void everySecondFridayKeepsItsRhythmOverGoodFriday() {
+        List<String> sent = new ArrayList<>();
+        VirtualApplication.on(time, Recipe.titled("Invoice every second Friday").yaml())
+                .withBean(Invoices.class, () -> day -> sent.add(time.now().toString()))
+                .withBean("billing", Billing.class)
+                .withUserConfiguration(BusinessDays.class)
+                .run(context -> time.advance(ofDays(50)));
+
+        assertThat(sent).containsExactly("2027-03-12T09:00:00Z", "2027-03-30T08:00:00Z", "2027-04-09T08:00:00Z");
+    }
+
+    @Test
+    void aSubscriptionRunsFromItsFirstDayThroughItsLast() {
+        List<String> sent = new ArrayList<>();
+        application(time, "other: 1")
+                .withBean(Mailer.class, () -> id -> sent.add(time.now().toString()))
+                .withUserConfiguration(BusinessDays.class, Subscriptions.class)
+                .run(context -> {
+                    context.getBean(Subscriptions.class)
+                            .subscribe("s1", LocalDate.parse("2027-03-25"), LocalDate.parse("2027-03-31"));
+                    time.advance(ofDays(50));
+
+                    assertThat(sent)
+                            .containsExactly("2027-03-25T08:00:00Z", "2027-03-30T07:00:00Z", "2027-03-31T07:00:00Z");
+                    assertThat(tasks(context).status("digest.s1").state()).isEqualTo(TaskStatus.State.FINISHED);
                 });
     }
 

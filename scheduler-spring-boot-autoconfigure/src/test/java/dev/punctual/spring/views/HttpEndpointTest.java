@@ -135,7 +135,7 @@ class HttpEndpointTest {
                     .isEqualTo(expected("""
                     {'enabled': true, 'misfire': 'fire-once', 'grace': 'PT1S', 'dst': 'once', 'timeout': 'PT1H',
                      'retry': {'maxAttempts': 1, 'backoff': 'PT1S'}, 'dedicatedThread': false, 'scope': 'node',
-                     'onCrash': 'rerun'}"""));
+                     'onCrash': 'rerun', 'every': 1, 'skipTo': 'none'}"""));
             assertThat(app.get("scheduling?search=" + EXPORT).at("/tasks/0/lastError"))
                     .isEqualTo(expected("""
                     {'time': '2030-01-15T01:59:02Z', 'type': 'java.lang.IllegalStateException',

@@ -85,6 +85,19 @@ class JmxEndpointTest {
     }
 
     @Test
+    void datesArePreviewedAndSet() {
+        runner.withPropertyValues(App.WRITES_OPEN).run(context -> {
+            Object[] arguments = {Shop.REPORT, "", "", "", "", "2030-02-01", "2030-02-04", "3", ""};
+            List<String> fires = List.of("2030-02-01T02:00:00Z", "2030-02-04T02:00:00Z");
+
+            assertThat(invoke("previewWithDates", arguments))
+                    .extracting("preview.nextFires")
+                    .isEqualTo(fires);
+            assertThat(invoke("reschedule", arguments)).extracting("nextFires").isEqualTo(fires);
+        });
+    }
+
+    @Test
     void aGlobalDefaultOpensNoWrite() {
         runner.withPropertyValues("management.endpoints.access.default=unrestricted")
                 .run(context -> assertThatExceptionOfType(MBeanException.class)

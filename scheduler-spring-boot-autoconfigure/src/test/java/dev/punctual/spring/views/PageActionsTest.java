@@ -123,4 +123,19 @@ class PageActionsTest {
     private List<String> actionsOn(String task) {
         return app.get("scheduling/" + task).at("/actions").findValuesAsText("action");
     }
+
+    @Test
+    void datesAreGivenInTheFormAndShownInWords() {
+        browser.open(app, "#task=report.build");
+        browser.press("Reschedule " + REPORT);
+        browser.find("dialog summary").click();
+        browser.find("[name=starts]").sendKeys("2030-02-01");
+        browser.find("[name=every]").sendKeys("14");
+        browser.awaitText("#preview-fires", fires -> fires.contains("Feb 15").doesNotContain("Feb 14"));
+        browser.confirm("report.build has its new schedule.");
+
+        browser.awaitText(
+                "#panel-facts",
+                facts -> facts.contains("cron 0 0 2 * * *, every 14th fire, from 2030-02-01", "Europe/London"));
+    }
 }

@@ -11,6 +11,7 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -84,6 +85,32 @@ class TwoFeaturesOverHttpTest {
         void close() throws InterruptedException {
             VirtualTime.sleep(Duration.ofMinutes(1));
             assertThat(isBroken).isFalse();
+        }
+    }
+
+    @Test
+    void aRescheduleTakesDatesAndKeepsThoseThatItIsNotGiven() {
+        try (App shop = App.shop(App.Stack.MVC, App.WRITES_OPEN, "scheduling.tasks.report.build.starts=2030-02-01")) {
+            assertThat(shop.get("scheduling/report.build?every=2&ends=2030-02-03")
+                            .at("/preview/nextFires"))
+                    .isEqualTo(Reply.expected("['2030-02-01T02:00:00Z', '2030-02-03T02:00:00Z']"));
+
+            shop.post(Shop.REPORT, "{'action': 'reschedule', 'every': 2, 'ends': '2030-02-03'}");
+            assertThat(shop.post(Shop.REPORT, "{'action': 'reschedule', 'cron': '0 0 5 * * *', 'ends': 'none'}")
+                            .text("/schedule"))
+                    .isEqualTo("cron 0 0 5 * * * Europe/London, every 2nd fire, from 2030-02-01");
+
+            Map.of(
+                            "'action': 'reschedule', 'ends': '01/02/2030'", "2030-02-01 or 2030-01-02",
+                            "'action': 'reschedule', 'starts': 'none'", "needs 'starts'",
+                            "'action': 'reschedule', 'skipTo': 'next-day'", "has no calendar",
+                            "'action': 'reschedule', 'skip-to': 'next-day'", "Did you mean 'skipTo'",
+                            "'action': 'pause', 'ends': '2030-03-01'", "with the action reschedule")
+                    .forEach((fields, message) -> {
+                        Reply refusal = shop.post(Shop.REPORT, "{" + fields + "}");
+                        assertThat(refusal.status()).isEqualTo(400);
+                        assertThat(refusal.body()).contains(message);
+                    });
         }
     }
 }

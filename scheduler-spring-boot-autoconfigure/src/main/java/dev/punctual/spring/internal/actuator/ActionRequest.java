@@ -23,6 +23,11 @@ record ActionRequest(
     void applyTo(ManagedTask task, EngineTaskControl control, Clock clock) {
         String name = task.name();
         Kind kind = kind();
+        onlyWith(
+                !schedule.dates().equals(DatesRequest.NONE),
+                "'starts', 'ends', 'every' and 'skipTo' go",
+                kind,
+                Kind.RESCHEDULE);
         onlyWith(!schedule.isEmpty(), "'cron', 'zone', 'fixedRate' and 'fixedDelay' go", kind, Kind.RESCHEDULE);
         onlyWith(reason != null, "'reason' goes", kind, Kind.PAUSE);
         onlyWith(due != null, "'due' goes", kind, Kind.REPLAY);

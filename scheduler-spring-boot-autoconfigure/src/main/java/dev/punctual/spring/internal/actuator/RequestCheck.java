@@ -24,8 +24,19 @@ final class RequestCheck implements OperationInvokerAdvisor {
     /** The selector of {@link SchedulingWebExtension#task} and {@link SchedulingWebExtension#steer}. */
     private static final String PATH = "segments";
 
-    private static final List<String> FIELDS =
-            List.of("action", "cron", "zone", "fixedRate", "fixedDelay", "reason", "due", "until");
+    private static final List<String> FIELDS = List.of(
+            "action",
+            "cron",
+            "zone",
+            "fixedRate",
+            "fixedDelay",
+            "starts",
+            "ends",
+            "every",
+            "skipTo",
+            "reason",
+            "due",
+            "until");
     private static final Map<String, String> OTHER_WORDS =
             Map.of("tz", "zone", "rate", "fixedRate", "delay", "fixedDelay");
     private static final int LONGEST_NEAR_MISS = 20;

@@ -41,6 +41,41 @@ public class SchedulingJmxExtension {
         return endpoint.read(name, null, null, ScheduleRequest.ofGiven(cron, zone, fixedRate, fixedDelay));
     }
 
+    @ReadOperation
+    public TaskJson previewWithDates(
+            String name,
+            @Nullable String cron,
+            @Nullable String zone,
+            @Nullable String fixedRate,
+            @Nullable String fixedDelay,
+            @Nullable String starts,
+            @Nullable String ends,
+            @Nullable String every,
+            @Nullable String skipTo) {
+        DatesRequest dates = DatesRequest.ofGiven(starts, ends, every, skipTo);
+        return endpoint.read(
+                name,
+                null,
+                null,
+                ScheduleRequest.ofGiven(cron, zone, fixedRate, fixedDelay).with(dates));
+    }
+
+    @WriteOperation
+    public TaskJson reschedule(
+            String name,
+            @Nullable String cron,
+            @Nullable String zone,
+            @Nullable String fixedRate,
+            @Nullable String fixedDelay,
+            @Nullable String starts,
+            @Nullable String ends,
+            @Nullable String every,
+            @Nullable String skipTo) {
+        ScheduleRequest schedule = ScheduleRequest.ofGiven(cron, zone, fixedRate, fixedDelay)
+                .with(DatesRequest.ofGiven(starts, ends, every, skipTo));
+        return apply(name, new ActionRequest("reschedule", schedule, null, null, null));
+    }
+
     @WriteOperation
     public TaskJson steer(
             String name,

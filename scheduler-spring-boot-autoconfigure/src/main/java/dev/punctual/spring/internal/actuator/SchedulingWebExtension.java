@@ -43,8 +43,13 @@ public class SchedulingWebExtension {
             @Nullable String cron,
             @Nullable String zone,
             @Nullable String fixedRate,
-            @Nullable String fixedDelay) {
-        ScheduleRequest proposed = ScheduleRequest.ofGiven(cron, zone, fixedRate, fixedDelay);
+            @Nullable String fixedDelay,
+            @Nullable String starts,
+            @Nullable String ends,
+            @Nullable String every,
+            @Nullable String skipTo) {
+        ScheduleRequest proposed = ScheduleRequest.ofGiven(cron, zone, fixedRate, fixedDelay)
+                .with(DatesRequest.ofGiven(starts, ends, every, skipTo));
         return Replies.answer(() -> endpoint.read(segments[0], from, history, proposed));
     }
 
@@ -57,13 +62,18 @@ public class SchedulingWebExtension {
             @Nullable String zone,
             @Nullable String fixedRate,
             @Nullable String fixedDelay,
+            @Nullable String starts,
+            @Nullable String ends,
+            @Nullable String every,
+            @Nullable String skipTo,
             @Nullable String reason,
             @Nullable String due,
             @Nullable String until) {
         Principal user = security.getPrincipal();
         Asker asker = Asker.overHttp(user == null ? null : user.getName());
-        ActionRequest request =
-                new ActionRequest(action, new ScheduleRequest(cron, zone, fixedRate, fixedDelay), reason, due, until);
+        DatesRequest dates = new DatesRequest(starts, ends, every, skipTo);
+        ActionRequest request = new ActionRequest(
+                action, new ScheduleRequest(cron, zone, fixedRate, fixedDelay, dates), reason, due, until);
         return Replies.answer(() -> endpoint.apply(segments[0], request, asker));
     }
 }

@@ -82,7 +82,7 @@ public final class TaskJson extends LinkedHashMap<String, Object> implements Ope
     }
 
     void withPreview(ScheduleRequest proposed, Clock clock) {
-        Schedule schedule = proposed.toSchedule(snapshot, clock.getZone()).under(snapshot.settings());
+        Schedule schedule = proposed.toSchedule(snapshot, clock.getZone());
         add(
                 "preview",
                 Map.of("schedule", schedule, "nextFires", schedule.upcomingIfSetAt(Nanos.sinceEpoch(clock.instant()))));

@@ -2,7 +2,9 @@ package dev.punctual.spring.internal.config;
 
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
+import dev.punctual.internal.rules.Dates;
 import dev.punctual.internal.rules.Declaration;
+import dev.punctual.internal.rules.InvalidDatesException;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.SkipWhen;
@@ -167,7 +169,9 @@ public final class TaskSettingsSource {
         layers = old.reload(liveTasks, (name, values) -> {
             Map<String, Value> all = name.isEmpty() ? ours(values) : TaskLayers.lay(values, oldDefaults);
             Map<String, Value> before = name.isEmpty() ? oldDefaults : TaskLayers.lay(old.own(name), oldDefaults);
-            schedule(name, Schedule.NONE, values, bound.get(all), ZoneOffset.UTC);
+            ZoneId zone = Objects.requireNonNullElseGet(bound.get(all).zone(), clockZone);
+            Schedule own = schedule(name, Schedule.NONE, values, bound.get(all), ZoneOffset.UTC);
+            dated(name, own, name.isEmpty() ? Map.of() : values, bound.get(all), zone);
             if (bound.get(all).scope() != bound.get(before).scope()) {
                 throw new InvalidSettingException(
                         (name.isEmpty() ? "The default scope" : "The scope of task '" + name + "'") + " has changed.",
@@ -214,7 +218,9 @@ public final class TaskSettingsSource {
                 .orElseGet(clockZone);
         Duration delay = task.initialDelay() == null ? declaredInitialDelay : task.initialDelay();
         return new Declaration(
-                schedule(name, declared, own, task, zone), Objects.requireNonNullElse(delay, Duration.ZERO), task);
+                dated(name, schedule(name, declared, own, task, zone), own, task, zone),
+                Objects.requireNonNullElse(delay, Duration.ZERO),
+                task);
     }
 
     /** A default that names a pool, in an application that has no pools, is a key of the application's own. */
@@ -271,6 +277,27 @@ public final class TaskSettingsSource {
         return !declared.hidesZone() || own.containsKey("zone")
                 ? declared.inZone(zone, task.dst(), Crons::parse)
                 : declared;
+    }
+
+    /** A default that has no effect on this task is no fault, as its own setting would be. */
+    private static Schedule dated(
+            String name, Schedule undated, Map<String, Value> own, TaskSettings task, ZoneId zone) {
+        Schedule schedule = undated.inheriting(Dates.of(task, zone));
+        Dates given = new Dates(
+                null,
+                null,
+                own.containsKey("every") ? task.every() : null,
+                own.containsKey("skip-to") ? task.skipTo() : null,
+                null);
+        try {
+            schedule.under(task).checked(given);
+            return schedule;
+        } catch (InvalidDatesException refusal) {
+            throw new InvalidSettingException(
+                    task.sources().get(refusal.setting()) + " cannot work"
+                            + (name.isEmpty() ? "" : " for task '" + name + "'") + ": " + refusal.problem(),
+                    refusal.fix());
+        }
     }
 
     private static Declaration warnIfNeverFires(String name, Declaration task) {

@@ -1,5 +1,7 @@
 package dev.punctual.spring.internal.config;
 
+import dev.punctual.internal.rules.DateBound;
+import dev.punctual.internal.rules.InvalidDatesException;
 import dev.punctual.internal.rules.Setting.AboveZero;
 import dev.punctual.internal.rules.Setting.AtMost;
 import dev.punctual.internal.rules.Setting.OrNone;
@@ -68,6 +70,8 @@ record Value(String key, String text, @Nullable Origin origin) {
                     "Write one of: " + choices.toLowerCase(Locale.ROOT).replace('_', '-') + ".");
         } else if (type == Boolean.class) {
             return convert(stripped(), type, "Write true or false.");
+        } else if (type == DateBound.class) {
+            return readWith(date -> DateBound.parse(key, date));
         }
         if (type == SkipWhen.class) {
             // Only the context can tell which bean is meant.
@@ -102,11 +106,13 @@ record Value(String key, String text, @Nullable Origin origin) {
         return duration;
     }
 
-    /** Hands the text to a part of {@link Crons}, and adds the key to its refusal. */
+    /** Hands the text to a reader of crons, zones or dates, and adds the key to its refusal. */
     <T> T readWith(Function<String, T> reader) {
         try {
             return reader.apply(stripped());
         } catch (InvalidCronException refusal) {
+            throw refuse(refusal.problem(), refusal.fix());
+        } catch (InvalidDatesException refusal) {
             throw refuse(refusal.problem(), refusal.fix());
         }
     }

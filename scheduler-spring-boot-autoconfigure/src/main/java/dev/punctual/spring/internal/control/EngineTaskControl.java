@@ -7,17 +7,22 @@ import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskAction.Kind;
+import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.KeySchedule;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskDetails;
 import dev.punctual.spring.TaskForecast;
 import dev.punctual.spring.TaskStatus;
 import dev.punctual.spring.internal.registration.EngineAccess;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.NoSuchElementException;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 
 /** The one path by which code, HTTP and JMX steer a task, so that all three are checked and logged alike. */
 public final class EngineTaskControl implements TaskControl {
@@ -111,17 +116,27 @@ public final class EngineTaskControl implements TaskControl {
 
     @Override
     public void rescheduleWithCron(String name, String expression, ZoneId zone) {
-        reschedule(name, NewSchedules.cron(expression, zone, task(name).glance().settings()));
+        reschedule(name, KeySchedule.cron(expression, zone));
     }
 
     @Override
     public void rescheduleAtFixedRate(String name, Duration period) {
-        reschedule(name, NewSchedules.fixedRate(period));
+        reschedule(name, KeySchedule.fixedRate(period));
     }
 
     @Override
     public void rescheduleWithFixedDelay(String name, Duration delay) {
-        reschedule(name, NewSchedules.fixedDelay(delay));
+        reschedule(name, KeySchedule.fixedDelay(delay));
+    }
+
+    @Override
+    public void reschedule(String name, KeySchedule schedule) {
+        reschedule(name, replacement(name, schedule));
+    }
+
+    @Override
+    public List<Instant> preview(String name, KeySchedule schedule) {
+        return replacement(name, schedule).upcomingIfSetAt(Nanos.sinceEpoch(clock().instant()));
     }
 
     public void reschedule(String name, Schedule schedule) {
@@ -132,6 +147,20 @@ public final class EngineTaskControl implements TaskControl {
     @Override
     public void reset(String name) {
         steer(name, TaskAction.of(Kind.RESET, asker.by()));
+    }
+
+    private Schedule replacement(String name, KeySchedule given) {
+        Assert.notNull(given, "The schedule is null");
+        Assert.isNull(given.once(), "A reschedule takes a cron, a fixed rate or a fixed delay, and no single instant");
+        TaskSnapshot task = task(name).snapshot();
+        return NewSchedules.replacing(
+                task,
+                NewSchedules.undated(given, task.settings()),
+                NewSchedules.datesOf(given, task.settings(), clock().getZone()));
+    }
+
+    private Clock clock() {
+        return access.engine().timebase().clock();
     }
 
     private void steer(String name, TaskAction action) {

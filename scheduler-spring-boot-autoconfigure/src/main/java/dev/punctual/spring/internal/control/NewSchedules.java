@@ -1,11 +1,18 @@
 package dev.punctual.spring.internal.control;
 
+import dev.punctual.internal.rules.DateBound;
+import dev.punctual.internal.rules.Dates;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSettings.SkipTo;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.KeySchedule;
 import dev.punctual.spring.internal.cron.Crons;
 import java.time.Duration;
 import java.time.ZoneId;
+import java.util.Objects;
+import org.springframework.util.Assert;
 
 /** Checks a schedule that is given at run time. */
 public final class NewSchedules {
@@ -22,6 +29,37 @@ public final class NewSchedules {
                     "The cron expression '" + expression + "' never fires. To stop a task, pause it");
         }
         return cron;
+    }
+
+    /** Returns the schedule without its dates. */
+    public static Schedule undated(KeySchedule given, TaskSettings settings) {
+        if (given.cron() != null && given.zone() != null) {
+            return cron(given.cron(), given.zone(), settings);
+        } else if (given.fixedRate() != null) {
+            return fixedRate(given.fixedRate());
+        } else if (given.fixedDelay() != null) {
+            return fixedDelay(given.fixedDelay());
+        }
+        Assert.notNull(
+                given.once(), "The schedule has no cron with its zone, no fixed rate, no fixed delay and no instant");
+        return Schedule.onceAt(given.once());
+    }
+
+    public static Dates datesOf(KeySchedule given, TaskSettings settings, ZoneId clockZone) {
+        return new Dates(
+                given.starts() == null ? null : DateBound.parse("starts", given.starts()),
+                given.ends() == null ? null : DateBound.parse("ends", given.ends()),
+                given.every(),
+                given.skipTo() == null ? null : SkipTo.valueOf(given.skipTo().name()),
+                given.zone() != null ? given.zone() : Objects.requireNonNullElse(settings.zone(), clockZone));
+    }
+
+    /** Returns what is to replace a task's schedule. Dates that are not given stay as they are. */
+    public static Schedule replacing(TaskSnapshot task, Schedule undated, Dates given) {
+        return undated.withDatesOf(task.schedule())
+                .with(given)
+                .under(task.settings())
+                .checked(given);
     }
 
     public static Schedule fixedRate(Duration period) {

@@ -2,6 +2,7 @@ package dev.punctual.spring.internal.cron;
 
 import static dev.punctual.spring.internal.cron.TimesOfDay.DAY;
 
+import dev.punctual.internal.time.Nanos;
 import java.time.Instant;
 import java.time.zone.ZoneOffsetTransition;
 import java.time.zone.ZoneRules;
@@ -66,6 +67,17 @@ final class OnceSeries extends CronSeries {
         int rank = times.rank(time);
         int count = (int) Math.min(max, times.rank((int) (end - midnight)) - rank);
         return new Span(count, midnight + times.at(rank + count - 1));
+    }
+
+    @Override
+    public long delayByGap(long fire) {
+        long second = Math.floorDiv(fire, Nanos.SECOND);
+        Era era = eraAt(second);
+        if (second != era.start() || !makesUpForGap(era)) {
+            return 0;
+        }
+        long gapEnd = era.start() + era.offset();
+        return (gapEnd - pattern.from(gapEnd - era.shift())) * Nanos.SECOND;
     }
 
     private boolean makesUpForGap(Era era) {

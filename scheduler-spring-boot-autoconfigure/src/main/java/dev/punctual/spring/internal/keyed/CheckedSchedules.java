@@ -1,11 +1,15 @@
 package dev.punctual.spring.internal.keyed;
 
 import dev.punctual.internal.log.Log;
+import dev.punctual.internal.rules.Dates;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.spring.KeySchedule;
 import dev.punctual.spring.KeyedSchedules;
 import dev.punctual.spring.internal.control.NewSchedules;
 import dev.punctual.spring.internal.cron.Crons;
 import dev.punctual.spring.internal.keyed.KeyedMethods.Opened;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -28,11 +32,25 @@ final class CheckedSchedules implements KeyedSchedules {
     }
 
     @Override
-    public void putCron(String task, String key, String expression, ZoneId zone) {
-        Assert.notNull(expression, "The cron expression is null");
-        Assert.notNull(zone, "The zone is null");
+    public void put(String task, String key, KeySchedule schedule) {
+        Assert.notNull(schedule, "The schedule is null");
         Opened method = find(task, key);
-        put(method, key, NewSchedules.cron(expression, zone, method.settings()));
+        Clock clock = method.engine().timebase().clock();
+        Instant at = schedule.once();
+        Assert.isTrue(
+                at == null || Duration.between(clock.instant(), at).abs().compareTo(FURTHEST) <= 0,
+                () -> "A key's instant is at most 100 years from now, but this one is " + at);
+        TaskSettings settings = method.declaration().settings();
+        Dates dates = NewSchedules.datesOf(schedule, settings, clock.getZone());
+        Schedule own =
+                NewSchedules.forKey(NewSchedules.undated(schedule, settings)).with(dates);
+        KeyedSpec.scheduleOfKey(own, method.declaration()).under(settings).checked(dates);
+        put(method, key, own);
+    }
+
+    @Override
+    public void putCron(String task, String key, String expression, ZoneId zone) {
+        put(task, key, KeySchedule.cron(expression, zone));
     }
 
     @Override
@@ -43,23 +61,17 @@ final class CheckedSchedules implements KeyedSchedules {
 
     @Override
     public void putFixedRate(String task, String key, Duration period) {
-        put(find(task, key), key, NewSchedules.forKey(NewSchedules.fixedRate(given(period))));
+        put(task, key, KeySchedule.fixedRate(period));
     }
 
     @Override
     public void putFixedDelay(String task, String key, Duration delay) {
-        put(find(task, key), key, NewSchedules.forKey(NewSchedules.fixedDelay(given(delay))));
+        put(task, key, KeySchedule.fixedDelay(delay));
     }
 
     @Override
     public void putOnce(String task, String key, Instant at) {
-        Assert.notNull(at, "The instant is null");
-        Opened method = find(task, key);
-        Instant now = method.engine().timebase().clock().instant();
-        Assert.isTrue(
-                Duration.between(now, at).abs().compareTo(FURTHEST) <= 0,
-                () -> "A key's instant is at most 100 years from now, but this one is " + at);
-        put(method, key, Schedule.onceAt(at));
+        put(task, key, KeySchedule.once(at));
     }
 
     @Override
@@ -90,10 +102,5 @@ final class CheckedSchedules implements KeyedSchedules {
         if (!HAS_TRANSACTIONS || keys.followsTransactions() || !AfterCommit.defer(change)) {
             change.run();
         }
-    }
-
-    private static Duration given(Duration interval) {
-        Assert.notNull(interval, "The interval is null");
-        return interval;
     }
 }

@@ -5,7 +5,6 @@ import dev.punctual.internal.engine.StateStore;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.Scope;
 import dev.punctual.internal.time.Timebase;
 import dev.punctual.spring.internal.config.PunctualProperties;
@@ -35,7 +34,7 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
             "org.springframework.cloud.context.environment.EnvironmentChangeEvent";
 
     /** A method whose keys are open. */
-    record Opened(Engine engine, MethodKeys keys, TaskSettings settings) {}
+    record Opened(Engine engine, MethodKeys keys, Declaration declaration) {}
 
     private final ConfigurableApplicationContext context;
     private final ConfigurableListableBeanFactory beans;
@@ -154,7 +153,7 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
                 : new NodeKeys(
                         spec, engine, beans.getBeanProvider(StateStore.class).getIfAvailable());
         engine.adopt(keys);
-        Opened made = new Opened(engine, keys, task.settings());
+        Opened made = new Opened(engine, keys, task);
         opened.put(method.name(), made);
         if (started) {
             keys.start();
@@ -169,7 +168,7 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
             return method;
         }
         method.keys().redeclare(before -> task);
-        return new Opened(method.engine(), method.keys(), task.settings());
+        return new Opened(method.engine(), method.keys(), task);
     }
 
     private Declaration resolve(KeyedBeanMethod method) {

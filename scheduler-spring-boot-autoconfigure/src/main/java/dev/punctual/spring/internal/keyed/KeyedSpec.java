@@ -35,13 +35,16 @@ public record KeyedSpec(String name, Declaration declaration, boolean awaitsRead
         return taskName.substring(name.length() + 1);
     }
 
-    /** Returns the task of one key. The schedule may have been stored under another rule for daylight saving. */
+    /** Returns a key's schedule under its method's daylight saving and dates, which may have changed since the put. */
+    public static Schedule scheduleOfKey(Schedule own, Declaration method) {
+        return Crons.under(own, method.settings().dst())
+                .inheriting(method.schedule().inheritedDates());
+    }
+
+    /** Returns the task of one key. */
     public TaskSpec taskOf(String key, Schedule schedule) {
         return new TaskSpec(
-                nameOf(key),
-                declaration.with(Crons.under(schedule, declaration.settings().dst())),
-                awaitsReady,
-                work.apply(key));
+                nameOf(key), declaration.with(scheduleOfKey(schedule, declaration)), awaitsReady, work.apply(key));
     }
 
     /** Returns a task that stands for all keys, where threads are asked for. It is never run. */

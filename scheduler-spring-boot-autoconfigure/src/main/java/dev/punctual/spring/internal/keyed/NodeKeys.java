@@ -7,6 +7,7 @@ import dev.punctual.internal.engine.Placement;
 import dev.punctual.internal.engine.PoolAccess;
 import dev.punctual.internal.engine.StateStore;
 import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.rules.Dates;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
@@ -206,7 +207,7 @@ final class NodeKeys implements MethodKeys {
             unstarted.put(
                     method.keyOf(name),
                     Crons.under(
-                            state.declaration().schedule(),
+                            state.declaration().schedule().inheriting(Dates.UNSET),
                             method.declaration().settings().dst()));
         } catch (RuntimeException damage) {
             from.damaged(name, damage);

@@ -55,14 +55,15 @@ final class LiveDeclarations {
     void redeclare(Function<DeclaredTask, Declaration> resolve, Function<String, Optional<ManagedTask>> shown) {
         for (String name : names()) {
             Live live = find(name);
-            Declaration now = live == null ? null : resolve.apply(live.declared());
-            if (live == null || now == null || now.equals(live.inForce())) {
+            if (live == null) {
                 continue;
             }
-
             try {
-                live.engine().task(name).or(() -> shown.apply(name)).ifPresent(task -> apply(now, live, task));
-                keep(live, now);
+                Declaration now = resolve.apply(live.declared());
+                if (!now.equals(live.inForce())) {
+                    live.engine().task(name).or(() -> shown.apply(name)).ifPresent(task -> apply(now, live, task));
+                    keep(live, now);
+                }
             } catch (RuntimeException refusal) {
                 Log.warn("Task '" + name + "' keeps its old settings, because the new ones could not be applied: "
                         + refusal);

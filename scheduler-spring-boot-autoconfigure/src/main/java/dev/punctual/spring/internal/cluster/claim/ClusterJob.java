@@ -5,7 +5,7 @@ import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
-import dev.punctual.spring.internal.cron.Crons;
+import dev.punctual.spring.internal.keyed.KeyedSpec;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -71,6 +71,6 @@ final class ClusterJob {
         Declaration own = declaration;
         TaskSettings settings =
                 own.settings().enabled() ? own.settings() : own.settings().with("enabled", true);
-        return new Declaration(Crons.under(schedule, settings.dst()), own.initialDelay(), settings);
+        return new Declaration(KeyedSpec.scheduleOfKey(schedule, own), own.initialDelay(), settings);
     }
 }

@@ -75,6 +75,12 @@ export function names(list) {
 
 /** Takes the endpoint's description of a schedule apart: `words` for a reader, and the fields of a reschedule. */
 export function schedule(description) {
+  const [undated, ...dates] = description.split(", ");
+  const parts = recurrence(undated);
+  return { ...parts, words: [parts.words, ...dates].join(", ") };
+}
+
+function recurrence(description) {
   const [, kind, rest] = /^(\S+) ?(.*)$/s.exec(description);
   const interval = (field, words) => ({ words, field, value: shortDuration(millis(rest)) });
   if (kind === "fixed-rate") return interval("fixedRate", `every ${span(millis(rest))}`);

@@ -6,6 +6,7 @@ import { schedule, toSeconds, toWeekday, ZONE } from "./format.js";
 
 const TYPING_PAUSE = 250;
 const FIRES_SHOWN = 5;
+const DATES = ["starts", "ends", "every", "skipTo"];
 const EXAMPLES = { cron: "0 30 2 * * MON-FRI", fixedRate: "30s", fixedDelay: "5m" };
 
 export function rescheduleForm(task) {
@@ -17,8 +18,13 @@ export function rescheduleForm(task) {
   };
 }
 
-function request({ kind, value, zone }) {
-  return { [kind.value]: value.value.trim(), zone: (kind.value === "cron" && zone.value.trim()) || undefined };
+function request(elements) {
+  const { kind, value, zone } = elements;
+  return {
+    [kind.value]: value.value.trim(),
+    zone: (kind.value === "cron" && zone.value.trim()) || undefined,
+    ...Object.fromEntries(DATES.map((name) => [name, elements[name].value.trim() || undefined])),
+  };
 }
 
 function prepare(task, elements) {
@@ -49,7 +55,7 @@ function prepare(task, elements) {
     value.value = "";
     change();
   });
-  [value, zone].forEach((field) => field.addEventListener("input", change));
+  [value, zone, ...DATES.map((name) => elements[name])].forEach((field) => field.addEventListener("input", change));
   change();
 }
 
