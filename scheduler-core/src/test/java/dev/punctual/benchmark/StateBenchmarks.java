@@ -90,10 +90,14 @@ public final class StateBenchmarks {
         Instant now = Instant.now();
         VirtualTime time = VirtualTime.startingAt(now.minus(period.multipliedBy(25)), ZoneOffset.UTC);
         Engine engine = engine(VirtualTimebase.behind(time.clock()));
-        declare(engine, 1, period);
-        time.advanceTo(now);
-        StateStore.Saved one = ((StateStore.Source) engine.task("job.run0").orElseThrow()).save();
-        engine.shutdownNow();
+        StateStore.Saved one;
+        try (StateDirectory store = new StateDirectory(directory, CODEC)) {
+            engine.keepStateIn(store);
+            declare(engine, 1, period);
+            time.advanceTo(now);
+            one = store.load("job.run0");
+            engine.shutdownNow();
+        }
         TaskHistory history = new TaskHistory();
         for (Instant at = now.minus(TaskHistory.KEPT); at.isBefore(now); at = at.plusSeconds(20)) {
             long nanos = Nanos.sinceEpoch(at);
@@ -103,13 +107,20 @@ public final class StateBenchmarks {
         try (StateDirectory store = new StateDirectory(directory, CODEC)) {
             store.startOn(new SystemTimebase());
             IntStream.range(0, tasks)
-                    .forEach(task -> store.writeNow(new Copy(
-                            "job.run" + task, new StateStore.Saved(one.state(), one.log(), history, null, false))));
+                    .forEach(task -> store.commit(new Copy(
+                            "job.run" + task,
+                            new StateStore.Saved(one.state(), one.log(), history, false, null, false))));
         }
         return directory;
     }
 
-    private record Copy(String name, StateStore.Saved save) implements StateStore.Source {}
+    private record Copy(String name, StateStore.Saved saved) implements StateStore.Source {
+
+        @Override
+        public StateStore.Saved save(boolean withWholePast) {
+            return saved;
+        }
+    }
 
     private static double trial(Object directory, int tasks, int warmUp, int seconds)
             throws IOException, InterruptedException {

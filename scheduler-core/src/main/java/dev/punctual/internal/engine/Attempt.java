@@ -32,8 +32,8 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
     @Nullable
     Attempt older;
 
-    /** Whether the task fires seldom enough for the start and the end to be written at once. */
-    boolean isSparse;
+    /** The name that takes the blame for it, which for a key is its method's. */
+    final String group;
 
     private final EngineContext context;
     private final TaskPool pool;
@@ -62,7 +62,8 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
     private long endNanos;
     private boolean lockedOut;
 
-    Attempt(EngineContext context, TaskPool pool, TaskSpec spec, AttemptStart start, long now) {
+    Attempt(EngineContext context, TaskPool pool, TaskSpec spec, String group, AttemptStart start, long now) {
+        this.group = group;
         this.context = context;
         this.pool = pool;
         this.spec = spec;

@@ -21,6 +21,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs named, recurring tasks by the task rules, and accounts for their fires. It starts no thread until a task needs one.
@@ -106,12 +107,17 @@ public final class Engine {
 
     /** Cancels the tasks of a name, and drops all that is kept of it, on disk too. A run in progress goes on. */
     public void forget(String name) {
+        if (registry.find(name) instanceof NodeTask task && task.persistence != null) {
+            task.persistence.remove();
+        }
         if (registry.forget(name) instanceof NodeTask task) {
             task.drivers().forEach(live -> live.cancel(false));
-            if (task.persistence != null) {
-                task.persistence.remove();
-            }
         }
+    }
+
+    /** Returns the tasks of a method's keys. Ask once for each method. */
+    public KeyTasks keysOf(String method) {
+        return new KeyTasks(this, context, pools, context.tallyOf(method));
     }
 
     /** Shows another scheduler's tasks in this one's views. Where both have a name, this one's task is the one listed. */
@@ -297,6 +303,19 @@ public final class Engine {
         return new PoolAccess(poolAccess, spec);
     }
 
+    @Nullable
+    ManagedTask registered(String name) {
+        return registry.find(name);
+    }
+
+    void unlist(String name) {
+        registry.forget(name);
+    }
+
+    void requireOpen(String name) {
+        registry.requireOpen(name);
+    }
+
     private void refuseNewWork() {
         registry.close();
         poolAccess.close();
@@ -319,6 +338,9 @@ public final class Engine {
             pools.release(task.pool);
         }
         registry.remove(task);
+        if (task.owner.keys != null && !registry.isClosed()) {
+            task.owner.keys.onFinished.accept(task.owner.name());
+        }
         closeIfDone();
     }
 

@@ -7,6 +7,9 @@ import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +24,11 @@ final class EngineContext {
 
     final StartPermits permits = new StartPermits();
     final EngineListeners listeners = new EngineListeners();
+
+    /** The names of the keyed methods, in either scope. */
+    final Set<String> keyedMethods = ConcurrentHashMap.newKeySet();
+
+    private final Map<String, KeyTally> tallies = new ConcurrentHashMap<>();
 
     /** Hears, outside every lock, of a task that has ended and has no run left. */
     final Consumer<TaskDriver> onLeave;
@@ -38,6 +46,18 @@ final class EngineContext {
         this.clockChecker = new ClockChecker(clocks, timebase, watchdog, settings.clockCheckInterval(), afterClockStep);
 
         this.onLeave = onLeave;
+    }
+
+    KeyTally tallyOf(String method) {
+        return tallies.computeIfAbsent(method, KeyTally::new);
+    }
+
+    /** Returns the method's name for that of a key, and any other name as it is. */
+    String groupOf(String name) {
+        return keyedMethods.stream()
+                .filter(method -> name.startsWith(method) && name.startsWith(".", method.length()))
+                .findFirst()
+                .orElse(name);
     }
 
     long seedFor(String name) {

@@ -5,7 +5,6 @@ import dev.punctual.internal.pool.Wakeup;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Driver;
 import dev.punctual.internal.rules.Effects;
-import dev.punctual.internal.rules.LogCodec;
 import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
@@ -41,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Code can give one name to thousands of tasks. Such a name is read from a sample: the oldest few, and those that are
  * running or overdue. The others have nothing to account for, unless the name is paused.
  */
-final class NodeTask implements ManagedTask, StateStore.Source {
+final class NodeTask implements ManagedTask {
 
     private static final int OLDEST_READ = 32;
     private static final int MOST_READ = 1_000;
@@ -52,6 +51,12 @@ final class NodeTask implements ManagedTask, StateStore.Source {
 
     /** Null unless the state is kept from one start to the next. */
     final @Nullable TaskPersistence persistence;
+
+    /** Null unless this is a key. */
+    final @Nullable KeyTally keys;
+
+    /** A key's place in its tally. */
+    KeyTally.@Nullable Debt debt;
 
     TaskPool pool;
 
@@ -64,9 +69,6 @@ final class NodeTask implements ManagedTask, StateStore.Source {
 
     private final String name;
 
-    /** The name under which meters count it, which for a key is its method's. */
-    private final String group;
-
     private final TaskPools pools;
 
     /** Nearly every name has one task, for which a set that can grow would take a tenth of its memory. */
@@ -78,8 +80,12 @@ final class NodeTask implements ManagedTask, StateStore.Source {
     private int attemptCount;
 
     // Each is made when there is something to keep in it.
-    private @Nullable TaskLog log;
-    private @Nullable TaskHistory history;
+    @Nullable
+    TaskLog log;
+
+    @Nullable
+    TaskHistory history;
+
     private @Nullable MeterCounts counts;
 
     /** The state of the latest task to leave, or that an earlier process left. It stands in while none is live. */
@@ -91,13 +97,14 @@ final class NodeTask implements ManagedTask, StateStore.Source {
     /** Makes the name of a task. If it has a stored state, this reads the disk and may throw. */
     NodeTask(TaskSpec first, String group, EngineContext context, TaskPools pools) {
         this.name = first.name();
-        this.group = group;
+        this.keys = group.equals(name) ? null : context.tallyOf(group);
+        this.counts = keys == null ? null : keys.counts;
         this.context = context;
         this.pools = pools;
         this.pool = pools.main();
         StateStore store = name.equals(TaskSpec.ANONYMOUS) ? null : context.store;
         this.persistence = store == null ? null : new TaskPersistence(store, this);
-        TaskPersistence.Inherited stored = persistence == null ? null : persistence.load(first, context);
+        TaskPersistence.Inherited stored = persistence == null ? null : persistence.load(first);
         if (stored != null) {
             this.last = stored.state();
             this.log = stored.log();
@@ -136,13 +143,8 @@ final class NodeTask implements ManagedTask, StateStore.Source {
 
     @Override
     public synchronized Counts counts() {
-        settleSample();
-        long now = context.timebase.nanoTime();
-        long blocking = 0;
-        for (Attempt attempt = newestAttempt; attempt != null; attempt = attempt.older) {
-            blocking += attempt.blockingNanos(now);
-        }
-        Duration silence = record.sinceSuccess(now);
+        long blocking = settleAndReadBlocking();
+        Duration silence = record.sinceSuccess(context.timebase.nanoTime());
         return counts == null
                 ? new Counts(Counts.NONE.missedByReason(), 0, Duration.ofNanos(blocking), silence)
                 : counts.read(blocking, silence);
@@ -180,11 +182,28 @@ final class NodeTask implements ManagedTask, StateStore.Source {
         List<TaskDriver> tasks = inSteeringOrder(action);
         List<TaskEvent.Asked> events = new ArrayList<>();
         tasks.forEach(task -> events.add(task.prepare(action, events.isEmpty())));
+        if (persistence == null) {
+            apply(action, tasks, events, () -> {});
+            return;
+        }
+        TaskEvent event = tasks.isEmpty() ? new TaskEvent.Asked(action) : events.get(0);
+        TaskPersistence.Change change = copy -> copy == null ? null : after(event, copy);
+        persistence.writeAhead(change);
+        try {
+            apply(action, tasks, events, () -> persistence.drop(change));
+        } finally {
+            persistence.writeNow();
+        }
+    }
+
+    /** Gives each task its event. The hook runs under the lock, in one step with each of them. */
+    private void apply(TaskAction action, List<TaskDriver> tasks, List<TaskEvent.Asked> events, Runnable hook) {
         List<Attempt> running = new ArrayList<>();
         if (tasks.isEmpty() && action.kind() == TaskAction.Kind.RESCHEDULE) {
             throw new IllegalStateException("Cannot reschedule task '" + name + "': it has finished");
         } else if (tasks.isEmpty()) {
             synchronized (this) {
+                hook.run();
                 Effects effects = standIn(false).on(new TaskEvent.Asked(action), context.clocks.now(), Driver.NONE);
                 keep(effects.entries());
                 effects.throwIfRefused();
@@ -195,6 +214,7 @@ final class NodeTask implements ManagedTask, StateStore.Source {
             TaskDriver task = tasks.get(index);
             Effects effects;
             synchronized (this) {
+                hook.run();
                 effects = task.apply(events.get(index), context.clocks.now());
                 if (effects.interrupts() && action.kind() == TaskAction.Kind.INTERRUPT) {
                     attempts().stream()
@@ -206,16 +226,13 @@ final class NodeTask implements ManagedTask, StateStore.Source {
             effects.throwIfRefused();
         }
         running.stream().distinct().forEach(Attempt::interrupt);
-        if (persistence != null) {
-            persistence.writeNow();
-        }
     }
 
     @Override
     public void redeclare(UnaryOperator<Declaration> change) {
-        drivers().forEach(task -> task.redeclare(change.apply(task.spec.declaration())));
-        if (persistence != null) {
-            persistence.writeSoon();
+        for (TaskDriver task : drivers()) {
+            task.redeclare(change.apply(task.spec.declaration()));
+            TaskPersistence.declared(task);
         }
     }
 
@@ -241,21 +258,40 @@ final class NodeTask implements ManagedTask, StateStore.Source {
         return copies;
     }
 
-    @Override
-    public synchronized StateStore.@Nullable Saved save() {
-        TaskState state = drivers.stream()
-                .filter(task -> !task.isReplaced)
-                .map(task -> task.state)
-                .findFirst()
-                .orElse(last);
-        return state == null || !state.hasBegun() || persistence == null
-                ? null
-                : new StateStore.Saved(
-                        persistence.textOf(state),
-                        log == null ? "" : LogCodec.write(log),
-                        history == null ? new TaskHistory() : history.copy(),
-                        isKey() ? group : null,
-                        false);
+    /** Returns the state that stands for the name in a store. */
+    synchronized @Nullable TaskState presentState() {
+        for (TaskDriver task : drivers) {
+            if (!task.isReplaced) {
+                return task.state;
+            }
+        }
+        return last;
+    }
+
+    /** Returns what a put does to a key's state. To make it twice changes nothing. */
+    TaskPersistence.Change declaring(Declaration anew) {
+        return copy -> {
+            if (copy == null) {
+                Moment now = context.clocks.now();
+                return after(Signal.BEGUN, new TaskState(new TaskRecord(name, now), anew, context.seedFor(name), now));
+            }
+            return after(
+                    restart == null
+                            ? new TaskEvent.Declared(anew)
+                            : new TaskEvent.Restarted(anew, true, restart.wasLeftOut()),
+                    copy);
+        };
+    }
+
+    /** Accounts for the time up to now, and returns how long the runs in progress have kept other tasks waiting. */
+    synchronized long settleAndReadBlocking() {
+        settleSample();
+        long now = context.timebase.nanoTime();
+        long blocking = 0;
+        for (Attempt attempt = newestAttempt; attempt != null; attempt = attempt.older) {
+            blocking += attempt.blockingNanos(now);
+        }
+        return blocking;
     }
 
     /** Adds a driver, and gives it its first event. Returns the step that completes that, outside every lock. */
@@ -299,19 +335,22 @@ final class NodeTask implements ManagedTask, StateStore.Source {
     }
 
     boolean isKey() {
-        return !group.equals(name);
+        return keys != null;
     }
 
-    /** Tells the store that an attempt is about to be made. Call outside the lock. */
-    void beforeAttempt(Attempt attempt) {
-        if (persistence != null) {
-            persistence.beforeAttempt(attempt);
-        }
+    /** Returns the name under which meters count it and others blame it, which for a key is its method's. */
+    String group() {
+        return keys == null ? name : keys.method;
+    }
+
+    /** Stores the start of an attempt, and says whether to make it. Call outside the lock. */
+    boolean beforeAttempt(Schedule schedule) {
+        return persistence == null || persistence.beforeAttempt(schedule);
     }
 
     /** Tells meters and the log what a step did. Call outside the lock. */
     void report(List<LogEntry> entries) {
-        context.report(name, group, entries);
+        context.report(name, group(), entries);
     }
 
     /** Returns the state for a new driver: the one that an earlier process left, or else a fresh one. */
@@ -344,10 +383,12 @@ final class NodeTask implements ManagedTask, StateStore.Source {
                 meterCounts().add(entry);
             }
             context.publish(name, entry);
-            // Skips follow from the stored state, and are counted again when it is opened.
-            if (persistence != null && !(entry instanceof LogEntry.Skipped)) {
-                persistence.changed();
+            if (persistence != null) {
+                persistence.add(entry);
             }
+        }
+        if (keys != null) {
+            keys.update(this);
         }
     }
 
@@ -360,8 +401,8 @@ final class NodeTask implements ManagedTask, StateStore.Source {
         attempt.older = newestAttempt;
         newestAttempt = attempt;
         attemptCount++;
-        if (persistence != null && driver != null) {
-            persistence.attemptStarts(attempt, driver.state.schedule());
+        if (keys != null) {
+            keys.running.add(this);
         }
     }
 
@@ -369,6 +410,9 @@ final class NodeTask implements ManagedTask, StateStore.Source {
         long blocked = unlink(attempt) ? attempt.blockingNanos(now) : 0;
         if (blocked > 0) {
             meterCounts().addBlocking(blocked);
+        }
+        if (keys != null && newestAttempt == null) {
+            keys.running.remove(this);
         }
     }
 
@@ -419,6 +463,14 @@ final class NodeTask implements ManagedTask, StateStore.Source {
     private void replace(TaskDriver ended) {
         ended.isReplaced = true;
         keep(ended.state.on(Signal.REPLACED, ended.state.now(), Driver.NONE).entries());
+    }
+
+    private TaskState after(TaskEvent event, TaskState copy) {
+        copy.on(
+                event,
+                context.clocks.now(),
+                drivers.isEmpty() ? Driver.NONE : drivers.iterator().next());
+        return copy;
     }
 
     private MeterCounts meterCounts() {

@@ -60,7 +60,7 @@ public final class PoolAccess {
 
     /** Returns an attempt for queued work to {@linkplain Attempt#make make}. */
     public Attempt prepare(TaskSpec task, AttemptStart start) {
-        return new Attempt(shared.context, pool, task, start, now());
+        return new Attempt(shared.context, pool, task, shared.context.groupOf(task.name()), start, now());
     }
 
     /** Returns the tasks that have held the threads since the given time, the worst first. */

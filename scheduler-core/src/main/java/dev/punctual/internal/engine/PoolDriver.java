@@ -62,7 +62,11 @@ final class PoolDriver extends TaskDriver implements Wakeup.Action, NamedRunnabl
 
     @Override
     void plan(Effects effects, long now) {
-        wakeup.moveTo(isAskingTrigger ? state.wakeAt() : effects.wakeAt(), now);
+        if (owner.persistence != null && owner.persistence.holdsRunBack()) {
+            wakeup.moveTo(Nanos.NEVER, now);
+        } else {
+            wakeup.moveTo(isAskingTrigger ? state.wakeAt() : effects.wakeAt(), now);
+        }
     }
 
     @Override
@@ -154,8 +158,9 @@ final class PoolDriver extends TaskDriver implements Wakeup.Action, NamedRunnabl
                 context.timebase.parkUntil(context.timebase.nanoTime() + wallClockLag);
             }
             complete(effects);
-            if (begun != null) {
-                owner.beforeAttempt(begun);
+            if (begun != null && !owner.beforeAttempt(spec.schedule())) {
+                recover(begun, null);
+            } else if (begun != null) {
                 made = true;
                 result = begun.make();
                 Thread.interrupted();
@@ -233,7 +238,7 @@ final class PoolDriver extends TaskDriver implements Wakeup.Action, NamedRunnabl
     }
 
     /**
-     * Memory ran out, or the application's clock threw. The task must not be left running or unplanned, and an attempt
+     * Memory ran out, the application's clock threw, or the store failed. The task must not be left running or unplanned, and an attempt
      * that has no result is made again.
      */
     private void recover(@Nullable Attempt begun, @Nullable WorkResult result) {

@@ -8,6 +8,7 @@ import dev.punctual.internal.time.Timebase;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,14 +24,16 @@ final class StarvationWarning {
 
     private final TaskPool pool;
     private final Timebase timebase;
+    private final Set<String> keyedMethods;
     private final Duration threshold;
 
     /** When each blocker was last named. Guarded by itself. */
     private final Map<String, Long> named = new HashMap<>();
 
-    StarvationWarning(TaskPool pool, Timebase timebase, Duration threshold) {
+    StarvationWarning(TaskPool pool, EngineContext context, Duration threshold) {
         this.pool = pool;
-        this.timebase = timebase;
+        this.timebase = context.timebase;
+        this.keyedMethods = context.keyedMethods;
         this.threshold = threshold;
     }
 
@@ -38,7 +41,7 @@ final class StarvationWarning {
     void checkQueue() {
         Attempt holder = pool.longestHolder();
         // A task that is always behind its schedule is mostly found between two runs, and at the head of the queue.
-        String blocker = holder != null ? holder.taskName() : pool.lastBriefHolder();
+        String blocker = holder != null ? holder.group : pool.lastBriefHolder();
         boolean holdsLong = holder != null && timebase.nanoTime() - holder.startNanos() >= Nanos.of(threshold);
         for (Runnable waiting : pool.pool().overdue(WAITING_LOOKED_AT)) {
             String victim = waiting instanceof NamedRunnable work ? work.taskName() : TaskSpec.ANONYMOUS;
@@ -61,20 +64,33 @@ final class StarvationWarning {
         if (!mayName(blocker, held, now)) {
             return;
         }
-        String whereabouts = holder == null || held.toMillis() == 0 ? null : holder.whereabouts();
         Placement placement = pool.placement();
-        boolean canHaveOwnThread = !placement.watched() && !blocker.equals(TaskSpec.ANONYMOUS);
-        Log.warn("Task '%s'%s has waited %s for a thread: '%s' %s. To cure it, %s%s."
+        Log.warn("Task '%s'%s has waited %s for a thread: %s. To cure it, %s%s."
                 .formatted(
                         victim,
                         others > 0 ? " (and " + others + " more)" : "",
                         Log.brief(waited),
-                        blocker,
-                        whereabouts == null
-                                ? "runs again and again with no pause"
-                                : "has been running for " + Log.brief(held) + ", and " + whereabouts,
+                        blame(blocker, holder, held),
                         placement.advice(threads + 1),
-                        canHaveOwnThread ? ", or scheduling.tasks." + blocker + ".dedicated-thread=true" : ""));
+                        placement.watched() || blocker.equals(TaskSpec.ANONYMOUS)
+                                ? ""
+                                : ", or " + ownThreads(blocker)));
+    }
+
+    private String blame(String blocker, @Nullable Attempt holder, Duration held) {
+        String whereabouts = holder == null || held.toMillis() == 0 ? null : holder.whereabouts();
+        if (keyedMethods.contains(blocker) && (whereabouts == null || held.compareTo(threshold.dividedBy(2)) < 0)) {
+            return "the keys of '" + blocker + "' run one after another with no pause";
+        }
+        return holder == null || whereabouts == null
+                ? "'" + blocker + "' runs again and again with no pause"
+                : "'" + holder.taskName() + "' has been running for " + Log.brief(held) + ", and " + whereabouts;
+    }
+
+    private String ownThreads(String blocker) {
+        return keyedMethods.contains(blocker)
+                ? "give its keys a pool of their own with scheduling.tasks." + blocker + ".pool"
+                : "scheduling.tasks." + blocker + ".dedicated-thread=true";
     }
 
     private boolean mayName(String blocker, Duration held, long now) {

@@ -3,10 +3,11 @@ package dev.punctual.internal.engine;
 import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskHistory;
 import dev.punctual.internal.time.Timebase;
-import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Where node tasks keep their state from one start to the next. No method throws: a store reports its own trouble. */
+/** Where node tasks keep their state from one start to the next. A store logs its own trouble. */
 public interface StateStore {
 
     /**
@@ -14,13 +15,15 @@ public interface StateStore {
      *
      * @param state as {@link StateCodec} writes it
      * @param log as {@link LogCodec} writes it
+     * @param isAddition whether the log and the history hold only what has happened since the save before
      * @param method the keyed method, if the name is that of a key
-     * @param wasLeftOut whether the application has run without the task since
+     * @param wasLeftOut whether the fires since then are to be skipped, as when the application has run without it
      */
     record Saved(
             String state,
             String log,
             TaskHistory history,
+            boolean isAddition,
             @Nullable String method,
             boolean wasLeftOut) {}
 
@@ -29,9 +32,15 @@ public interface StateStore {
 
         String name();
 
-        /** Returns a copy of the state as it is now, or null if there is none to keep yet. It takes the task's lock. */
+        /** Returns a copy of the state as it is now, or null if there is none to keep. It takes the task's lock. */
         @Nullable
-        Saved save();
+        Saved save(boolean withWholePast);
+
+        /** Hears that the latest save was not stored, before the next is asked for. */
+        default void saveWasLost() {}
+
+        /** Hears that a save has been stored. No lock is held. */
+        default void saveWasStored() {}
     }
 
     /** Gives the store the engine's clock and threads. Only the first call counts. */
@@ -39,25 +48,47 @@ public interface StateStore {
 
     StateCodec codec();
 
-    /** Returns the stored names that begin with the prefix. */
-    List<String> names(String prefix);
-
-    /** Returns what an earlier process kept of the name. It alone may throw, to stop start-up. */
+    /** Returns what an earlier process kept of the name, or null if that is nothing or damaged. A throw stops start-up. */
     @Nullable
     Saved load(String name);
 
     /** Hears that what {@link #load} returned cannot be read. The task starts afresh, unless this throws. */
     void damaged(String name, RuntimeException cause);
 
-    /** Has the state written within some seconds. It is called under the task's lock, at every change. */
+    /**
+     * Gives the reader each stored key of a method, by its full name. From now on they stay until they are removed.
+     *
+     * @return why each other key is damaged, which includes those for which the reader threw
+     */
+    Map<String, RuntimeException> loadKeys(String method, BiConsumer<String, Saved> reader);
+
+    /** Has the state written within some seconds. It is called under the task's lock. */
     void changed(Source task);
 
     /** Has the state written at once, and does not wait for that. */
     void writeSoon(Source task);
 
-    /** Writes the state, and returns when a kill would no longer lose it. No lock is held. */
-    void writeNow(Source task);
+    /**
+     * Writes the state as cheaply as it can, and returns when a kill would no longer lose it. No lock is held.
+     *
+     * @return false if that failed. It is then tried again
+     */
+    boolean writeNow(Source task);
 
-    /** Drops what is kept of the name, and any write of it that is yet to be made. */
-    void remove(Source task);
+    /**
+     * Writes a state that is to be acknowledged. No lock is held.
+     *
+     * @throws StoreUnavailableException if that failed. It is not tried again
+     */
+    void commit(Source task);
+
+    /** Notes, as far as a failing store can, that a run is starting although its start could not be written. */
+    void runsUnrecorded(String name);
+
+    /**
+     * Drops what is kept of the name. Its source must have nothing more to save.
+     *
+     * @throws StoreUnavailableException if that failed
+     */
+    void remove(String name);
 }

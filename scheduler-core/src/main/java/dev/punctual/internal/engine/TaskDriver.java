@@ -196,7 +196,7 @@ abstract class TaskDriver implements Driver {
         if (start == null) {
             return null;
         }
-        Attempt begun = new Attempt(context, pool, spec, start, now);
+        Attempt begun = new Attempt(context, pool, spec, owner.group(), start, now);
         owner.attemptStarts(begun, this);
         attempt = start.run().equals(state.openRun()) ? begun : attempt;
         return begun;
@@ -249,7 +249,7 @@ abstract class TaskDriver implements Driver {
                     () -> Log.error("Task '" + spec.name() + "' failed.", result.failure()));
         }
         if (owner.persistence != null) {
-            owner.persistence.afterAttempt(ended);
+            owner.persistence.writeNow();
         }
         return effects;
     }
@@ -276,7 +276,7 @@ abstract class TaskDriver implements Driver {
             hasLeft = true;
         }
         if (owner.persistence != null) {
-            owner.persistence.changed();
+            owner.persistence.stepped();
         }
     }
 

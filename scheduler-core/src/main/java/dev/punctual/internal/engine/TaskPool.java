@@ -46,7 +46,7 @@ final class TaskPool {
     }
 
     synchronized Blame.Hold<Attempt> take(Attempt attempt, long now) {
-        return blame.take(attempt.taskName(), attempt, now);
+        return blame.take(attempt.group, attempt, now);
     }
 
     synchronized void release(Blame.Hold<Attempt> hold, long now) {

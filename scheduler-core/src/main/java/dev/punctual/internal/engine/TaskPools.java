@@ -135,7 +135,7 @@ final class TaskPools {
     private TaskPool shared(@Nullable String name, PoolSettings threads) {
         TaskPool pool = create(name, threads);
         if (!settings.starvationWarning().isZero()) {
-            StarvationWarning warning = new StarvationWarning(pool, context.timebase, settings.starvationWarning());
+            StarvationWarning warning = new StarvationWarning(pool, context, settings.starvationWarning());
             pool.pool().onStarvation(settings.starvationWarning(), warning::checkQueue);
         }
         return pool;

@@ -77,6 +77,9 @@ final class TaskRegistry {
 
     /** Lists a task that something else drives, in place of any other of that kind under its name. */
     void adopt(ManagedTask task) {
+        if (task instanceof KeyedMethod) {
+            context.keyedMethods.add(task.name());
+        }
         ManagedTask replaced;
         synchronized (this) {
             if (listed.get(task.name()) instanceof NodeTask owner) {
@@ -185,7 +188,9 @@ final class TaskRegistry {
     private <T> T withName(TaskSpec spec, String group, Function<NodeTask, T> step) {
         Map<String, ManagedTask> names = group.equals(spec.name()) ? listed : keys;
         // Made outside the lock, since it may read the disk.
-        NodeTask fresh = find(spec.name()) == null ? new NodeTask(spec, group, context, pools) : null;
+        NodeTask draft =
+                group.equals(spec.name()) ? null : context.tallyOf(group).drafts.remove(spec.name());
+        NodeTask fresh = draft == null && find(spec.name()) == null ? new NodeTask(spec, group, context, pools) : draft;
         ManagedTask known;
         NodeTask owner;
         T result;
@@ -214,7 +219,11 @@ final class TaskRegistry {
         keys.remove(task.name());
         if (task instanceof NodeTask owner) {
             idle.remove(owner);
-            forgottenCronMissed += owner.isKey() ? 0 : owner.counts().cronMissed();
+            if (owner.keys != null) {
+                owner.keys.forget(owner);
+            } else {
+                forgottenCronMissed += owner.counts().cronMissed();
+            }
         }
     }
 }

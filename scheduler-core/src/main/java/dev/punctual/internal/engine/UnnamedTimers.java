@@ -83,7 +83,8 @@ final class UnnamedTimers implements JobRunner<Work> {
             Moment now = context.clocks.at(context.timebase.nanoTime());
             effects = owner.record.startLoneRun(now.wallAt(deadline), Math.max(0, now.nanos() - deadline), now);
             TaskSpec spec = new TaskSpec(TaskSpec.ANONYMOUS, ONCE, false, work);
-            attempt = new Attempt(context, pool, spec, Objects.requireNonNull(effects.start()), now.nanos());
+            attempt =
+                    new Attempt(context, pool, spec, spec.name(), Objects.requireNonNull(effects.start()), now.nanos());
             owner.keep(effects.entries());
             owner.attemptStarts(attempt, null);
         }

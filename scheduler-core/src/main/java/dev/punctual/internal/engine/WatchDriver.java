@@ -149,7 +149,7 @@ final class WatchDriver extends TaskDriver implements Watch {
             return;
         }
         threads.starts(begun);
-        owner.beforeAttempt(begun);
+        owner.beforeAttempt(spec.schedule());
         WorkResult result = begun.make();
         returned(begun, result);
         Throwable thrown = result == null ? null : result.unhandled();

@@ -38,7 +38,7 @@ final class WatchedPool {
         this.pool = new TaskPool(
                 null,
                 () -> new Placement(scheduler.name(), null, scheduler.threads().getAsInt(), true));
-        this.warning = new StarvationWarning(pool, context.timebase, starvationWarning);
+        this.warning = new StarvationWarning(pool, context, starvationWarning);
     }
 
     /** Hears that a run is starting. Call outside every lock. */

@@ -130,6 +130,11 @@ public final class StateCodec {
         return write(schedule, new Writer(0).line("schedule")).toString();
     }
 
+    /** Returns the line of a state's text that has its declared schedule. */
+    public static String scheduleIn(String state) {
+        return state.lines().skip(1).findFirst().orElse("");
+    }
+
     public Schedule readSchedule(String line) {
         return readSchedule(new Reader(line).line("schedule"), Schedule.NONE);
     }
@@ -267,10 +272,13 @@ public final class StateCodec {
         if (timeline.held) {
             out.line("held");
         }
+        if (!timeline.begun) {
+            out.line("unbegun");
+        }
     }
 
     private void readTimeline(Reader in, Timeline timeline, Schedule own) {
-        timeline.begun = true;
+
         timeline.next = in.line("next").time();
         timeline.since = in.timeOr(Long.MIN_VALUE);
         if (in.enters("earlier")) {
@@ -288,6 +296,7 @@ public final class StateCodec {
         timeline.onlyFire = timeline.schedule.repeats() ? onlyFire : timeline.first();
         timeline.named = timeline.first();
         timeline.held = in.enters("held");
+        timeline.begun = !in.enters("unbegun");
     }
 
     private static void writeCounts(TaskRecord record, Moment now, Writer out) {

@@ -97,6 +97,15 @@ public final class TaskRecord {
         return Duration.ofNanos(Math.max(0, nanos - silentSince));
     }
 
+    /** Returns the monotonic time from which an unbroken silence would have grown, or {@link Nanos#NEVER} if none does. */
+    public long owedSince() {
+        return owesSuccess() ? silenceCountedUntil - silence : Nanos.NEVER;
+    }
+
+    public boolean isSilenceAnnounced() {
+        return silenceWasAnnounced;
+    }
+
     public boolean isPaused() {
         return pause != null;
     }

@@ -110,7 +110,7 @@ public record TaskSnapshot(
                 instantOf(nextFire),
                 Duration.ofNanos(silence),
                 lead.settings().isTooSilent(silence) && (running != null || !lead.isDone()),
-                record.owesSuccess() ? instantOf(lead.now().wallAt(record.silenceCountedUntil - record.silence)) : null,
+                record.owesSuccess() ? instantOf(lead.now().wallAt(record.owedSince())) : null,
                 record.lastRunFailed);
     }
 

@@ -1,27 +1,28 @@
 package dev.punctual.internal.state;
 
 import dev.punctual.internal.engine.StateStore;
+import dev.punctual.internal.engine.StoreProblem;
+import dev.punctual.internal.engine.StoreUnavailableException;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.StateCodec;
-import dev.punctual.internal.rules.TaskHistory;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,8 +33,18 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StateDirectory implements StateStore, AutoCloseable {
 
-    /** A task that exists is written at each upkeep, so its file is never much older than one interval. */
-    private static final Duration DROPPED_AFTER = Duration.ofDays(30).plus(StateWriter.UPKEEP_INTERVAL);
+    /** Stands for the writes that were refused, and is tried again in their place. */
+    private static final Source PROBE = new Source() {
+        @Override
+        public String name() {
+            return "";
+        }
+
+        @Override
+        public @Nullable Saved save(boolean withWholePast) {
+            return null;
+        }
+    };
 
     private static final long LONGEST_START_UP_WAIT = Nanos.SECOND / 4;
 
@@ -42,18 +53,11 @@ public final class StateDirectory implements StateStore, AutoCloseable {
     private final StateFiles files;
     private final StateHealth health;
 
-    /** What is to become of a task's file. */
-    private enum Fate {
-        KEEP,
-        DELETE,
-        DELETED
-    }
+    private final StateReader reader;
+    private final UnusedFiles unused;
 
-    /** The tasks seen. Weak, since the engine drops idle names unannounced. */
-    private final Map<Source, Fate> tasks = Collections.synchronizedMap(new WeakHashMap<>());
-
-    /** The names that this process has opened or written, until a search for unused files has found them in use. */
-    private final Set<String> opened = ConcurrentHashMap.newKeySet();
+    /** The tasks whose files have the mark of a run that was not recorded. */
+    private final Set<String> marked = ConcurrentHashMap.newKeySet();
 
     // Set once, before any task is heard of.
     private volatile Clock clock = Clock.systemUTC();
@@ -68,26 +72,28 @@ public final class StateDirectory implements StateStore, AutoCloseable {
      * @throws IllegalStateException if it cannot be written, is in use, or is in a newer format
      */
     public StateDirectory(Path directory, StateCodec codec) {
-        this(directory, codec, System::nanoTime);
+        this(directory, codec, System::nanoTime, FileOutputStream::new);
     }
 
-    StateDirectory(Path directory, StateCodec codec, LongSupplier realNanos) {
+    StateDirectory(Path directory, StateCodec codec, LongSupplier realNanos, StateFile.Disk disk) {
         this.directory = directory.toAbsolutePath();
         this.codec = codec;
         this.health = new StateHealth(this.directory);
         try {
-            this.files = new StateFiles(this.directory, realNanos);
+            this.files = new StateFiles(this.directory, realNanos, disk);
         } catch (IOException cause) {
             throw new IllegalStateException(
                     "The state directory " + this.directory + " cannot be written: " + cause, cause);
         }
+        this.reader = new StateReader(files, health, () -> clock.instant());
+        this.unused = new UnusedFiles(files);
     }
 
     @Override
     public synchronized void startOn(Timebase timebase) {
         if (writer == null) {
             clock = timebase.clock();
-            StateWriter started = new StateWriter(timebase, this::write, this::upkeep);
+            StateWriter started = new StateWriter(timebase, task -> writeOrRetry(task, false), this::upkeep);
             started.start();
             writer = started;
         }
@@ -114,93 +120,42 @@ public final class StateDirectory implements StateStore, AutoCloseable {
 
     @Override
     public @Nullable Saved load(String name) {
-        StateRecord record = read(files.of(name), name);
-        if (record != null) {
-            opened.add(name);
+        Saved saved = reader.load(name);
+        if (saved != null && saved.method() != null) {
+            unused.keepKeysOf(saved.method());
         }
-        try {
-            return record == null
-                    ? null
-                    : new Saved(
-                            record.state(),
-                            record.log(),
-                            TaskHistory.parseIntact(record.history()),
-                            record.method(),
-                            record.wasLeftOut());
-        } catch (IllegalArgumentException damage) {
-            damaged(name, damage);
-            return null;
-        }
+        return saved;
     }
 
     @Override
-    public List<String> names(String prefix) {
-        List<String> names = new ArrayList<>();
+    public Map<String, RuntimeException> loadKeys(String method, BiConsumer<String, Saved> keys) {
         try {
-            for (StateFile file : files.list(prefix)) {
-                String name = file.plainName();
-                if (name == null) {
-                    StateRecord record = read(file, file.path().getFileName().toString());
-                    name = record == null ? null : record.name();
-                }
-                if (name != null && name.startsWith(prefix)) {
-                    names.add(name);
-                }
-            }
+            return reader.loadKeys(method, keys, unused.keepKeysOf(method));
         } catch (IOException cause) {
-            throw new UncheckedIOException("The state directory " + directory + " cannot be read: " + cause, cause);
+            throw unreadable(cause);
         }
-        return names.stream().sorted().toList();
     }
 
-    private @Nullable StateRecord read(StateFile file, String task) {
-        byte[] bytes;
+    /** Returns the declared schedule of each stored task that is no key, as {@link StateCodec#write(Schedule)} has it. */
+    public Map<String, String> storedSchedules() {
         try {
-            bytes = files.with(file, StateFile::read);
+            return unused.allButKnownKeys().stream()
+                    .flatMap(file -> Stream.ofNullable(file.lastRecord()))
+                    .filter(record -> record.method() == null)
+                    .collect(Collectors.toMap(
+                            StateRecord::name, record -> StateCodec.scheduleIn(record.state()), (one, copy) -> one));
         } catch (IOException cause) {
-            throw new UncheckedIOException("The stored state of task '" + task + "' cannot be read: " + cause, cause);
+            throw unreadable(cause);
         }
-        if (bytes == null) {
-            return null;
-        }
-        StateRecord.refuseNewerFormat(bytes, file.path());
-        try {
-            StateRecord.Found found = StateRecord.findLast(bytes);
-            if (!found.record().name().equals(task)
-                    && !files.of(found.record().name()).equals(file)) {
-                throw new IllegalArgumentException(
-                        "It belongs to task '" + found.record().name() + "'");
-            }
-            if (found.cutShort()) {
-                Log.warn("The last write to " + file.path() + " was cut short. The task goes on from the one before.");
-            }
-            return found.record();
-        } catch (RuntimeException damage) {
-            setAside(file, task, damage);
-            return null;
-        }
+    }
+
+    private UncheckedIOException unreadable(IOException cause) {
+        return new UncheckedIOException("The state directory " + directory + " cannot be read: " + cause, cause);
     }
 
     @Override
     public void damaged(String name, RuntimeException cause) {
-        if (cause instanceof StateCodec.NewerFormatException) {
-            throw new IllegalStateException(
-                    files.of(name).path() + " cannot be opened. " + cause.getMessage() + ".", cause);
-        }
-        setAside(files.of(name), name, cause);
-    }
-
-    private void setAside(StateFile file, String task, RuntimeException cause) {
-        try {
-            Path aside = files.with(file, StateFile::setAside);
-            if (aside != null) {
-                health.setAside(task, aside, cause);
-            }
-        } catch (IOException failure) {
-            failure.addSuppressed(cause);
-            Log.error(
-                    file.path() + " is damaged, and cannot be set aside. Task '" + task + "' starts afresh.", failure);
-        }
+        reader.setAside(name, cause);
     }
 
     @Override
@@ -214,101 +169,143 @@ public final class StateDirectory implements StateStore, AutoCloseable {
     }
 
     @Override
-    public void writeNow(Source task) {
-        writer().writeNow(task);
+    public boolean writeNow(Source task) {
+        writer().leaveToCaller(task);
+        return writeOrRetry(task, true);
     }
 
     @Override
-    public void remove(Source task) {
-        tasks.put(task, Fate.DELETE);
-        writeNow(task);
+    public void commit(Source task) {
+        try {
+            if (!write(task, false)) {
+                throw new StoreUnavailableException(
+                        "Cannot change task '" + task.name() + "': the application is closing", null);
+            }
+        } catch (IOException cause) {
+            throw refusal(task.name(), cause);
+        }
+    }
+
+    @Override
+    public void runsUnrecorded(String name) {
+        try {
+            files.with(
+                    files.of(name),
+                    file -> !marked.contains(name)
+                            && file.unrecordedMark().toFile().createNewFile()
+                            && marked.add(name));
+        } catch (IOException alsoFailing) {
+            // The failed write has been logged, and there is nowhere else to note the run.
+        }
+    }
+
+    @Override
+    public void remove(String name) {
+        try {
+            files.with(reader.fileOf(name), file -> {
+                file.delete();
+                return marked.remove(name);
+            });
+            reader.removed(name);
+        } catch (IOException cause) {
+            throw refusal(name, cause);
+        }
+    }
+
+    private StoreUnavailableException refusal(String task, IOException cause) {
+        health.failed(PROBE, task, cause, clock.instant());
+        changed(PROBE);
+        return new StoreUnavailableException(
+                "Cannot change task '" + task + "': the state directory " + directory + " cannot be written: " + cause,
+                cause);
     }
 
     private StateWriter writer() {
         return Objects.requireNonNull(writer, "No engine keeps its state here yet");
     }
 
-    private void write(Source task) {
+    private boolean writeOrRetry(Source task, boolean isInAHurry) {
         try {
-            files.with(files.of(task.name()), file -> update(file, task));
-            health.written(task.name());
+            if (task.equals(PROBE)) {
+                files.probe();
+            }
+            write(task, isInAHurry);
+            return true;
         } catch (IOException | RuntimeException failure) {
-            health.failed(task.name(), failure, clock.instant());
+            health.failed(task, task.name(), failure, clock.instant());
             changed(task);
+            return false;
         }
     }
 
-    private Fate update(StateFile file, Source task) throws IOException {
-        Fate fate = tasks.computeIfAbsent(task, unseen -> Fate.KEEP);
-        Saved saved = fate == Fate.KEEP ? task.save() : null;
-        if (saved != null) {
-            opened.add(task.name());
-            files.write(
-                    file,
-                    new StateRecord(
-                            task.name(),
-                            clock.instant().getEpochSecond(),
-                            saved.method(),
-                            false,
-                            saved.state(),
-                            saved.log(),
-                            saved.history().toText()));
-        } else if (fate == Fate.DELETE) {
-            file.delete();
-            opened.remove(task.name());
-            tasks.put(task, Fate.DELETED);
+    /** Returns false if the directory has been given up. */
+    private boolean write(Source task, boolean isInAHurry) throws IOException {
+        Boolean isLarge = files.with(files.of(task.name()), file -> update(file, task, isInAHurry));
+        if (isLarge == null) {
+            return false;
         }
-        return fate;
+        if (isLarge) {
+            writeSoon(task);
+        }
+        health.written(task, clock);
+        task.saveWasStored();
+        return true;
     }
 
+    private boolean update(StateFile file, Source task, boolean isInAHurry) throws IOException {
+        boolean isLarge;
+        try {
+            // The last record has the whole past, so that the next start reads no other.
+            isLarge = files.write(file, isInAHurry, replaces -> recordOf(task, replaces || closed.get()));
+        } catch (IOException | RuntimeException failure) {
+            task.saveWasLost();
+            throw failure;
+        }
+        if (marked.contains(task.name())) {
+            Files.deleteIfExists(file.unrecordedMark());
+            marked.remove(task.name());
+        }
+        return isLarge;
+    }
+
+    private @Nullable StateRecord recordOf(Source task, boolean withWholePast) {
+        Saved saved = task.save(withWholePast);
+        if (saved == null) {
+            return null;
+        }
+        if (saved.method() == null) {
+            unused.keep(task);
+        } else {
+            unused.keepKeysOf(saved.method());
+        }
+        return new StateRecord(
+                task.name(),
+                clock.instant().getEpochSecond(),
+                saved.method(),
+                false,
+                saved.isAddition(),
+                saved.state(),
+                saved.log(),
+                saved.history().toText());
+    }
+
+    /** Tasks are written again, so that after a kill their files show that the process lived until about then. */
     private void upkeep() {
-        keptTasks().forEach(this::changed);
+        unused.keptTasks().forEach(this::changed);
         dropUnused();
     }
 
-    private List<Source> keptTasks() {
-        synchronized (tasks) {
-            return tasks.entrySet().stream()
-                    .filter(task -> task.getValue() == Fate.KEEP)
-                    .map(Map.Entry::getKey)
-                    .filter(Objects::nonNull)
-                    .toList();
-        }
-    }
-
-    /** One search at a time, since each relies on what {@link #opened} has held from its own start. */
     private synchronized void dropUnused() {
-        List<String> names = keptTasks().stream().map(Source::name).toList();
-        names.forEach(opened::remove);
-        Set<StateFile> used = names.stream().map(files::of).collect(Collectors.toSet());
-        long oldest = clock.instant().minus(DROPPED_AFTER).getEpochSecond();
         try {
-            long dropped = 0;
-            for (StateFile file : files.list("")) {
-                if (!used.contains(file)
-                        && Boolean.TRUE.equals(files.with(file, unused -> dropOrMark(unused, oldest)))) {
-                    dropped++;
-                }
-            }
-            if (dropped > 0) {
-                Log.info("Dropped the stored state of " + dropped + " task(s) that have not existed for 30 days.");
-            }
+            unused.markOrDrop(clock.instant());
         } catch (IOException | RuntimeException failure) {
             Log.warn("Old state cannot be dropped from " + directory + ": " + failure);
         }
     }
 
-    /** Deletes an unused file that is old, and says whether it did. A younger one learns that its task was left out. */
-    private boolean dropOrMark(StateFile file, long oldest) throws IOException {
-        StateRecord record = file.lastRecord();
-        if (record != null && record.written() < oldest) {
-            file.delete();
-            return true;
-        }
-        if (record != null && !record.wasLeftOut() && !opened.contains(record.name())) {
-            files.write(file, record.leftOut());
-        }
-        return false;
+    /** Returns the trouble that there is or has lately been. It does not touch the disk. */
+    public List<StoreProblem> problems() {
+        return health.problems();
     }
 
     /** Returns what health shows of the directory. It does not touch the disk. */

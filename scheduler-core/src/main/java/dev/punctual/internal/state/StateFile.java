@@ -1,9 +1,11 @@
 package dev.punctual.internal.state;
 
+import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.RandomAccessFile;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +13,7 @@ import java.nio.file.StandardCopyOption;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,9 +22,16 @@ import org.jspecify.annotations.Nullable;
  */
 record StateFile(Path path) {
 
+    /** Opens a file for writing. A test puts a disk that fills up here. */
+    @FunctionalInterface
+    interface Disk {
+        FileOutputStream open(File file, boolean append) throws IOException;
+    }
+
     static final String SUFFIX = ".state";
     private static final String TEMPORARY = ".tmp";
     private static final String DAMAGED = ".damaged";
+    private static final String UNRECORDED = ".unrecorded";
 
     private static final int LONGEST_READABLE_PART = 100;
     private static final int HASH_BYTES = 12;
@@ -87,21 +97,39 @@ record StateFile(Path path) {
      *
      * @param sync whether the bytes reach the disk first, without which a power cut can leave the file empty
      */
-    void replace(byte[] bytes, boolean sync) throws IOException {
+    void replace(byte[] bytes, boolean sync, Disk disk) throws IOException {
         Path temporary = sibling(TEMPORARY);
-        try (FileOutputStream out = new FileOutputStream(temporary.toFile())) {
+        try (FileOutputStream out = disk.open(temporary.toFile(), false)) {
             out.write(bytes);
             if (sync) {
                 out.getFD().sync();
             }
+        } catch (IOException failure) {
+            if (Files.isRegularFile(temporary)) {
+                Files.delete(temporary);
+            }
+            throw failure;
         }
         Files.move(temporary, path, StandardCopyOption.ATOMIC_MOVE);
     }
 
-    void append(byte[] bytes) throws IOException {
-        try (FileOutputStream out = new FileOutputStream(path.toFile(), true)) {
+    /** Adds to a file of the given size. If that fails, the file is left as it was. */
+    void append(byte[] bytes, long size, Disk disk) throws IOException {
+        try (FileOutputStream out = disk.open(path.toFile(), true)) {
             out.write(bytes);
+        } catch (IOException failure) {
+            if (size() > size) {
+                try (RandomAccessFile torn = new RandomAccessFile(path.toFile(), "rw")) {
+                    torn.setLength(size);
+                }
+            }
+            throw failure;
         }
+    }
+
+    /** Returns the empty file that says that the task has run since this one was written. A full disk has room for it. */
+    Path unrecordedMark() {
+        return sibling(UNRECORDED);
     }
 
     /** Renames the file, in place of any that was set aside before, and returns its new path. */
@@ -114,16 +142,16 @@ record StateFile(Path path) {
     StateRecord lastRecord() {
         try {
             byte[] bytes = read();
-            return bytes == null ? null : StateRecord.findLast(bytes).record();
+            return bytes == null ? null : StateRecord.read(bytes).record();
         } catch (IOException | RuntimeException unreadable) {
             return null;
         }
     }
 
     void delete() throws IOException {
-        Files.deleteIfExists(path);
-        Files.deleteIfExists(sibling(TEMPORARY));
-        Files.deleteIfExists(sibling(DAMAGED));
+        for (String suffix : List.of(TEMPORARY, DAMAGED, UNRECORDED, "")) {
+            Files.deleteIfExists(sibling(suffix));
+        }
     }
 
     private Path sibling(String suffix) {

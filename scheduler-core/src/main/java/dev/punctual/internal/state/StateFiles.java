@@ -2,7 +2,9 @@ package dev.punctual.internal.state;
 
 import dev.punctual.internal.time.Nanos;
 import java.io.Closeable;
+import java.io.FileOutputStream;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,9 +19,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The files of a state directory, held against other processes. Any thread may call it.
  *
- * <p>A write replaces the task's file with one that has reached the disk. That is too slow for thousands of tasks, so
- * past ten replacements a second a write appends to the file instead, until the file is large. The earlier records stay
- * as they are, so an append needs no sync to be safe. One file for all tasks would let one damage cost every task.
+ * <p>A write replaces the task's file with one that has reached the disk. That is too slow for a run, and for thousands
+ * of tasks, so a run's write appends to the file instead, as does any other past ten replacements a second. The earlier
+ * records stay as they are, so an append needs no sync to be safe. One file for all tasks would let one damage cost every
+ * task.
  */
 final class StateFiles implements Closeable {
 
@@ -30,7 +33,10 @@ final class StateFiles implements Closeable {
     /** A file is replaced at between once and twice this size, by its name, so that equal tasks take turns. */
     private static final int LARGE_FILE = 32 << 10;
 
-    private static final int LOCKS = 64;
+    /** A file of this size is replaced even by a run's write, since the background is not keeping up. */
+    private static final int HUGE_FILE = 1 << 20;
+
+    private static final int LOCKS = 256;
 
     /** A step on one file. */
     @FunctionalInterface
@@ -38,11 +44,19 @@ final class StateFiles implements Closeable {
         T on(StateFile file) throws IOException;
     }
 
+    /** Gives the record to write, or null for none. */
+    @FunctionalInterface
+    interface RecordSource {
+        @Nullable
+        StateRecord record(boolean withWholePast);
+    }
+
     private final Path directory;
     private final DirectoryLock directoryLock;
     private final List<ReentrantLock> locks =
             Stream.generate(ReentrantLock::new).limit(LOCKS).toList();
     private final LongSupplier realNanos;
+    private final StateFile.Disk disk;
 
     /** Written under all the locks, and read under any. */
     private boolean closed;
@@ -51,7 +65,8 @@ final class StateFiles implements Closeable {
     private long allowanceUsedUntil;
 
     /** Creates the directory if need be. The allowance is in real time even in a test, since the disk is real. */
-    StateFiles(Path directory, LongSupplier realNanos) throws IOException {
+    StateFiles(Path directory, LongSupplier realNanos, StateFile.Disk disk) throws IOException {
+        this.disk = disk;
         this.directory = directory;
         this.realNanos = realNanos;
         this.allowanceUsedUntil = realNanos.getAsLong() - REPLACEMENTS_AT_ONCE * NANOS_A_REPLACEMENT;
@@ -60,11 +75,20 @@ final class StateFiles implements Closeable {
         }
         this.directoryLock = DirectoryLock.acquire(directory);
         try {
-            Path probe = directory.resolve(DirectoryLock.FILE + ".tmp");
-            Files.delete(Files.writeString(probe, StateRecord.HEADER));
+            probe();
         } catch (IOException unwritable) {
             directoryLock.close();
             throw unwritable;
+        }
+    }
+
+    /** Throws unless a file can be written. */
+    void probe() throws IOException {
+        Path probe = directory.resolve(DirectoryLock.FILE + ".tmp");
+        try (FileOutputStream out = disk.open(probe.toFile(), false)) {
+            out.write(StateRecord.HEADER.getBytes(StandardCharsets.UTF_8));
+        } finally {
+            Files.deleteIfExists(probe);
         }
     }
 
@@ -98,18 +122,29 @@ final class StateFiles implements Closeable {
         }
     }
 
-    /** Call as a step of {@link #with}. */
-    void write(StateFile file, StateRecord record) throws IOException {
-        byte[] bytes = record.toBytes();
+    /**
+     * Writes a record, if the source has one, and says whether the file is now large. Call it as a step of {@link #with}.
+     *
+     * @param isInAHurry whether a run waits for it
+     */
+    boolean write(StateFile file, boolean isInAHurry, RecordSource source) throws IOException {
         long size = file.size();
-        if (size == 0) {
-            file.replace(bytes, false); // There is no earlier state for a power cut to lose.
-        } else if (choosesToReplace(
-                size > LARGE_FILE + new SplittableRandom(record.name().hashCode()).nextInt(LARGE_FILE))) {
-            file.replace(bytes, true);
-        } else {
-            file.append(bytes);
+        boolean isLarge = size
+                > LARGE_FILE + new SplittableRandom(file.path().getFileName().hashCode()).nextInt(LARGE_FILE);
+        boolean replaces = size == 0 || (isInAHurry ? size > HUGE_FILE : choosesToReplace(isLarge));
+        StateRecord record = source.record(replaces);
+        if (record != null && replaces) {
+            // A new file has no earlier state for a power cut to lose.
+            file.replace(record.toBytes(), size > 0, disk);
+        } else if (record != null) {
+            file.append(record.toBytes(), size, disk);
         }
+        return record != null && isLarge && !replaces;
+    }
+
+    /** Leaves a file with this record alone. Call it as a step of {@link #with}. */
+    void replace(StateFile file, StateRecord record) throws IOException {
+        file.replace(record.toBytes(), true, disk);
     }
 
     /** A large file is replaced in any case, but uses up the allowance, so that small ones do not add to the cost. */

@@ -1,23 +1,31 @@
 package dev.punctual.internal.state;
 
 import dev.punctual.internal.migration.StateFormat1;
+import dev.punctual.internal.rules.TaskHistory;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Deque;
+import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One task at one instant, and its bytes in the state directory. A file holds one record or several, of which the last whole
- * one counts. Each ends with its length and checksum, so that one is found from the end of the file.
+ * One task at one instant, and its bytes in the state directory. A file holds one record or several. The last whole one
+ * gives the state, and the past is that of the last that is no addition, with the additions after it. Each ends with its
+ * length and checksum, so that one is found from the end of the file.
  *
  * @param written in seconds since the epoch
  * @param method the keyed method, if the task is a key
  * @param wasLeftOut whether the application has run without the task since
+ * @param isAddition whether the log and the history hold only what is new since the record before
  * @param history the text of a {@link TaskHistory}
  */
 record StateRecord(
@@ -25,6 +33,7 @@ record StateRecord(
         long written,
         @Nullable String method,
         boolean wasLeftOut,
+        boolean isAddition,
         String state,
         String log,
         String history) {
@@ -33,6 +42,7 @@ record StateRecord(
     static final String HEADER = "punctual-state " + FORMAT + "\n";
 
     private static final Pattern ANY_HEADER = Pattern.compile("punctual-state (\\d{1,9})\n");
+    private static final Pattern NAME = Pattern.compile("task (\\S+) ");
     private static final String LOG = "\nlog\n";
     private static final Pattern TRAILER = Pattern.compile("checksum (\\d{1,9}) \\p{XDigit}+\n");
     private static final int LONGEST_HEADER = 32;
@@ -41,14 +51,16 @@ record StateRecord(
     /**
      * What a file holds.
      *
+     * @param record all that counts, as one record
      * @param cutShort whether the start of a further record follows, which a killed process can leave
+     * @param damaged whether a record that would have counted is damaged
      */
-    record Found(StateRecord record, boolean cutShort) {}
+    record Found(StateRecord record, boolean cutShort, boolean damaged) {}
 
     byte[] toBytes() {
         byte[] body = (HEADER + "task " + URLEncoder.encode(name, StandardCharsets.UTF_8) + " " + written + " "
                         + (method == null ? "~" : URLEncoder.encode(method, StandardCharsets.UTF_8)) + " "
-                        + (wasLeftOut ? 1 : 0) + "\n" + state + LOG
+                        + (wasLeftOut ? 1 : 0) + " " + (isAddition ? 1 : 0) + "\n" + state + LOG
                         + (log.isEmpty() ? "" : log + "\n") + history)
                 .getBytes(StandardCharsets.UTF_8);
         byte[] trailer = trailer(body, 0, body.length).getBytes(StandardCharsets.UTF_8);
@@ -57,8 +69,14 @@ record StateRecord(
         return bytes;
     }
 
-    StateRecord leftOut() {
-        return new StateRecord(name, written, method, true, state, log, history);
+    StateRecord leftOut(long since) {
+        return new StateRecord(name, since, method, true, isAddition, state, log, history);
+    }
+
+    /** Returns the names that a damaged file may still show, none of which can be trusted. */
+    static Stream<String> namesIn(byte[] file) {
+        // Only a name with no character to decode can be a key's.
+        return NAME.matcher(text(file, 0, file.length)).results().map(match -> match.group(1));
     }
 
     /** Throws an {@link IllegalStateException} if the file begins with the header of a later format. */
@@ -71,23 +89,52 @@ record StateRecord(
         }
     }
 
-    /** Returns the last whole record. If the file is damaged, it throws a runtime exception that says how. */
-    static Found findLast(byte[] file) {
-        int end = startOfLine(file, file.length);
-        while (end > 0) {
+    /** Reads a file. If it holds no whole record, this throws a runtime exception that says so. */
+    static Found read(byte[] file) {
+        Deque<StateRecord> records = new ArrayDeque<>();
+        boolean cutShort = false;
+        boolean damaged = false;
+        int end = file.length;
+        while (end > 0 && (records.isEmpty() || records.getFirst().isAddition())) {
             int start = startOfLine(file, end - 1);
             String line = end - start <= LONGEST_TRAILER ? text(file, start, end) : "";
             Matcher trailer = TRAILER.matcher(line);
-            if (trailer.matches()) {
-                int length = Integer.parseInt(trailer.group(1));
-                if (length > start || !line.equals(trailer(file, start - length, length))) {
-                    throw new IllegalArgumentException("Its checksum does not match");
-                }
-                return new Found(parse(text(file, start - length, start)), end < file.length);
+            int length = trailer.matches() ? Integer.parseInt(trailer.group(1)) : -1;
+            if (length >= 0 && length <= start && line.equals(trailer(file, start - length, length))) {
+                records.addFirst(parse(text(file, start - length, start)));
+                end = start - length;
+            } else {
+                cutShort |= records.isEmpty();
+                damaged |= length >= 0 || !records.isEmpty();
+                end = start;
             }
-            end = start;
         }
-        throw new IllegalArgumentException("It holds no whole record");
+        if (records.isEmpty()) {
+            throw new IllegalArgumentException(damaged ? "Its checksum does not match" : "It holds no whole record");
+        }
+        return new Found(join(records), cutShort, damaged);
+    }
+
+    private static StateRecord join(Deque<StateRecord> records) {
+        StateRecord last = records.getLast();
+        if (!last.isAddition()) {
+            return last;
+        }
+        StringJoiner log = new StringJoiner("\n");
+        TaskHistory history = new TaskHistory();
+        for (StateRecord record : records) {
+            record.log().lines().forEach(log::add);
+            history.addAll(TaskHistory.parseIntact(record.history()), Instant.ofEpochSecond(record.written()));
+        }
+        return new StateRecord(
+                last.name,
+                last.written,
+                last.method,
+                last.wasLeftOut,
+                false,
+                last.state,
+                log.toString(),
+                history.toText());
     }
 
     private static StateRecord parse(String body) {
@@ -103,7 +150,7 @@ record StateRecord(
         if (StateFormat1.holds(body.substring(state))) {
             StateFormat1 old = StateFormat1.upgrade(body.substring(state, history - 1));
             return new StateRecord(
-                    name, written, old.attachment(), false, old.state(), old.log(), body.substring(history));
+                    name, written, old.attachment(), false, false, old.state(), old.log(), body.substring(history));
         }
         int log = body.indexOf(LOG, state);
         return new StateRecord(
@@ -111,6 +158,7 @@ record StateRecord(
                 written,
                 fields[3].equals("~") ? null : URLDecoder.decode(fields[3], StandardCharsets.UTF_8),
                 fields[4].equals("1"),
+                fields[5].equals("1"),
                 body.substring(state, log),
                 body.substring(log + LOG.length(), history).stripTrailing(),
                 body.substring(history));

@@ -85,9 +85,14 @@ final class StateWriter {
         }
     }
 
-    void writeNow(Source task) {
+    /** Hears that the caller is about to write the task. */
+    void leaveToCaller(Source task) {
         changed.remove(task);
         urgent.remove(task);
+    }
+
+    private void writeNow(Source task) {
+        leaveToCaller(task);
         write.accept(task);
     }
 

@@ -1,13 +1,16 @@
 package dev.punctual.internal.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.punctual.internal.engine.OnRig;
 import dev.punctual.internal.engine.Rig;
 import dev.punctual.internal.engine.StateStore;
+import dev.punctual.internal.engine.StoreUnavailableException;
 import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskHistory;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,10 +43,10 @@ class StateDirectoryTest extends OnRig {
         }
 
         @Override
-        public StateStore.Saved save() {
+        public StateStore.Saved save(boolean withWholePast) {
             saves.incrementAndGet();
             savedBy = Thread.currentThread();
-            return new StateStore.Saved(state, "", new TaskHistory(), null, false);
+            return new StateStore.Saved(state, "", new TaskHistory(), !withWholePast, null, false);
         }
     }
 
@@ -85,17 +88,18 @@ class StateDirectoryTest extends OnRig {
         store.writeSoon(job);
         store.changed(new Task("other"));
         rig.advance(0);
-        assertThat(store.names("")).containsExactly("job");
+        assertThat(store.storedSchedules()).containsOnlyKeys("job");
 
         reopen();
 
-        assertThat(store.names("")).containsExactly("job", "other");
+        assertThat(store.storedSchedules()).containsOnlyKeys("job", "other");
     }
 
     @Test
     void nothingIsWrittenOnceTheDirectoryIsGivenUp() throws IOException {
         store.close();
         store.writeNow(job);
+        assertThatExceptionOfType(StoreUnavailableException.class).isThrownBy(() -> store.commit(job));
 
         assertThat(file).doesNotExist();
     }
@@ -108,36 +112,19 @@ class StateDirectoryTest extends OnRig {
         for (String name : names) {
             Task task = new Task(name);
             task.state = "number " + names.indexOf(name);
-            store.writeNow(task);
+            store.commit(task);
         }
 
         assertThat(names).allSatisfy(name -> assertThat(stateOf(name)).isEqualTo("number " + names.indexOf(name)));
         assertThat(directory.toFile().list())
                 .hasSize(names.size() + 1)
                 .allMatch(name -> name.matches("[a-z0-9_][a-z0-9._~-]{0,140}"));
-        assertThat(store.names("report.")).containsExactly(key + "1", key + "2");
-        assertThat(store.names(key + "2")).containsExactly(key + "2");
-    }
-
-    @Test
-    void aRemovedTaskStaysRemovedThoughItsRunEndsLaterAndItsNameIsFreeAgain() {
-        store.writeNow(job);
-        store.changed(job);
-        store.remove(job);
-        store.writeNow(job);
-        rig.advance(5);
-        assertThat(file).doesNotExist();
-
-        Task successor = new Task("job");
-        successor.state = "successor";
-        store.writeNow(successor);
-        store.writeNow(job);
-        assertThat(stateOf("job")).isEqualTo("successor");
+        assertThat(store.storedSchedules()).containsOnlyKeys(names);
     }
 
     @Test
     void aFileCutOrChangedAtAnyByteIsSetAside() throws IOException {
-        store.writeNow(job);
+        store.commit(job);
         byte[] whole = Files.readAllBytes(file);
         for (int place = 0; place < whole.length; place++) {
             byte[] changed = whole.clone();
@@ -157,7 +144,7 @@ class StateDirectoryTest extends OnRig {
 
     @Test
     void anotherTasksFileIsNotTakenForOnesOwn() throws IOException {
-        store.writeNow(job);
+        store.commit(job);
         Files.copy(file, directory.resolve("copy.state"));
 
         assertThat(store.load("copy")).isNull();
@@ -168,7 +155,7 @@ class StateDirectoryTest extends OnRig {
     void manyWritesAppendAndTheFileStaysBounded() throws IOException {
         for (int write = 1; write <= 300; write++) {
             job.state = write + "x".repeat(1000);
-            store.writeNow(job);
+            store.commit(job);
 
             assertThat(stateOf("job")).isEqualTo(job.state);
             long mostBytes = write <= StateFiles.REPLACEMENTS_AT_ONCE ? 1100 : 66 << 10;
@@ -179,9 +166,9 @@ class StateDirectoryTest extends OnRig {
 
     @Test
     void anAppendThatIsCutAtAnyByteLeavesTheRecordBeforeAndHarmsNoneAfter() throws IOException {
-        byte[] second = new StateRecord("job", 0, null, false, "second", "", "history 1\n").toBytes();
+        byte[] second = new StateRecord("job", 0, null, false, false, "second", "", "history 1\n").toBytes();
         for (int length = 1; length < second.length; length++) {
-            Files.write(file, new StateRecord("job", 0, null, false, "first", "", "history 1\n").toBytes());
+            Files.write(file, new StateRecord("job", 0, null, false, false, "first", "", "history 1\n").toBytes());
             for (int kill = 0; kill < 2; kill++) {
                 Files.write(file, Arrays.copyOf(second, length), StandardOpenOption.APPEND);
                 assertThat(stateOf("job")).isEqualTo("first");
@@ -221,11 +208,11 @@ class StateDirectoryTest extends OnRig {
 
     @Test
     void aFailingDiskIsLoggedOnceShownInHealthAndCaughtUpWith() throws IOException {
-        store.writeNow(job);
+        store.commit(job);
         Path obstacle = Files.createDirectory(directory.resolve("job.state.tmp"));
         job.state = "second";
-        store.writeNow(job);
-        store.writeNow(new Task("other"));
+        store.writeSoon(job);
+        store.commit(new Task("other"));
         rig.advance(60);
 
         assertThat(stateOf("job")).isEqualTo("first");
@@ -247,10 +234,10 @@ class StateDirectoryTest extends OnRig {
     void stateIsDroppedThirtyDaysAfterItsTaskLastExisted() throws IOException {
         Path foreign = Files.writeString(directory.resolve("terraform.state"), "not ours");
         Task yearly = new Task("yearly");
-        store.writeNow(job);
-        store.writeNow(yearly);
+        store.commit(job);
+        store.commit(yearly);
         reopen();
-        store.writeNow(yearly);
+        store.commit(yearly);
         store.endStartUp();
 
         rig.time.advance(Duration.ofDays(30));
@@ -267,7 +254,7 @@ class StateDirectoryTest extends OnRig {
 
     @Test
     void aStartUpThatFailsDropsNothing() throws IOException {
-        store.writeNow(job);
+        store.commit(job);
         reopen();
         rig.time.advance(Duration.ofDays(40));
         reopen();
@@ -286,6 +273,7 @@ class StateDirectoryTest extends OnRig {
 
     /** Real time stands still for it, so it replaces files a hundred times and then appends. */
     private static StateDirectory unstarted(Path directory) {
-        return new StateDirectory(directory, new StateCodec((expression, zone, dst) -> null), () -> 0);
+        return new StateDirectory(
+                directory, new StateCodec((expression, zone, dst) -> null), () -> 0, FileOutputStream::new);
     }
 }

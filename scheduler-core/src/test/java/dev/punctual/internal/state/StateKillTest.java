@@ -3,35 +3,53 @@ package dev.punctual.internal.state;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import dev.punctual.CurrentFire;
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.engine.OnRig;
 import dev.punctual.internal.engine.Rig;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.pool.PoolSettings;
+import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.SystemTimebase;
 import java.io.BufferedReader;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Kills a real process that does little but write, and then opens what it left. */
+/** Kills a real process that does little but write, and compares what it left with what it had answered and done. */
 class StateKillTest extends OnRig {
 
     private static final long HOUR = 3600;
 
-    /** Lengthens a task's period by a second at a time, and prints each period once the action has been answered. */
+    private static final Map<String, Schedule> FAST = Map.of(
+            "rate", Schedule.fixedRate(Duration.ofMillis(1)), "delay", Schedule.fixedDelay(Duration.ofMillis(5)));
+
+    /**
+     * Lengthens a task's period by a second at a time, and prints each period once the action has been answered. Beside
+     * it, fast tasks note their fires in files of their own.
+     */
     static final class Victim {
 
         static final StateCodec CODEC = new StateCodec((expression, zone, dst) -> null);
@@ -47,11 +65,23 @@ class StateKillTest extends OnRig {
             return task.snapshot().schedule().interval() / Nanos.SECOND;
         }
 
+        static void declareFastTasks(Engine engine, Path directory) {
+            FAST.forEach((name, schedule) -> engine.schedule(new TaskSpec(
+                    name, schedule, Duration.ZERO, TaskSettings.DEFAULTS, true, attempt -> {
+                        try (OutputStream journal = new FileOutputStream(
+                                directory.resolve(name + ".journal").toFile(), true)) {
+                            journal.write((CurrentFire.get().due() + "\n").getBytes(StandardCharsets.UTF_8));
+                        }
+                    })));
+        }
+
         public static void main(String[] args) {
             Engine engine =
                     new Engine(Rig.settingsOf(PoolSettings.fixed(1, Thread::new), Duration.ZERO), new SystemTimebase());
             engine.keepStateIn(new StateDirectory(Path.of(args[0]), CODEC));
             ManagedTask task = declare(engine);
+            declareFastTasks(engine, Path.of(args[0]));
+            engine.ready();
             // A closed pipe means that the test has gone.
             for (long period = periodOf(task) + 1; !System.out.checkError(); period++) {
                 task.steer(TaskAction.reschedule("victim", Schedule.fixedRate(Duration.ofSeconds(period))));
@@ -64,16 +94,19 @@ class StateKillTest extends OnRig {
     @TempDir
     Path directory;
 
+    /** The fires that have been recorded as crashed, once for each crash. */
+    private final Map<String, List<String>> crashes = Map.of("rate", new ArrayList<>(), "delay", new ArrayList<>());
+
     @Test
     @Timeout(120)
-    void aFewKillsLoseNoAnsweredAction() throws Exception {
+    void aFewKillsLoseNoAnsweredActionAndRepeatAFireOnlyAsACrash() throws Exception {
         kill(3);
     }
 
     @Test
     @Tag("soak")
     @Timeout(3600)
-    void hundredsOfKillsLoseNoAnsweredAction() throws Exception {
+    void norDoHundreds() throws Exception {
         int unanswered = kill(Integer.getInteger("kills", 300));
 
         assertThat(unanswered)
@@ -94,6 +127,7 @@ class StateKillTest extends OnRig {
                 Engine engine = new Engine(rig.engine.settings(), new SystemTimebase());
                 engine.keepStateIn(store);
                 stored = Victim.periodOf(Victim.declare(engine));
+                compareLedgersWithJournals(engine);
                 store.close();
                 engine.shutdownNow();
             }
@@ -102,13 +136,45 @@ class StateKillTest extends OnRig {
             temporaryFiles += leftTemporary ? 1 : 0;
             unanswered += stored > answered ? 1 : 0;
         }
+        assertThat(journalOf("rate")).isNotEmpty();
         System.out.printf(
-                "%d kills: %d left a temporary file, %d a record cut short, %d a write not yet answered%n",
+                "%d kills: %d runs, %d crashed, %d left a temporary file, %d a record cut short, %d a write not yet answered%n",
                 times,
+                journalOf("rate").size() + journalOf("delay").size(),
+                crashes.values().stream().mapToInt(List::size).sum(),
                 temporaryFiles,
                 log.stream().filter(line -> line.contains("cut short")).count(),
                 unanswered);
         return temporaryFiles + unanswered;
+    }
+
+    /** The engine is never made ready, so it records what the kill cut off, and runs nothing. */
+    private void compareLedgersWithJournals(Engine engine) throws IOException {
+        engine.onEvent((name, entry) -> {
+            if (entry instanceof LogEntry.Ended ended && ended.outcome() == Outcome.CRASHED) {
+                crashes.get(name).add(ended.run().due().toString());
+            }
+        });
+        Victim.declareFastTasks(engine, directory);
+        for (String name : FAST.keySet()) {
+            Set<String> fires = new HashSet<>();
+            List<String> repeats = new ArrayList<>();
+            journalOf(name).stream().filter(due -> !fires.add(due)).forEach(repeats::add);
+            crashes.get(name).forEach(repeats::remove);
+            fires.addAll(crashes.get(name));
+
+            assertThat(repeats)
+                    .as("fires of %s that started again with no crash on record", name)
+                    .isEmpty();
+            assertThat(engine.task(name).orElseThrow().snapshot().fires().started())
+                    .as(name)
+                    .isEqualTo(fires.size());
+        }
+    }
+
+    private List<String> journalOf(String name) throws IOException {
+        Path journal = directory.resolve(name + ".journal");
+        return Files.exists(journal) ? Files.readAllLines(journal) : List.of();
     }
 
     private long runAndKill(long stored, int writes, long thenNanos) throws Exception {

@@ -3,6 +3,7 @@ package dev.punctual.spring.keyed;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import dev.punctual.CurrentFire;
 import dev.punctual.VirtualTime;
@@ -23,23 +24,32 @@ import dev.punctual.spring.internal.registration.EngineAccess;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.InitializingBean;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.actuate.autoconfigure.metrics.MetricsAutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
@@ -215,6 +225,201 @@ class NodeKeysTest {
     }
 
     @Test
+    void theLastHundredThousandFinishedKeysAreRememberedAndFailuresLonger() {
+        duringRun = key -> {
+            runs.clear();
+            assertThat(key).isNotEqualTo("broken");
+        };
+        run("01T00:00", () -> {
+            schedules.putOnce("report", "broken", time.now());
+            for (int order = 0; order < 100_100; order++) {
+                schedules.putOnce("report", "o" + order, at("01T00:00").minusSeconds(order));
+                if (order % 1_000 == 0) {
+                    time.advance(Duration.ZERO);
+                }
+            }
+            time.advance(Duration.ofDays(3));
+
+            assertThat(method().census().keys()).isEqualTo(100_000);
+            assertThat(tasks.status("report").fires().started()).isEqualTo(100_101);
+            assertThat(tasks.find("report.o100")).isEmpty();
+            assertThat(tasks.status("report.o101").recentRuns())
+                    .extracting(TaskStatus.Run::outcome)
+                    .containsExactly(TaskStatus.Outcome.SUCCESS);
+            assertThat(tasks.status("report.broken").lastError()).isNotNull();
+            assertThat(method().glance().silenceExceeded()).isTrue();
+
+            duringRun = key -> {};
+            schedules.putOnce("report", "o101", at("01T00:00").minusSeconds(101));
+            schedules.putOnce("report", "o102", time.now());
+            schedules.putOnce("report", "o100", at("01T00:00").minusSeconds(100));
+            time.advance(Duration.ZERO);
+            assertThat(runs).containsExactly("o102 04T00:00", "o100 04T00:00");
+        });
+    }
+
+    @Test
+    void aFailedKeyThatHasLeftTheEngineIsSilentUntilItIsRemoved() {
+        duringRun = key -> {
+            IllegalStateException declined = new IllegalStateException("declined");
+            declined.setStackTrace(new StackTraceElement[0]);
+            throw declined;
+        };
+        run("01T00:00", () -> {
+            schedules.putOnce("report", "first", time.now());
+            time.advance(Duration.ofHours(47));
+            IntStream.range(0, 1_000).forEach(order -> schedules.putOnce("report", "o" + order, time.now()));
+            time.advance(Duration.ofHours(2));
+
+            assertThat(method().glance().silenceExceeded()).isTrue();
+            assertThat(method().keys("", true, 0, 1).keys().get(0).name()).isEqualTo("report.first");
+            schedules.remove("report", "first");
+            assertThat(method().glance().silenceExceeded()).isFalse();
+        });
+    }
+
+    @Test
+    void aFinishedKeyIsForgottenAfterKeepFinished() {
+        run(
+                "01T00:00",
+                () -> {
+                    schedules.putOnce("report", "a", at("01T01:00"));
+                    schedules.putCron("report", "daily", DAILY, UTC);
+                    time.advanceTo(at("02T00:59"));
+                    schedules.putOnce("report", "a", at("01T01:00"));
+                    time.advanceTo(at("02T01:01"));
+                    assertThat(tasks.find("report.a")).isEmpty();
+                    assertThat(directory.resolve("report.a.state")).doesNotExist();
+
+                    schedules.putOnce("report", "a", at("01T01:00"));
+                    time.advance(Duration.ZERO);
+                    assertThat(runs).containsExactly("a 01T01:00", "daily 01T08:00", "a 02T01:01");
+                },
+                "scheduling.tasks.report.keep-finished=1d",
+                "scheduling.state.directory=" + directory);
+    }
+
+    @Test
+    void neitherAStartNorAShutdownWritesAKeyThatHasNotChanged() throws IOException {
+        String state = "scheduling.state.directory=" + directory;
+        run(
+                "01T00:00",
+                () -> {
+                    schedules.putCron("report", "Yearly", "0 0 0 1 12 *", UTC);
+                    IntStream.range(0, 1_010)
+                            .forEach(order -> schedules.putOnce(
+                                    "report", "O" + order, time.now().plusSeconds(order)));
+                    time.advance(Duration.ofHours(1));
+                },
+                state);
+        Map<Path, String> before = filesOfKeys();
+        runs.clear();
+
+        run(
+                "02T00:00",
+                () -> {
+                    schedules.putOnce("report", "O0", at("01T00:00"));
+                    time.advance(Duration.ofDays(40));
+
+                    assertThat(method().census().keys()).isEqualTo(1_011);
+                    assertThat(tasks.status("report").fires().started()).isEqualTo(1_010);
+                },
+                state,
+                "scheduling.tasks.report.max-silence=none");
+
+        assertThat(runs).isEmpty();
+        assertThat(filesOfKeys()).hasSize(1_011).isEqualTo(before);
+    }
+
+    @Test
+    void aKeyWithNoWholeRecordStaysListedAsEndedUntilItIsPutOrRemoved() throws IOException {
+        String state = "scheduling.state.directory=" + directory;
+        run(
+                "01T00:00",
+                () -> List.of("plain", "Upper", "Wiped").forEach(key -> schedules.putCron("report", key, DAILY, UTC)),
+                state);
+        for (Map.Entry<Path, String> file : filesOfKeys().entrySet()) {
+            Files.writeString(
+                    file.getKey(),
+                    file.getValue().contains("Wiped") ? "" : file.getValue().replace("cron", "crom"));
+        }
+        run("01T01:00", () -> assertThat(method().glance().endedBy()).isNotNull(), state);
+
+        run(
+                "01T02:00",
+                () -> {
+                    List<String> names = method().keys("", false, 0, 5).keys().stream()
+                            .map(ManagedTask::name)
+                            .toList();
+                    assertThat(names)
+                            .hasSize(3)
+                            .contains("report.Upper", "report.plain")
+                            .allMatch(name -> tasks.details(name).endedBy().isPresent());
+
+                    schedules.putCron("report", "Upper", DAILY, UTC);
+                    schedules.remove("report", "plain");
+                    schedules.remove("report", names.get(1).substring("report.".length()));
+                    time.advance(Duration.ofDays(1));
+                    assertThat(runs).containsExactly("Upper 01T08:00");
+                    assertThat(method().glance().endedBy()).isNull();
+                },
+                state);
+        assertThat(filesOfKeys()).hasSize(1);
+    }
+
+    @Test
+    void aScrapeReadsNoKeyThatIsIdleButCountsTheMissesOfThoseThatWait() {
+        run("01T00:00", () -> {
+            schedules.putCron("report", "paused", "0 * * * * *", UTC);
+            schedules.putCron("report", "starved", "0 * * * * *", UTC);
+            tasks.pause("report.paused");
+            List<String> settled = new ArrayList<>();
+            context.getBean(EngineAccess.class).engine().onEvent((name, entry) -> settled.add(name));
+            schedules.putOnce("report", "slow", time.now());
+            duringRun = key -> assertThatNoException()
+                    .isThrownBy(() -> VirtualTime.sleep(Duration.ofMinutes(key.equals("slow") ? 10 : 0)));
+            time.advance(Duration.ofMinutes(5));
+
+            assertThat(method().counts().missed(MissReason.STARVED)).isEqualTo(4);
+            assertThat(method().counts().blocking()).hasMinutes(4);
+            assertThat(settled).doesNotContain("report.paused");
+            assertThat(tasks.status("report.starved").blockedBy()).containsExactly("report");
+            time.advance(Duration.ofMinutes(6));
+        });
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aBurstOfKeysIsBlamedOnTheirMethodWithACureThatItTakes(CapturedOutput log) {
+        duringRun = key -> assertThatNoException().isThrownBy(() -> VirtualTime.sleep(Duration.ofMillis(30)));
+        run("01T00:00", () -> {
+            IntStream.range(0, 100).forEach(order -> schedules.putOnce("report", "o" + order, time.now()));
+            time.advance(Duration.ofSeconds(5));
+        });
+
+        assertThat(log)
+                .contains("the keys of 'report' run one after another", "scheduling.tasks.report.pool")
+                .doesNotContain("dedicated-thread");
+    }
+
+    @Test
+    void aPutDuringStartUpIsStoredBeforeItReturns() {
+        time = VirtualTime.startingAt(at("01T00:00"), UTC);
+        application()
+                .withPropertyValues("scheduling.state.directory=" + directory)
+                .withBean(Reports.class, Reports::new)
+                .withBean(EarlyPut.class)
+                .withBean(SmartInitializingSingleton.class, () -> () -> {
+                    throw new IllegalStateException("start-up fails");
+                })
+                .run(refused -> assertThat(refused).hasFailed());
+
+        run("01T01:00", () -> time.advance(Duration.ZERO), "scheduling.state.directory=" + directory);
+
+        assertThat(runs).containsExactly("early 01T00:00");
+    }
+
+    @Test
     void aPutThatIsRolledBackNeverRuns() {
         DataSourceTransactionManager manager =
                 new DataSourceTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:"));
@@ -320,6 +525,15 @@ class NodeKeysTest {
                         AutoConfigurations.of(PunctualAutoConfiguration.class, MetricsAutoConfiguration.class))
                 .withBean(SimpleMeterRegistry.class)
                 .withBean(Timebase.class, () -> VirtualTimebase.behind(time.clock()));
+    }
+
+    private Map<Path, String> filesOfKeys() throws IOException {
+        Map<Path, String> files = new HashMap<>();
+        for (String name :
+                directory.toFile().list((folder, name) -> name.endsWith(".state") && !name.contains("cleanup"))) {
+            files.put(directory.resolve(name), Files.readString(directory.resolve(name)));
+        }
+        return files;
     }
 
     private KeyedMethod method() {

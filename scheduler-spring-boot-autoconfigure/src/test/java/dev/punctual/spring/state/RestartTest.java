@@ -1,13 +1,13 @@
 package dev.punctual.spring.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.punctual.CurrentFire;
 import dev.punctual.PunctualExecutor;
 import dev.punctual.VirtualTime;
 import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.internal.engine.ManagedTask;
-import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.HistoryBucket;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
@@ -217,26 +217,21 @@ class RestartTest {
     }
 
     @Test
-    void aFastTaskLosesAtMostFiveSecondsOfCountsAndItsRunsWriteNothing() {
-        List<Boolean> fileAtStart = new ArrayList<>();
-        run("01T12:00", () -> {
-            poll(() ->
-                    fileAtStart.add(directory().resolve("poll.state").toFile().delete()));
-            time.advance(Duration.ofSeconds(40));
-        });
-        assertThat(fileAtStart).hasSize(41).filteredOn(written -> written).hasSizeBetween(8, 12);
+    void aKillCostsAFastTaskNoCountAndRepeatsNoFire() {
+        List<Instant> polled = new ArrayList<>();
+        for (String start : List.of("01T12:00", "01T12:01", "01T12:02")) {
+            run(start, () -> {
+                poll(() -> polled.add(CurrentFire.get().due()));
+                time.advance(Duration.ofSeconds(59));
+                kill();
 
-        run("01T12:01", () -> {
-            poll(() -> {});
-            time.advance(Duration.ofSeconds(59));
-            kill();
-        });
-        run("01T12:02", () -> {
-            poll(() -> {});
-            FireCounts fires = task("poll").snapshot().fires();
-            assertThat(fires.due()).isEqualTo(121);
-            assertThat(fires.started()).isBetween(41 + 55L, 41 + 60L);
-        });
+                TaskSnapshot poll = task("poll").snapshot();
+                assertThat(poll.fires().started()).isEqualTo(poll.fires().due()).isEqualTo(polled.size());
+                assertThat(task("poll").history().buckets(TaskHistory.KEPT, time.now()))
+                        .allMatch(bucket -> bucket.started() == 60);
+            });
+        }
+        assertThat(polled).hasSize(180).doesNotHaveDuplicates();
     }
 
     @Test
@@ -260,13 +255,19 @@ class RestartTest {
     @Test
     void aDiskThatFailsLaterStopsNoTask(CapturedOutput log) {
         run("02T01:59", () -> {
-            assertThat(directory().resolve("billing.state.tmp").toFile().mkdir())
+            assertThat(directory().toFile().renameTo(root.resolve("unmounted").toFile()))
                     .isTrue();
             time.advanceTo(at("02T02:00"));
 
             assertThat(dues).hasSize(1);
             assertThat(health()).containsEntry("writable", false);
             assertThat(log).containsPattern("ERROR.*task 'billing' cannot be written");
+            assertThat(context.getBean("punctualStateHealth", HealthDetails.class)
+                            .storeProblems())
+                    .hasSize(1);
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> context.getBean(TaskControl.class).pause(BILLING));
+            assertThat(billing().paused()).isNull();
         });
     }
 

@@ -1,6 +1,7 @@
 package dev.punctual.spring.internal.keyed;
 
 import dev.punctual.internal.rules.FireCounts;
+import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskLog;
 import dev.punctual.internal.rules.TaskSettings;
@@ -36,6 +37,23 @@ public record KeyTotals(long keys, FireCounts fires, long manualRuns, long retri
                 manualRuns + other.manualRuns,
                 retries + other.retries,
                 lockedOut + other.lockedOut);
+    }
+
+    KeyTotals minus(KeyTotals other) {
+        FireCounts gone = other.fires;
+        FireCounts left = new FireCounts(
+                fires.due() - gone.due(),
+                fires.started() - gone.started(),
+                MissReason.each(reason -> fires.missed(reason) - gone.missed(reason)),
+                fires.skipped() - gone.skipped(),
+                fires.waiting() - gone.waiting(),
+                fires.missedIsLowerBound());
+        return new KeyTotals(
+                keys - other.keys,
+                left,
+                manualRuns - other.manualRuns,
+                retries - other.retries,
+                lockedOut - other.lockedOut);
     }
 
     /**

@@ -2,107 +2,123 @@ package dev.punctual.spring.internal.keyed;
 
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.ForecastInput.ForecastTask;
+import dev.punctual.internal.engine.KeyTasks;
 import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.engine.Placement;
 import dev.punctual.internal.engine.PoolAccess;
 import dev.punctual.internal.engine.StateStore;
+import dev.punctual.internal.engine.StoreUnavailableException;
 import dev.punctual.internal.engine.TaskSpec;
-import dev.punctual.internal.rules.Dates;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskHistory;
+import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;
-import dev.punctual.internal.rules.TaskState;
+import dev.punctual.internal.rules.TaskSnapshot.Failure;
+import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.control.Trouble;
-import dev.punctual.spring.internal.cron.Crons;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A method's keys in node scope: each is a task of the engine. This object's lock orders the changes; reads take none. */
+/**
+ * A method's keys in node scope. Each is a task of the engine until it has long finished. This object's lock orders the
+ * changes; reads take none.
+ */
 final class NodeKeys implements MethodKeys {
 
     private record Key(ManagedTask task, Schedule schedule) {}
 
     private final Engine engine;
-    private final @Nullable StateStore store;
+    private final KeyTasks tasks;
     private final PoolAccess threads;
     private final Map<String, Key> keys = new ConcurrentSkipListMap<>();
+    private final FinishedKeys finished = new FinishedKeys();
+    private final Map<String, Failure> damaged = new ConcurrentSkipListMap<>();
 
     /** Written under the lock. */
     private volatile KeyedSpec method;
 
     // Guarded by this.
-    /** The keys that were stored or put before the start; null after it. */
-    private @Nullable Map<String, Schedule> unstarted = new LinkedHashMap<>();
+    /** The keys that were stored, or put before the start, and are yet to be scheduled. */
+    private final Map<String, Schedule> unstarted = new LinkedHashMap<>();
 
-    /** What removed keys had counted, since a meter must not go down. */
-    private Counts removed = Counts.NONE;
+    private boolean isStarted;
+    private @Nullable Future<?> nextExpiry;
 
     NodeKeys(KeyedSpec method, Engine engine, @Nullable StateStore store) {
         this.method = method;
         this.engine = engine;
-        this.store = store;
+        this.tasks = engine.keysOf(method.name());
         this.threads = engine.poolAccess(method.asTask());
         if (store != null) {
-            store.names(method.nameOf("")).forEach(name -> restore(name, store));
+            StoredKeys stored = new StoredKeys(method, store, finished, now());
+            unstarted.putAll(stored.toSchedule);
+            stored.damaged.forEach((name, cause) -> damaged.put(
+                    method.keyOf(name),
+                    new Failure(now(), "damaged", "Its stored state cannot be read: " + cause.getMessage())));
         }
     }
 
     @Override
-    public synchronized void start() {
-        Map<String, Schedule> waiting = unstarted;
-        unstarted = null;
-        if (waiting != null) {
-            waiting.forEach(this::apply);
+    public void start() {
+        tasks.onFinished(name -> noteIfFinished(method.keyOf(name)));
+        damaged.keySet().removeIf(key -> engine.lists(method.nameOf(key)));
+        while (startOne()) {
+            // The lock is left after each, since the keys that have started need it when they finish.
         }
     }
 
     @Override
-    public void put(String key, Schedule schedule) {
-        if (apply(key, schedule) instanceof StateStore.Source changed && store != null) {
-            store.writeNow(changed);
+    public synchronized void put(String key, Schedule schedule) {
+        forgetEach(this::oneTooOld);
+        if (schedule.equals(scheduleOf(key))) {
+            return;
         }
+        TaskSpec spec = method.taskOf(key, schedule);
+        if (isStarted) {
+            add(key, tasks.put(spec), schedule);
+        } else {
+            tasks.store(spec);
+            unstarted.put(key, schedule);
+            finished.remove(key);
+        }
+        damaged.remove(key);
     }
 
     @Override
     public synchronized void remove(String key) {
-        String name = method.nameOf(key);
-        if (unstarted != null && unstarted.remove(key) != null && store != null) {
-            store.remove(new StateStore.Source() {
-                @Override
-                public String name() {
-                    return name;
-                }
-
-                @Override
-                public StateStore.@Nullable Saved save() {
-                    return null;
-                }
-            });
-        }
-        Key gone = keys.remove(key);
-        if (gone != null) {
-            engine.forget(name);
-            Counts last = gone.task().counts();
-            removed =
-                    removed.plus(new Counts(last.missedByReason(), last.cronMissed(), last.blocking(), Duration.ZERO));
+        if (scheduleOf(key) != null || damaged.containsKey(key)) {
+            tasks.remove(method.nameOf(key));
+            keys.remove(key);
+            unstarted.remove(key);
+            damaged.remove(key);
+            finished.remove(key);
         }
     }
 
     @Override
     public synchronized void redeclare(UnaryOperator<Declaration> change) {
         method = method.with(change.apply(method.declaration()));
-        keys.forEach((key, known) -> redeclare(known.task(), method.taskOf(key, known.schedule())));
+        List.copyOf(keys.entrySet()).forEach(key -> {
+            Declaration anew =
+                    method.taskOf(key.getKey(), key.getValue().schedule()).declaration();
+            key.getValue().task().redeclare(before -> anew);
+        });
+        forgetOld();
     }
 
     @Override
@@ -111,52 +127,53 @@ final class NodeKeys implements MethodKeys {
     }
 
     @Override
+    public Optional<ManagedTask> key(String key) {
+        Key known = keys.get(key);
+        return known != null ? Optional.of(known.task()) : dormant(key).map(last -> new DormantKey(last, placement()));
+    }
+
+    @Override
     public Census census() {
-        return new Census(keys.size(), engine.timebase().clock().instant());
+        return new Census((long) keys.size() + finished.size() + damaged.size(), now());
     }
 
     @Override
     public List<ForecastTask> forecastTasks(Moment clocks) {
-        return tasks().flatMap(key -> key.forecastTasks(clocks).stream()).toList();
+        return inEngine().flatMap(key -> key.forecastTasks(clocks).stream()).toList();
     }
 
     @Override
     public TaskSnapshot snapshot() {
-        List<TaskSnapshot> all = tasks().map(ManagedTask::snapshot).toList();
-        return all.stream()
-                .map(KeyTotals::of)
-                .reduce(KeyTotals.NONE, KeyTotals::plus)
-                .snapshot(name(), method.declaration().settings(), all, List.of());
+        // In this order, a key that is reduced meanwhile is not counted twice.
+        KeyTotals ofReduced = finished.totals();
+        List<TaskSnapshot> all = inEngine().map(ManagedTask::snapshot).toList();
+        return snapshot(all.stream().map(KeyTotals::of).reduce(ofReduced, KeyTotals::plus), all.stream());
+    }
+
+    @Override
+    public TaskSnapshot glance() {
+        return snapshot(KeyTotals.NONE, tasks.mostSilent().stream().map(ManagedTask::snapshot));
     }
 
     @Override
     public Counts counts() {
-        Counts sum;
-        List<ManagedTask> present;
-        synchronized (this) {
-            sum = removed;
-            present = tasks().toList();
-        }
-        for (ManagedTask task : present) {
-            Counts key = task.counts();
-            boolean isMostSilent = key.silence().compareTo(sum.silence()) > 0
-                    && task.snapshot().silentSince() != null;
-            sum = sum.plus(new Counts(
-                    key.missedByReason(),
-                    key.cronMissed(),
-                    key.blocking(),
-                    isMostSilent ? key.silence() : Duration.ZERO));
-        }
-        return sum;
+        return tasks.counts(glance().silence());
     }
 
     @Override
     public Page keys(String search, boolean worstFirst, long offset, int limit) {
-        List<ManagedTask> found = tasks().filter(
-                        task -> task.name().toLowerCase(Locale.ROOT).contains(search))
+        List<String> found = Stream.of(keys.keySet(), finished.names(), damaged.keySet())
+                .flatMap(Collection::stream)
+                .filter(key -> method.nameOf(key).toLowerCase(Locale.ROOT).contains(search))
+                .sorted()
+                .distinct()
                 .toList();
-        Stream<ManagedTask> ordered = worstFirst ? Trouble.worstFirst(found.stream()) : found.stream();
-        return new Page(found.size(), ordered.skip(offset).limit(limit).toList());
+        Stream<ManagedTask> page = worstFirst
+                ? Trouble.worstFirst(found.stream().flatMap(key -> key(key).stream()))
+                        .skip(offset)
+                        .limit(limit)
+                : found.stream().skip(offset).limit(limit).flatMap(key -> key(key).stream());
+        return new Page(found.size(), page.toList());
     }
 
     @Override
@@ -166,59 +183,144 @@ final class NodeKeys implements MethodKeys {
 
     @Override
     public TaskHistory history() {
-        TaskHistory all = new TaskHistory();
-        Instant now = engine.timebase().clock().instant();
-        tasks().forEach(task -> all.addAll(task.history(), now));
+        TaskHistory all = finished.history();
+        Instant now = now();
+        inEngine().forEach(task -> all.addAll(task.history(), now));
         return all;
     }
 
-    /** Returns the key's task if it has changed. */
-    @SuppressWarnings("FutureReturnValueIgnored") // A key is ended by its name.
-    private synchronized @Nullable ManagedTask apply(String key, Schedule schedule) {
-        if (unstarted != null) {
-            unstarted.put(key, schedule);
-            return null;
-        }
-        Key known = keys.get(key);
-        if (known != null && known.schedule().equals(schedule)) {
-            return null;
-        }
-        TaskSpec spec = method.taskOf(key, schedule);
-        if (known != null) {
-            redeclare(known.task(), spec);
-        }
-        // A task that has finished takes no new schedule. Its successor goes on with the same ledger.
-        if (known == null || !known.task().snapshot().schedule().equals(spec.schedule())) {
-            engine.scheduleKey(method.name(), spec);
-        }
-        ManagedTask task = engine.task(spec.name()).orElseThrow();
-        keys.put(key, new Key(task, schedule));
-        return task;
+    private TaskSnapshot snapshot(KeyTotals totals, Stream<TaskSnapshot> ofTasks) {
+        Stream<TaskSnapshot> troubled = Stream.concat(
+                        finished.mostSilent().stream(),
+                        damaged.keySet().stream().limit(1))
+                .flatMap(key -> dormant(key).stream());
+        return totals.snapshot(
+                name(),
+                method.declaration().settings(),
+                Stream.concat(ofTasks, troubled).toList(),
+                List.of());
     }
 
-    private synchronized void restore(String name, StateStore from) {
-        StateStore.Saved saved = from.load(name);
-        if (saved == null || unstarted == null || !method.name().equals(saved.method())) {
+    private Optional<TaskSnapshot> dormant(String key) {
+        TaskSettings settings = method.declaration().settings();
+        return Optional.ofNullable(finished.find(key))
+                .map(last -> last.snapshot(method.nameOf(key), settings, now()))
+                .or(() -> Optional.ofNullable(damaged.get(key))
+                        .map(damage -> DormantKey.damaged(method.nameOf(key), settings, damage)));
+    }
+
+    private synchronized @Nullable Schedule scheduleOf(String key) {
+        Key known = keys.get(key);
+        FinishedKey reduced = finished.find(key);
+        return known != null
+                ? known.schedule()
+                : unstarted.getOrDefault(key, reduced == null ? null : reduced.schedule());
+    }
+
+    /** Schedules a key that waited for the start, and says whether there was one. */
+    private synchronized boolean startOne() {
+        isStarted = true;
+        if (unstarted.isEmpty()) {
+            forgetOld();
+            return false;
+        }
+        Map.Entry<String, Schedule> next =
+                Map.Entry.copyOf(unstarted.entrySet().iterator().next());
+        add(next.getKey(), tasks.declare(method.taskOf(next.getKey(), next.getValue())), next.getValue());
+        return true;
+    }
+
+    private void add(String key, ManagedTask task, Schedule schedule) {
+        keys.put(key, new Key(task, schedule));
+        unstarted.remove(key);
+        finished.remove(key);
+        noteIfFinished(key);
+    }
+
+    private synchronized void noteIfFinished(String key) {
+        Key known = keys.get(key);
+        if (known == null || !tasks.hasFinished(method.nameOf(key))) {
             return;
         }
-        try {
-            TaskState state =
-                    from.codec().read(saved.state(), new StateCodec.Opener(name, method.declaration(), 0, Moment::at));
-            unstarted.put(
-                    method.keyOf(name),
-                    Crons.under(
-                            state.declaration().schedule().inheriting(Dates.UNSET),
-                            method.declaration().settings().dst()));
-        } catch (RuntimeException damage) {
-            from.damaged(name, damage);
+        finished.addWhole(key, FinishedKey.of(known.schedule(), known.task().snapshot(), now()))
+                .ifPresent(this::reduce);
+        forgetEach(finished::oneTooMany);
+        if (nextExpiry == null) {
+            planExpiry();
         }
     }
 
-    private Stream<ManagedTask> tasks() {
+    /** Takes a finished key out of the engine. One that is paused stays, since a put must find its pause. */
+    private void reduce(String key) {
+        Key known = Objects.requireNonNull(keys.get(key));
+        TaskSnapshot last = known.task().snapshot();
+        if (last.paused() != null) {
+            finished.forget(key);
+        } else if (tasks.release(method.nameOf(key))) {
+            finished.addReduced(key, FinishedKey.of(known.schedule(), last, now()));
+            finished.addHistory(known.task().history(), now());
+            keys.remove(key);
+        }
+    }
+
+    private synchronized void forgetOld() {
+        forgetEach(finished::oneTooMany);
+        forgetEach(this::oneTooOld);
+        if (nextExpiry != null) {
+            nextExpiry.cancel(false);
+            nextExpiry = null;
+        }
+        planExpiry();
+    }
+
+    /** It waits a second at least, so that a failing store is not asked again and again. */
+    private void planExpiry() {
+        Duration kept = method.declaration().settings().keepFinished();
+        if (kept != null && !engine.isShutdown()) {
+            finished.oldest().ifPresent(oldest -> {
+                long wait = Math.max(Nanos.SECOND, Nanos.minus(Nanos.of(kept), ageOf(oldest.getValue())));
+                nextExpiry = engine.watchdog()
+                        .at(Math.min(Nanos.plus(engine.timebase().nanoTime(), wait), Nanos.NEVER - 1), this::forgetOld);
+            });
+        }
+    }
+
+    private void forgetEach(Supplier<Optional<String>> next) {
+        try {
+            for (Optional<String> old = next.get(); old.isPresent(); old = next.get()) {
+                String key = old.get();
+                tasks.remove(method.nameOf(key));
+                Key whole = keys.remove(key);
+                if (whole != null) {
+                    finished.addReduced(
+                            key, FinishedKey.of(whole.schedule(), whole.task().snapshot(), now()));
+                    finished.addHistory(whole.task().history(), now());
+                }
+                finished.forget(key);
+            }
+        } catch (StoreUnavailableException reported) {
+            // The key stays until the store works again.
+        }
+    }
+
+    private Optional<String> oneTooOld() {
+        Duration kept = method.declaration().settings().keepFinished();
+        return kept == null
+                ? Optional.empty()
+                : finished.oldest()
+                        .filter(key -> ageOf(key.getValue()) >= Nanos.of(kept))
+                        .map(Map.Entry::getKey);
+    }
+
+    private long ageOf(long instant) {
+        return Nanos.minus(Nanos.sinceEpoch(now()), instant);
+    }
+
+    private Stream<ManagedTask> inEngine() {
         return keys.values().stream().map(Key::task);
     }
 
-    private static void redeclare(ManagedTask task, TaskSpec spec) {
-        task.redeclare(before -> spec.declaration());
+    private Instant now() {
+        return engine.timebase().clock().instant();
     }
 }

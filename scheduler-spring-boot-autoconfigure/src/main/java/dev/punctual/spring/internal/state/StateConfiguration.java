@@ -1,6 +1,7 @@
 package dev.punctual.spring.internal.state;
 
 import dev.punctual.internal.engine.HealthDetails;
+import dev.punctual.internal.engine.StoreProblem;
 import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.state.StateDirectory;
 import dev.punctual.spring.internal.config.InvalidSettingException;
@@ -8,6 +9,7 @@ import dev.punctual.spring.internal.config.PunctualProperties;
 import dev.punctual.spring.internal.cron.Crons;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
@@ -55,7 +57,20 @@ public class StateConfiguration {
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     HealthDetails punctualStateHealth(ObjectProvider<StateDirectory> directory) {
         StateDirectory state = directory.getIfAvailable();
-        return () -> state == null ? Map.of() : Map.of("state", state.health());
+        if (state == null) {
+            return Map::of;
+        }
+        return new HealthDetails() {
+            @Override
+            public Map<String, Object> details() {
+                return Map.of("state", state.health());
+            }
+
+            @Override
+            public List<StoreProblem> storeProblems() {
+                return state.problems();
+            }
+        };
     }
 
     /** It is last among the listeners, so it follows those that schedule the tasks and begin them. */
