@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 /**
  * Measures Punctual inside Boot, beside stock Spring and Quartz where they have the feature. Each figure is the median over fresh
  * JVMs, with the subjects interleaved. Arguments name the rows to run; none runs all. The system property
- * {@code forks} sets the number of JVMs for each subject, and {@code smoke=true} shrinks the timer rows to a size that
+ * {@code forks} sets the number of JVMs for each subject, {@code without=quartz,stock} leaves subjects out, and {@code smoke=true} shrinks the timer rows to a size that
  * shows only that they work.
  */
 public final class BootBenchmarks {
@@ -28,7 +28,13 @@ public final class BootBenchmarks {
 
     private static final List<String> WITH_QUARTZ = List.of("stock", "punctual", "quartz");
 
-    private record Row(Class<?> main, List<String> subjects, int forks) {}
+    private record Row(Class<?> main, List<String> subjects, int forks) {
+
+        List<String> chosenSubjects() {
+            List<String> leftOut = List.of(System.getProperty("without", "").split(","));
+            return subjects.stream().filter(subject -> !leftOut.contains(subject)).toList();
+        }
+    }
 
     private BootBenchmarks() {}
 
@@ -78,7 +84,7 @@ public final class BootBenchmarks {
     private static void measure(Row row) throws IOException, InterruptedException {
         Map<String, List<Double>> figures = new LinkedHashMap<>();
         for (int fork = 0; fork < Integer.getInteger("forks", row.forks()); fork++) {
-            for (String subject : row.subjects()) {
+            for (String subject : row.chosenSubjects()) {
                 for (String line : fork(row.main(), subject)) {
                     String[] fields = line.split("\t");
                     figures.computeIfAbsent(subject + ": " + fields[1], label -> new ArrayList<>())
