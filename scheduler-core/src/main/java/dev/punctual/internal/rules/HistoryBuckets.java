@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.ObjLongConsumer;
-import java.util.stream.Collectors;
 
 /**
  * The closed buckets of a {@link TaskHistory}, as the lines of text in which they are stored. Lines may overlap and be
@@ -123,6 +122,8 @@ final class HistoryBuckets {
     }
 
     private static String write(List<HistoryCounts> buckets) {
-        return buckets.stream().map(HistoryCounts::toLine).collect(Collectors.joining());
+        StringBuilder lines = new StringBuilder();
+        buckets.forEach(bucket -> bucket.appendLine(lines));
+        return lines.toString();
     }
 }

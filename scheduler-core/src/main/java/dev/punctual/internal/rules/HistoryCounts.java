@@ -81,24 +81,34 @@ final class HistoryCounts {
                 Duration.of(values[LATEST_MICROS], ChronoUnit.MICROS));
     }
 
-    String toLine() {
+    StringBuilder appendLine(StringBuilder text) {
         int used = values.length;
         while (used > 0 && values[used - 1] == 0) {
             used--;
         }
-        StringBuilder line = new StringBuilder(64).append(from).append(' ').append(minutes);
+        text.append(from).append(' ').append(minutes);
         for (int place = 0; place < used; place++) {
-            line.append(' ').append(values[place]);
+            text.append(' ').append(values[place]);
         }
-        return line.append('\n').toString();
+        return text.append('\n');
     }
 
+    /** Reads the numbers in place. Splitting the line would take most of the time of a merge. */
     static HistoryCounts parse(String line) {
-        String[] fields = line.split(" ");
-        HistoryCounts counts = new HistoryCounts(Integer.parseInt(fields[0]), Integer.parseInt(fields[1]));
-        for (int place = 0; place < fields.length - 2; place++) {
-            counts.values[place] = Long.parseLong(fields[place + 2]);
+        int first = line.indexOf(' ');
+        int end = endOfField(line, first + 1);
+        HistoryCounts counts =
+                new HistoryCounts(Integer.parseInt(line, 0, first, 10), Integer.parseInt(line, first + 1, end, 10));
+        for (int place = 0; end < line.length(); place++) {
+            int start = end + 1;
+            end = endOfField(line, start);
+            counts.values[place] = Long.parseLong(line, start, end, 10);
         }
         return counts;
+    }
+
+    private static int endOfField(String line, int start) {
+        int space = line.indexOf(' ', start);
+        return space < 0 ? line.length() : space;
     }
 }

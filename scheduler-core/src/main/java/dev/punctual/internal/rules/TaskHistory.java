@@ -186,7 +186,7 @@ public final class TaskHistory {
     }
 
     private String openLine() {
-        return open == null ? "" : open.toLine();
+        return open == null ? "" : open.appendLine(new StringBuilder(64)).toString();
     }
 
     private String allBuckets() {
