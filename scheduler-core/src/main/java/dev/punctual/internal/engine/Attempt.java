@@ -43,12 +43,19 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
     private final long waitedAtStart;
 
     // Written under this object's lock.
-    private volatile @Nullable AttemptThread caller;
     private volatile @Nullable AttemptThread deferredThread;
-    private volatile long waitedAtEnd = Nanos.NEVER;
+    private volatile boolean interrupted;
+
+    /** How long it kept others waiting, if it has stopped counting as a blocker before its end. */
+    private volatile @Nullable Long blockedInAll;
+
+    // Written by the calling thread. It sets the caller and then looks for an interrupt, and whoever interrupts does
+    // the
+    // reverse, so one of them sees the other.
+    private volatile @Nullable AttemptThread caller;
+    private Blame.@Nullable Hold<Attempt> hold;
 
     // Guarded by this.
-    private Blame.@Nullable Hold<Attempt> hold;
     private @Nullable Future<?> alarm;
     private @Nullable Runnable cancel;
     private @Nullable Throwable reported;
@@ -56,7 +63,6 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
     private @Nullable Consumer<WorkResult> whenEnded;
     private int unfinishedParts = 1;
     private boolean deferred;
-    private boolean interrupted;
     private long timedOutAt = Nanos.NEVER;
     private boolean leftFlagSet;
     private long endNanos;
@@ -140,8 +146,8 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
 
     /** Returns how long other tasks have waited for a thread while this attempt has held one, up to a monotonic time. */
     public long blockingNanos(long now) {
-        long end = waitedAtEnd;
-        return Math.max(0, (end == Nanos.NEVER ? pool.waitedBy(now) : end) - waitedAtStart);
+        Long known = blockedInAll;
+        return known != null ? known : Math.max(0, pool.waitedBy(now) - waitedAtStart);
     }
 
     public Optional<RunLocation> locate() {
@@ -261,14 +267,10 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
     }
 
     private void arrive(AttemptThread self, Blame.Hold<Attempt> held) {
-        boolean interruptsSelf;
-        synchronized (this) {
-            caller = self;
-            hold = held;
-            interruptsSelf = interrupted;
-        }
+        hold = held;
+        caller = self;
         Duration timeout = spec.settings().timeout();
-        if (interruptsSelf) {
+        if (interrupted) {
             self.interrupt(context.timebase);
         } else if (timeout != null) {
             setAlarm(timeout, () -> expire(timeout));
@@ -321,7 +323,7 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
 
     private synchronized void stopCountingAsBlocker() {
         long now = context.timebase.nanoTime();
-        waitedAtEnd = Math.min(waitedAtEnd, pool.waitedBy(now));
+        blockedInAll = blockingNanos(now);
         if (hold != null) {
             pool.release(hold, now);
         }

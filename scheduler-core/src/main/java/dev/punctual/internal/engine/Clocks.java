@@ -4,6 +4,7 @@ import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Moment.Stall;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads both clocks, and notices when the wall clock has stepped or the process has stood still.
@@ -22,6 +23,9 @@ final class Clocks {
 
     private record Anchor(long offset, Stall stall) {}
 
+    /** What the wall clock showed, a monotonic time just after it did, and the anchor's offset then. */
+    private record Reading(long wall, long nanos, long offset) {}
+
     private final Timebase timebase;
 
     /** Written under this object's lock. */
@@ -30,23 +34,32 @@ final class Clocks {
     /** When the watchdog is to look next; if it is well past, nothing can have run. Written under the lock. */
     private volatile long expectedCheck = Nanos.NEVER;
 
-    /** Until when the wall clock is taken not to have stepped. Any thread may write it. */
-    private volatile long trustedUntil;
+    /** Stands in for the wall clock for a millisecond. Any thread may replace it. */
+    private volatile @Nullable Reading latest;
 
     Clocks(Timebase timebase) {
         this.timebase = timebase;
         this.anchor = new Anchor(timebase.wallOffset(), Stall.NONE);
-        timebase.reportClockSteps(() -> trustedUntil = 0);
+        timebase.reportClockSteps(() -> latest = null);
     }
 
     /** Is {@link #now} for a caller that has just read the monotonic clock. It reads the other once a millisecond. */
     Moment at(long nanos) {
-        if (nanos < trustedUntil) {
-            Anchor known = anchor;
-            return new Moment(nanos, nanos + known.offset(), known.offset(), known.stall());
+        return at(nanos, Long.MIN_VALUE);
+    }
+
+    /** Is {@link #at(long)}, but also reads the wall clock unless that has been seen to reach the given time. */
+    Moment at(long nanos, long awaited) {
+        Anchor known = anchor;
+        Reading read = latest;
+        if (read != null
+                && nanos - read.nanos() < TRUSTED_FOR
+                && read.wall() >= awaited
+                && read.offset() == known.offset()) {
+            return new Moment(nanos, read.wall() + nanos - read.nanos(), known.offset(), known.stall());
         }
         Moment now = now();
-        trustedUntil = now.nanos() + TRUSTED_FOR;
+        latest = new Reading(now.wall(), timebase.nanoTime(), now.offset());
         return now;
     }
 

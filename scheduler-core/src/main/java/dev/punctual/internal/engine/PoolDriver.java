@@ -140,7 +140,7 @@ final class PoolDriver extends TaskDriver implements Wakeup.Action, NamedRunnabl
                     if (!reached.equals(wakeup)) {
                         return;
                     }
-                    Moment now = state.schedule().followsWallClock() ? context.clocks.now() : context.clocks.at(nanos);
+                    Moment now = momentOfStart(nanos);
                     effects = apply(Signal.THREAD_FREE, now);
                     begun = begin(effects, now.nanos());
                     if (begun != null) {

@@ -169,6 +169,13 @@ abstract class TaskDriver implements Driver {
         Log.error(why + ", so the task has ended.", fault);
     }
 
+    /** Returns the moment for a start at this monotonic time. No cron starts before the wall clock has shown its fire. */
+    final Moment momentOfStart(long nanos) {
+        return state.schedule().followsWallClock()
+                ? context.clocks.at(nanos, Math.min(state.waitingSince(), state.nextFire()))
+                : context.clocks.at(nanos);
+    }
+
     /** Gives the state an event, and does all that follows under the lock. */
     final Effects apply(TaskEvent event, Moment now) {
         Effects effects = state.on(event, now, this);

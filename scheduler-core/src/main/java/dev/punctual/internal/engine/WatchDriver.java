@@ -137,9 +137,7 @@ final class WatchDriver extends TaskDriver implements Watch {
         Effects effects;
         Attempt begun;
         synchronized (owner) {
-            Moment now = state.schedule().followsWallClock()
-                    ? context.clocks.now()
-                    : context.clocks.at(context.timebase.nanoTime());
+            Moment now = momentOfStart(context.timebase.nanoTime());
             requestIsHandedOver &= call != Signal.THREAD_FREE;
             effects = apply(call, now);
             begun = begin(effects, now.nanos());

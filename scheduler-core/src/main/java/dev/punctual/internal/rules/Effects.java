@@ -43,9 +43,8 @@ public final class Effects {
     long wakeAt;
     boolean interrupts;
 
-    // Nearly every step has one entry or none.
-    private @Nullable LogEntry first;
-    private @Nullable List<LogEntry> all;
+    /** Nearly every step has one entry or none, so this becomes a list that can grow only at the second. */
+    private List<LogEntry> entries = List.of();
 
     Effects(Driver driver) {
         this.driver = driver;
@@ -53,10 +52,7 @@ public final class Effects {
 
     /** Returns what has happened, in order. */
     public List<LogEntry> entries() {
-        if (all != null) {
-            return all;
-        }
-        return first == null ? List.of() : List.of(first);
+        return entries;
     }
 
     /** Returns the attempt to make now. */
@@ -91,14 +87,13 @@ public final class Effects {
     }
 
     void log(LogEntry entry) {
-        if (first == null) {
-            first = entry;
+        if (entries.isEmpty()) {
+            entries = List.of(entry);
             return;
         }
-        if (all == null) {
-            all = new ArrayList<>();
-            all.add(first);
+        if (entries.size() == 1) {
+            entries = new ArrayList<>(entries);
         }
-        all.add(entry);
+        entries.add(entry);
     }
 }

@@ -16,9 +16,12 @@ import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
 import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import dev.punctual.internal.time.Nanos;
+import dev.punctual.internal.time.SystemTimebase;
 import dev.punctual.internal.virtual.VirtualTimebase;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -166,5 +169,14 @@ class WallClockTest extends OnRig {
         assertThat(clocks.now().stall())
                 .isEqualTo(new Moment.Stall(
                         Nanos.SECOND, 30 * Nanos.SECOND, start + Nanos.SECOND, start + 30 * Nanos.SECOND));
+    }
+
+    @Test
+    void aRecentReadingOfTheWallClockServesOnlyForAFireThatItHadReached() {
+        Clocks clocks = new Clocks(new SystemTimebase(Clock.fixed(START, ZoneOffset.UTC)));
+        long start = Nanos.sinceEpoch(START);
+        long soon = clocks.at(0).nanos() + Nanos.SECOND / 2_000;
+
+        assertThat(clocks.at(soon, start + 1).wall()).isEqualTo(start);
     }
 }
