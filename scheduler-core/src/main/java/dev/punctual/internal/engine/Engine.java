@@ -1,5 +1,6 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.pool.Pool;
 import dev.punctual.internal.pool.PoolSettings;
@@ -11,6 +12,7 @@ import dev.punctual.internal.rules.TaskEvent.Signal;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -69,9 +71,12 @@ public final class Engine {
 
     /** Schedules work that has no name and runs once, as a bare timer. */
     public ScheduledFuture<?> scheduleOnce(Work work, Duration delay) {
-        ScheduledFuture<?> future = timers.schedule(work, delay);
-        keepProcessAlive();
-        return future;
+        return scheduleTimer(work, Nanos.plus(timebase().nanoTime(), Math.max(0, Nanos.of(delay))));
+    }
+
+    /** Is {@link #scheduleOnce(Work, Duration)} with the delay from now until the instant. */
+    public ScheduledFuture<?> scheduleOnce(Work work, Instant start) {
+        return scheduleTimer(work, timebase().deadlineOf(Nanos.sinceEpoch(start)));
     }
 
     /** Schedules the task of one key. It is found by its name but not listed, and meters count it under the group's. */
@@ -314,6 +319,12 @@ public final class Engine {
 
     void requireOpen(String name) {
         registry.requireOpen(name);
+    }
+
+    private ScheduledFuture<?> scheduleTimer(Work work, long deadline) {
+        ScheduledFuture<?> future = timers.schedule(work, deadline);
+        keepProcessAlive();
+        return future;
     }
 
     private void refuseNewWork() {

@@ -36,12 +36,11 @@ final class UnnamedTimers implements JobRunner<Work> {
         this.pool = pool;
     }
 
-    ScheduledFuture<?> schedule(Work work, Duration delay) {
+    ScheduledFuture<?> schedule(Work work, long deadline) {
         if (anonymous == null) {
             anonymous = registry.anonymous(() -> pool.pool().queuedFor(this) > 0);
         }
         registry.requireOpen(TaskSpec.ANONYMOUS);
-        long deadline = Nanos.plus(context.timebase.nanoTime(), Math.max(0, Nanos.of(delay)));
         ScheduledFuture<?> future = pool.pool().run(Math.min(deadline, Nanos.NEVER - 1), work, this);
         // A shutdown that began meanwhile may have missed this timer.
         if (registry.isClosed() && future.cancel(false)) {

@@ -13,10 +13,21 @@ public final class SystemTimebase implements Timebase {
 
     private static final int OFFSET_SAMPLES = 3;
 
+    /** As long as a caller may well take between its own reading of the wall clock and ours. */
+    private static final long READING_LASTS = 10_000;
+
+    /** Wall less monotonic time, and the monotonic time until which that need not be read again. */
+    private record Reading(long offset, long until) {}
+
     private final long origin = System.nanoTime();
 
     private final Clock clock;
+    private final boolean isSystemClock;
     private final ThreadFactory asideThreads;
+
+    /** Any thread may replace it, with no lock. */
+    private Reading latest = new Reading(0, Long.MIN_VALUE);
+
     private volatile long seed = ThreadLocalRandom.current().nextLong();
 
     public SystemTimebase() {
@@ -29,6 +40,7 @@ public final class SystemTimebase implements Timebase {
 
     SystemTimebase(Clock clock, ThreadFactory asideThreads) {
         this.clock = clock;
+        this.isSystemClock = clock.getClass() == Clock.systemUTC().getClass();
         this.asideThreads = asideThreads;
     }
 
@@ -51,6 +63,24 @@ public final class SystemTimebase implements Timebase {
             best = Math.max(best, wall - nanoTime());
         }
         return best;
+    }
+
+    /**
+     * The wall clock is a quarter of the cost of a timer, so calls in quick succession share a reading. An application's
+     * own clock is always asked, since a test may have moved it.
+     */
+    @Override
+    public long deadlineOf(long wallTime) {
+        if (!isSystemClock) {
+            return Timebase.super.deadlineOf(wallTime);
+        }
+        long now = nanoTime();
+        Reading read = latest;
+        if (now > read.until()) {
+            read = new Reading(wallTime() - nanoTime(), now + READING_LASTS);
+            latest = read;
+        }
+        return Math.max(now, Nanos.minus(wallTime, read.offset()));
     }
 
     @Override

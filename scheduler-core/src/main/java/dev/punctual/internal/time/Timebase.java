@@ -31,6 +31,12 @@ public interface Timebase {
     /** Returns wall less monotonic time. It errs low, so that a deadline made with it errs late and never early. */
     long wallOffset();
 
+    /** Returns the monotonic time at which the wall clock will show the given time, or now if it has. It errs late. */
+    default long deadlineOf(long wallTime) {
+        long delay = Math.max(0, Nanos.minus(wallTime, wallTime()));
+        return Nanos.plus(nanoTime(), delay);
+    }
+
     /** Starts a thread. Throws whatever the factory does, and {@link IllegalStateException} if it gives none. */
     Thread start(ThreadFactory factory, Runnable body, Role role);
 

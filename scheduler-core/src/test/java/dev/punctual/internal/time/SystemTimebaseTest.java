@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.Blocker;
 import dev.punctual.StalledChannel;
+import dev.punctual.VirtualTime;
 import dev.punctual.Waits;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
@@ -58,5 +60,29 @@ class SystemTimebaseTest {
 
         timebase.renewSeed();
         assertThat(timebase.seed()).isNotEqualTo(first);
+    }
+
+    @Test
+    void aDeadlineIsNotEarlyThoughCallsShareAReadingOfTheWallClock() {
+        Timebase timebase = new SystemTimebase();
+        for (int call = 0; call < 10_000; call++) {
+            long before = timebase.nanoTime();
+            long inAnHour = timebase.wallTime() + 3_600 * Nanos.SECOND;
+
+            // A wall clock may tick only once a microsecond.
+            assertThat(timebase.deadlineOf(inAnHour)).isGreaterThan(before + 3_600 * Nanos.SECOND - 1_000);
+            assertThat(timebase.deadlineOf(Long.MIN_VALUE)).isBetween(before, timebase.nanoTime());
+        }
+    }
+
+    @Test
+    void anApplicationsOwnClockIsAskedForEachDeadline() {
+        VirtualTime time = VirtualTime.create();
+        Timebase timebase = new SystemTimebase(time.clock());
+        for (int call = 0; call < 10_000; call++) {
+            time.stepWallClock(Duration.ofHours(1));
+
+            assertThat(timebase.deadlineOf(timebase.wallTime())).isLessThanOrEqualTo(timebase.nanoTime());
+        }
     }
 }

@@ -47,13 +47,13 @@ final class NamedScheduler implements TaskScheduler {
         boolean isTimer =
                 registration == null && name.equals(TaskSpec.ANONYMOUS) && task != null && !comesFromARegistrar(task);
         return isTimer
-                ? core.submitTimer(task, until(startTime))
-                : submit(registration, task, Schedule.ONCE, until(startTime));
+                ? core.submitTimer(task, startTime)
+                : submit(registration, task, Schedule.ONCE, core.until(startTime));
     }
 
     @Override
     public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Instant startTime, Duration period) {
-        return submit(RegistrationContext.takeFor(core), task, Schedule.fixedRate(period), until(startTime));
+        return submit(RegistrationContext.takeFor(core), task, Schedule.fixedRate(period), core.until(startTime));
     }
 
     @Override
@@ -63,17 +63,12 @@ final class NamedScheduler implements TaskScheduler {
 
     @Override
     public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Instant startTime, Duration delay) {
-        return submit(RegistrationContext.takeFor(core), task, Schedule.fixedDelay(delay), until(startTime));
+        return submit(RegistrationContext.takeFor(core), task, Schedule.fixedDelay(delay), core.until(startTime));
     }
 
     @Override
     public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Duration delay) {
         return submit(RegistrationContext.takeFor(core), task, Schedule.fixedDelay(delay), null);
-    }
-
-    private Duration until(Instant startTime) {
-        Instant now = getClock().instant();
-        return startTime.isAfter(now) ? Duration.between(now, startTime) : Duration.ZERO;
     }
 
     private ScheduledFuture<?> submit(

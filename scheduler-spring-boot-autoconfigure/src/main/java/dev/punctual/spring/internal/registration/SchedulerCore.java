@@ -10,6 +10,7 @@ import dev.punctual.internal.time.Timebase;
 import dev.punctual.spring.internal.registration.DeclaredTask.Source;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -158,6 +159,12 @@ public final class SchedulerCore implements EngineAccess {
         return made == null ? configuredClock() : made.timebase().clock();
     }
 
+    /** Returns the time from now until the instant, or zero if that has passed. */
+    Duration until(Instant start) {
+        Instant now = clock().instant();
+        return start.isAfter(now) ? Duration.between(now, start) : Duration.ZERO;
+    }
+
     @Nullable
     TaskAdmission admission() {
         return admission;
@@ -169,12 +176,13 @@ public final class SchedulerCore implements EngineAccess {
     }
 
     /** Schedules one-time work that has no name. It takes no settings, so it needs no declaration. */
-    ScheduledFuture<?> submitTimer(Runnable task, Duration delay) {
+    ScheduledFuture<?> submitTimer(Runnable task, Instant start) {
         if (renewal != null) {
-            return submit(new DeclaredTask(TaskSpec.ANONYMOUS, Source.CALL, Schedule.ONCE, null, delay), task, null);
+            return submit(
+                    new DeclaredTask(TaskSpec.ANONYMOUS, Source.CALL, Schedule.ONCE, null, until(start)), task, null);
         }
         try {
-            return engine().scheduleOnce(wrap(task, Schedule.ONCE, Source.CALL), delay);
+            return engine().scheduleOnce(wrap(task, Schedule.ONCE, Source.CALL), start);
         } catch (RejectedExecutionException rejection) {
             throw rejected(task, rejection);
         }
@@ -207,7 +215,7 @@ public final class SchedulerCore implements EngineAccess {
         HandledWork handled = new HandledWork(task, handler);
         Work work =
                 source.follow(TracedWork.AGENT_IS_ATTACHED && schedule.repeats() ? new TracedWork(handled) : handled);
-        work = IntegrationPollers.reportFailures(task, work);
+        work = hasTrigger ? IntegrationPollers.reportFailures(task, work) : work;
         TaskDecorator current = decorator;
         return current == null ? work : new DecoratedWork(work, current, hasTrigger);
     }
