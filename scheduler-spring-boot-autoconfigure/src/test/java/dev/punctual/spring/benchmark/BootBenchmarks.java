@@ -32,7 +32,9 @@ public final class BootBenchmarks {
 
         List<String> chosenSubjects() {
             List<String> leftOut = List.of(System.getProperty("without", "").split(","));
-            return subjects.stream().filter(subject -> !leftOut.contains(subject)).toList();
+            return subjects.stream()
+                    .filter(subject -> !leftOut.contains(subject))
+                    .toList();
         }
     }
 

@@ -53,6 +53,9 @@ final class TaskKeys {
 
     /** Returns the values under {@code defaults}, by setting. */
     Map<String, Value> defaults() {
+        if (defaults.isEmpty()) {
+            return Map.of();
+        }
         Map<String, Value> values = new HashMap<>();
         defaults.stream()
                 .filter(key -> !placeholders.reads(key))
@@ -65,6 +68,9 @@ final class TaskKeys {
 
     /** Returns the task's values by setting, and refuses a key under its name that is no setting, or is another task's too. */
     synchronized Map<String, Value> claim(String task) {
+        if (byUniformName.isEmpty()) {
+            return Map.of();
+        }
         Map<String, Value> values = new HashMap<>();
         for (Split split : byUniformName.getOrDefault(Spelling.uniform(task), List.of())) {
             Key key = split.key();

@@ -8,13 +8,13 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -27,7 +27,9 @@ final class TaskLayers {
     private final Map<String, Map<String, Value>> kept = new ConcurrentHashMap<>();
 
     private final Map<String, Method> methods = new ConcurrentHashMap<>();
+    /** Has no entry for a method without options, which most are. */
     private final Map<String, Map<String, Value>> options = new ConcurrentHashMap<>();
+
     private final Keys environment;
     private final Placeholders placeholders;
     private final SingletonSupplier<TaskKeys> keys;
@@ -53,22 +55,22 @@ final class TaskLayers {
 
     void declare(String task, Method method) {
         Map<String, Value> values = new HashMap<>();
-        String place = " on " + method.getDeclaringClass().getName() + "." + method.getName();
         MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY).stream(TaskOptions.class)
                 .forEach(annotation -> annotation.asMap().forEach((attribute, text) -> {
                     placeholders.noteUnlessSetting((String) text);
-                    Value value = new Value(
-                            "@TaskOptions(" + attribute + ")" + place, environment.resolve((String) text), null);
+                    String place = "@TaskOptions(" + attribute + ") on " + ClassUtils.getQualifiedMethodName(method);
+                    Value value = new Value(place, environment.resolve((String) text), null);
                     if (!value.isBlank()) {
                         values.putIfAbsent(TaskKeys.BINDER.spelt(attribute).orElseThrow(), value);
                     }
                 }));
         methods.put(task, method);
-        options.put(task, values);
+        options.compute(task, (name, before) -> values.isEmpty() ? null : values);
     }
 
     Map<String, Value> defaults() {
-        return Objects.requireNonNullElseGet(kept.get(""), () -> keys.obtain().defaults());
+        Map<String, Value> old = kept.get("");
+        return old != null ? old : keys.obtain().defaults();
     }
 
     /** Returns what the annotation says, but for a task whose values a refresh has refused. */
@@ -77,8 +79,8 @@ final class TaskLayers {
     }
 
     Map<String, Value> own(String task) {
-        return Objects.requireNonNullElseGet(
-                kept.get(task), () -> lay(keys.obtain().claim(task), options(task)));
+        Map<String, Value> old = kept.get(task);
+        return old != null ? old : lay(keys.obtain().claim(task), options(task));
     }
 
     /** Returns the method of each task that has one. */

@@ -14,13 +14,13 @@ import java.lang.reflect.Method;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -144,8 +144,10 @@ public final class TaskSettingsSource {
      */
     public void check(String name) {
         defaults();
-        bound.get(layers.options(name));
-        layOver(name, ours(layers.defaults()), Schedule.NONE, ZoneOffset.UTC, null);
+        settingsOf(layers.options(name));
+        if (!layers.own(name).isEmpty()) {
+            layOver(name, ours(layers.defaults()), Schedule.NONE, ZoneOffset.UTC, null);
+        }
     }
 
     public RenamedTasks renamedTasks() {
@@ -154,7 +156,7 @@ public final class TaskSettingsSource {
 
     /** Returns the settings of a task that has none of its own. */
     public TaskSettings defaults() {
-        return bound.get(ours(layers.defaults()));
+        return settingsOf(ours(layers.defaults()));
     }
 
     /**
@@ -169,10 +171,10 @@ public final class TaskSettingsSource {
         layers = old.reload(liveTasks, (name, values) -> {
             Map<String, Value> all = name.isEmpty() ? ours(values) : TaskLayers.lay(values, oldDefaults);
             Map<String, Value> before = name.isEmpty() ? oldDefaults : TaskLayers.lay(old.own(name), oldDefaults);
-            ZoneId zone = Objects.requireNonNullElseGet(bound.get(all).zone(), clockZone);
-            Schedule own = schedule(name, Schedule.NONE, values, bound.get(all), ZoneOffset.UTC);
-            dated(name, own, name.isEmpty() ? Map.of() : values, bound.get(all), zone);
-            if (bound.get(all).scope() != bound.get(before).scope()) {
+            ZoneId zone = Objects.requireNonNullElseGet(settingsOf(all).zone(), clockZone);
+            Schedule own = schedule(name, Schedule.NONE, values, settingsOf(all), ZoneOffset.UTC);
+            dated(name, own, name.isEmpty() ? Map.of() : values, settingsOf(all), zone);
+            if (settingsOf(all).scope() != settingsOf(before).scope()) {
                 throw new InvalidSettingException(
                         (name.isEmpty() ? "The default scope" : "The scope of task '" + name + "'") + " has changed.",
                         "That needs a restart.");
@@ -212,10 +214,8 @@ public final class TaskSettingsSource {
         if (declaredInitialDelay != null && !own.containsKey("initial-delay")) {
             values.remove("initial-delay");
         }
-        TaskSettings task = bound.get(values);
-        ZoneId zone = Optional.ofNullable(task.zone())
-                .or(() -> Optional.ofNullable(declaredZone))
-                .orElseGet(clockZone);
+        TaskSettings task = settingsOf(values);
+        ZoneId zone = Objects.requireNonNullElseGet(task.zone() == null ? declaredZone : task.zone(), clockZone);
         Duration delay = task.initialDelay() == null ? declaredInitialDelay : task.initialDelay();
         return new Declaration(
                 dated(name, schedule(name, declared, own, task, zone), own, task, zone),
@@ -226,8 +226,14 @@ public final class TaskSettingsSource {
     /** A default that names a pool, in an application that has no pools, is a key of the application's own. */
     private Map<String, Value> ours(Map<String, Value> defaults) {
         Map<String, Value> values = new HashMap<>(defaults);
-        values.computeIfPresent("pool", (key, value) -> pools.obtain().isEmpty() ? null : value);
+        if (values.containsKey("pool") && pools.obtain().isEmpty()) {
+            values.remove("pool");
+        }
         return values;
+    }
+
+    private TaskSettings settingsOf(Map<String, Value> values) {
+        return values.isEmpty() ? TaskSettings.DEFAULTS : bound.get(values);
     }
 
     private TaskSettings bind(Map<String, Value> values) {
@@ -256,10 +262,12 @@ public final class TaskSettingsSource {
 
     private static Schedule schedule(
             String name, Schedule declared, Map<String, Value> own, TaskSettings task, ZoneId zone) {
-        List<Value> set = TaskKeys.SCHEDULES.stream()
-                .map(own::get)
-                .filter(Objects::nonNull)
-                .toList();
+        List<Value> set = new ArrayList<>();
+        for (String setting : TaskKeys.SCHEDULES) {
+            if (own.containsKey(setting)) {
+                set.add(own.get(setting));
+            }
+        }
         if (set.size() > 1) {
             throw new InvalidSettingException(
                     "Task '" + name + "' has two schedules: " + set.get(0) + ", and " + set.get(1) + ".",

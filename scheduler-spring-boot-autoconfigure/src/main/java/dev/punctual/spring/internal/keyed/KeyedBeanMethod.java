@@ -7,7 +7,9 @@ import io.micrometer.observation.ObservationRegistry;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;
@@ -34,6 +36,7 @@ record KeyedBeanMethod(String name, String beanName, Method method) {
      */
     static Collection<KeyedBeanMethod> findAll(ConfigurableListableBeanFactory beans) {
         List<KeyedBeanMethod> found = new ArrayList<>();
+        Map<Class<?>, Map<Method, KeyedTask>> byType = new HashMap<>();
         for (String beanName : beans.getBeanNamesForType(Object.class, true, false)) {
             Class<?> type = ScopedProxyUtils.isScopedTarget(beanName) ? null : typeOf(beanName, beans);
             if (type == null
@@ -41,9 +44,7 @@ record KeyedBeanMethod(String name, String beanName, Method method) {
                     || !AnnotationUtils.isCandidateClass(type, KeyedTask.class)) {
                 continue;
             }
-            MethodIntrospector.MetadataLookup<KeyedTask> lookup =
-                    method -> AnnotatedElementUtils.findMergedAnnotation(method, KeyedTask.class);
-            MethodIntrospector.selectMethods(type, lookup).forEach((method, annotation) -> {
+            byType.computeIfAbsent(type, KeyedBeanMethod::annotatedMethods).forEach((method, annotation) -> {
                 KeyedBeanMethod next = new KeyedBeanMethod(annotation.value(), beanName, method);
                 next.check(type, found);
                 found.add(next);
@@ -69,6 +70,12 @@ record KeyedBeanMethod(String name, String beanName, Method method) {
     InvalidSettingException refusal(String problem, String fix) {
         return new InvalidSettingException(
                 "The @KeyedTask method " + ClassUtils.getQualifiedMethodName(method) + " " + problem + ".", fix);
+    }
+
+    private static Map<Method, KeyedTask> annotatedMethods(Class<?> type) {
+        MethodIntrospector.MetadataLookup<KeyedTask> lookup =
+                method -> AnnotatedElementUtils.findMergedAnnotation(method, KeyedTask.class);
+        return MethodIntrospector.selectMethods(type, lookup);
     }
 
     private static @Nullable Class<?> typeOf(String beanName, ConfigurableListableBeanFactory beans) {

@@ -5,10 +5,10 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.DoubleSupplier;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * The meters in one registry whose values are read when it is scraped.
@@ -21,10 +21,13 @@ final class Readings {
     /** The sources of one meter. */
     static final class Reading {
 
-        private final List<DoubleSupplier> sources = new CopyOnWriteArrayList<>();
+        /** Replaced under the lock of the {@link Readings}. Nearly always there is one. */
+        private volatile List<DoubleSupplier> sources;
+
         private final DoubleBinaryOperator combination;
 
-        private Reading(DoubleBinaryOperator combination) {
+        private Reading(DoubleSupplier first, DoubleBinaryOperator combination) {
+            this.sources = List.of(first);
             this.combination = combination;
         }
 
@@ -44,11 +47,11 @@ final class Readings {
     /** Adds a source to the meter that the registration gives, be that a new one or not. */
     synchronized void add(
             DoubleSupplier source, DoubleBinaryOperator combination, Function<Reading, Meter> registration) {
-        Reading fresh = new Reading(combination);
-        fresh.sources.add(source);
+        Reading fresh = new Reading(source, combination);
         Reading earlier = byId.putIfAbsent(registration.apply(fresh).getId(), fresh);
         if (earlier != null) {
-            earlier.sources.add(source);
+            earlier.sources =
+                    Stream.concat(earlier.sources.stream(), Stream.of(source)).toList();
         }
     }
 

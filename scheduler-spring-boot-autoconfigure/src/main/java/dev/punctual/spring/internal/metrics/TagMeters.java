@@ -20,11 +20,13 @@ import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.util.Collection;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -35,6 +37,10 @@ import java.util.stream.Stream;
  * a counter never goes down. The lock makes the fold and a scrape's copy one step each; no task is read under it.
  */
 final class TagMeters {
+
+    // Shared, since each meter keeps its tags.
+    private static final Map<Outcome, Tags> OUTCOME_TAGS = tagsOf("outcome", Outcome.class);
+    private static final Map<MissReason, Tags> REASON_TAGS = tagsOf("reason", MissReason.class);
 
     private final Tags tags;
     private final Timer lateness;
@@ -55,7 +61,7 @@ final class TagMeters {
         for (Outcome outcome : Outcome.values()) {
             Timer.Builder timer = Timer.builder("scheduling.task.runs")
                     .description("Runs that have ended, their retries included")
-                    .tags(tags.and("outcome", EnumNames.of(outcome)));
+                    .tags(tags.and(OUTCOME_TAGS.get(outcome)));
             runs.put(outcome, timer.register(registry));
         }
     }
@@ -67,7 +73,7 @@ final class TagMeters {
                     Double::sum,
                     reading -> FunctionCounter.builder("scheduling.task.missed", reading, Reading::value)
                             .description("Fires that were lost")
-                            .tags(tags.and("reason", EnumNames.of(reason)))
+                            .tags(tags.and(REASON_TAGS.get(reason)))
                             .register(registry));
         }
         readings.add(
@@ -172,5 +178,10 @@ final class TagMeters {
 
     private synchronized Stream<ManagedTask> present() {
         return List.copyOf(tasks).stream();
+    }
+
+    private static <E extends Enum<E>> Map<E, Tags> tagsOf(String key, Class<E> values) {
+        return EnumSet.allOf(values).stream()
+                .collect(Collectors.toUnmodifiableMap(value -> value, value -> Tags.of(key, EnumNames.of(value))));
     }
 }

@@ -42,7 +42,8 @@ final class LiveDeclarations {
         // Code can use ever new names, which the engine forgets in time.
         if (byName.size() >= pruneAt) {
             byName.values()
-                    .removeIf(live -> live.engine().task(live.declared().name()).isEmpty());
+                    .removeIf(live -> live.hasEnded().getAsBoolean()
+                            && live.engine().task(live.declared().name()).isEmpty());
             pruneAt = Math.max(FIRST_PRUNING, 2 * byName.size());
         }
     }

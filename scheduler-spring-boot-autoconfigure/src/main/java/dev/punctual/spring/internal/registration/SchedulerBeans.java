@@ -10,6 +10,7 @@ import dev.punctual.spring.internal.config.PunctualProperties;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
@@ -62,7 +63,8 @@ public final class SchedulerBeans implements DisposableBean {
 
     /** Returns the zone of a cron task that is given none. */
     public ZoneId clockZone() {
-        return main().map(core -> core.clock().getZone()).orElseGet(ZoneId::systemDefault);
+        SchedulerCore main = main();
+        return main == null ? ZoneId.systemDefault() : main.clock().getZone();
     }
 
     @Override
@@ -122,11 +124,11 @@ public final class SchedulerBeans implements DisposableBean {
         // Outside the monitor, since making a bean takes Spring's lock.
         for (String name : context.getBeanNamesForType(PunctualTaskScheduler.class, false, false)) {
             if (!byBeanName.containsKey(name)
-                    && (main().isEmpty() || name.equals(TaskSchedulerRouter.DEFAULT_TASK_SCHEDULER_BEAN_NAME))) {
+                    && (main() == null || name.equals(TaskSchedulerRouter.DEFAULT_TASK_SCHEDULER_BEAN_NAME))) {
                 context.getBean(name);
             }
         }
-        SchedulerCore chosen = main().orElseGet(this::newWatcher);
+        SchedulerCore chosen = Objects.requireNonNullElseGet(main(), this::newWatcher);
         synchronized (this) {
             if (shown != null) {
                 return shown;
@@ -164,8 +166,8 @@ public final class SchedulerBeans implements DisposableBean {
         other.onEachEngine(engine -> shown().engine().include(engine, beanName));
     }
 
-    private Optional<SchedulerCore> main() {
-        return Optional.ofNullable(byBeanName.get(TaskSchedulerRouter.DEFAULT_TASK_SCHEDULER_BEAN_NAME))
-                .or(() -> byBeanName.values().stream().findFirst());
+    private @Nullable SchedulerCore main() {
+        SchedulerCore named = byBeanName.get(TaskSchedulerRouter.DEFAULT_TASK_SCHEDULER_BEAN_NAME);
+        return named != null ? named : byBeanName.values().stream().findFirst().orElse(null);
     }
 }
