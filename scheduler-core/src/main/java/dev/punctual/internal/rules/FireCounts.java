@@ -19,7 +19,11 @@ public record FireCounts(
     public static final FireCounts NONE = new FireCounts(0, 0, MissReason.each(reason -> 0), 0, 0, false);
 
     public long missed() {
-        return missedByReason.values().stream().mapToLong(Long::longValue).sum();
+        long sum = 0;
+        for (long count : missedByReason.values()) {
+            sum += count;
+        }
+        return sum;
     }
 
     public long missed(MissReason reason) {

@@ -6,6 +6,7 @@ import dev.punctual.internal.rules.OpenRun;
 import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskEvent.Signal;
 import dev.punctual.internal.rules.TaskState;
+import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Change;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Content;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Row;
@@ -16,22 +17,25 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.dao.ConcurrencyFailureException;
+import org.springframework.dao.DataAccessException;
 
 /**
  * What a replica does with a row that db-scheduler has claimed for it: start what is due, store the state if the run is
- * long, and end the claim with the state after it. It has no thread. One thread starts and ends it, and another may
- * review it meanwhile; this object's lock keeps them apart.
+ * long, and end the claim with the state after it. It has no thread. One thread starts it, others review it and store
+ * its end, and this object's lock keeps them apart.
  *
  * <p>A short run is written once, at its end. Should its replica die, whoever finds the claim dead takes the same step
- * from the same text at the time of the claim, and so learns which fire crashed.
+ * from the same text at the time of the claim, and so learns which fire crashed. A start that this step would not give,
+ * such as that of a retry or a manual run, is stored before the run.
  */
 final class Claim {
 
-    /** Ends a claim through db-scheduler. It throws if the row is no longer as it was claimed, or if it cannot tell. */
-    @FunctionalInterface
-    interface Release {
-        void with(Content content);
-    }
+    /** When the attempt ended, and what gives the event that ends the open run: null if no attempt was made. */
+    private record End(long time, @Nullable Function<OpenRun, TaskEvent> event) {}
+
+    /** A write in mid-run. */
+    private record Write(OpenRow task, Content content) {}
 
     final Row row;
     final ClusterJob job;
@@ -41,23 +45,21 @@ final class Claim {
     private OpenRow task;
 
     /** A write whose outcome is not known. */
-    private @Nullable OpenRow uncertain;
+    private @Nullable Write uncertain;
 
-    private @Nullable String uncertainText;
-
-    /** What ends the claim, once that is decided, and whether it has been sent. */
+    /** What ends the claim, once that may have been sent. */
     private @Nullable Content last;
-
-    private boolean lastWasSent;
 
     // Any thread may read these.
     private volatile long startedAt;
     private volatile long renewedAt;
     private volatile boolean isGone;
-    private volatile boolean isEnding;
+    private volatile boolean wasReviewed;
+    private volatile @Nullable End end;
 
     /**
      * Opens the row.
+     *
      *
      * @throws UnreadableRowException if it cannot
      */
@@ -65,22 +67,32 @@ final class Claim {
         this.row = row;
         this.job = job;
         this.rows = rows;
+
         this.renewedAt = row.heartbeat();
-        this.task = rows.open(job, new Row(row.instance(), row.data(), null, 0, row.version()), 0);
+        this.task = open();
     }
 
     /** Frees a row whose claim has not been renewed, and records its run as crashed. */
-    static void takeOver(Row dead, ClusterJob job, Rows rows, Release release) {
+    static void takeOver(Row dead, ClusterJob job, Rows rows) {
         OpenRow task = rows.open(job, dead, rows.startOf(dead));
         task.send(new TaskEvent.ClaimLost(), rows.replica.now());
         task.claimVersion = 0;
         Content content = rows.contentOf(task);
-        if (job.isKeyed) {
-            rows.store.setTrouble(dead, content.trouble());
+        if (rows.store.release(List.of(new Change(dead, content)))) {
+            rows.afterWrite(task, content);
         }
-        release.with(content);
-        rows.report(task, withoutStarts(task.entries));
-        rows.replica.expect(job, content.wakeAt());
+    }
+
+    /**
+     * Stores the ends of claims that have never been {@linkplain #review reviewed} in one transaction, and returns the
+     * tasks as they were stored. If it returns none or throws, call {@link #storeEnd} on each.
+     */
+    static List<TaskState> storeEnds(List<Claim> claims) {
+        boolean areStored = claims.get(0)
+                .rows
+                .store
+                .release(claims.stream().map(Claim::release).toList());
+        return areStored ? claims.stream().map(Claim::released).toList() : List.of();
     }
 
     /** A thread is there. Returns the attempt to make on it, if one is due and the claim still holds. */
@@ -90,19 +102,35 @@ final class Claim {
         }
         task.replica = row.claimedBy();
         task.starvedAt = 0;
+        task.send(Signal.TIME_PASSED, row.heartbeat());
+        long dueAtClaim = task.startsWithFire() ? task.state.waitingSince() : Nanos.NEVER;
         AttemptStart start = task.send(Signal.THREAD_FREE, rows.replica.now()).start();
         task.outage = null;
-        startedAt = start == null ? 0 : task.time();
-        rows.report(
-                task,
-                task.entries.stream().filter(LogEntry.Started.class::isInstance).toList());
+        if (start == null) {
+            return null;
+        }
+        OpenRow started = task;
+        boolean followsFromClaim = start.startsFire() && Nanos.sinceEpoch(start.due()) == dueAtClaim;
+        if (!followsFromClaim && !storeStart()) {
+            return null;
+        }
+        startedAt = started.time();
+        List<LogEntry> starts = new ArrayList<>(started.entries);
+        starts.removeIf(entry -> !(entry instanceof LogEntry.Started));
+        rows.report(started, starts);
         return start;
     }
 
-    /** No thread was there. The fire waits for another replica, or for a thread here. */
+    /** No attempt was made. The fire waits for another replica, or for a thread here. */
     synchronized void handBack(boolean isStarving) {
         task.send(Signal.TIME_PASSED, rows.replica.now());
         task.starvedAt = isStarving ? task.time() : task.starvedAt;
+        end = new End(task.time(), null);
+    }
+
+    /** The attempt has ended, and the function gives the event that ends its run. It does not block. */
+    void end(Function<OpenRun, TaskEvent> event) {
+        end = new End(rows.replica.now(), event);
     }
 
     /** Returns when the attempt started, or zero if none has. */
@@ -111,7 +139,7 @@ final class Claim {
     }
 
     boolean isEnding() {
-        return isEnding;
+        return end != null;
     }
 
     /** Says whether another replica may have the row by now. */
@@ -123,12 +151,18 @@ final class Claim {
         return isGone;
     }
 
+    boolean wasReviewed() {
+        return wasReviewed;
+    }
+
     /**
-     * Stores the state of a run that goes on, with the commands that wait. A remove waits on until the run has ended,
-     * so that the same key cannot start beside it. Returns whether the run is to be interrupted.
+     * Stores the state of a run that goes on, with the commands that wait. A remove waits on until the run has ended, so
+     * that the same key cannot start beside it. Returns whether the run is to be interrupted.
      */
     synchronized boolean review() {
-        Stored stored = isEnding ? null : reread();
+        // Set before the end is looked at, so that whoever ends the claim and then finds it unset is not waited for.
+        wasReviewed = true;
+        Stored stored = isEnding() ? null : reread();
         if (stored == null) {
             return false;
         }
@@ -142,55 +176,78 @@ final class Claim {
             rows.apply(command, next, job, row.instance());
             applied.add(waiting);
         }
-        boolean interrupts = next.send(Signal.TIME_PASSED, rows.replica.now()).interrupts();
-        if (next.claimVersion != row.version() || next.hasNews() || !applied.isEmpty()) {
-            next.claimVersion = row.version();
-            Content content = rows.contentOf(next);
-            uncertain = next;
-            uncertainText = content.data();
-            boolean isStored = rows.store.commit(
-                    job.lane, List.of(new Change(new Stored(row.instance(), row, applied), content, 0)));
-            settleUncertain(isStored);
-            return interrupts && isStored;
+        // The run may have ended while the row was read, and time must not pass that end.
+        if (isEnding()) {
+            return false;
         }
-        return interrupts;
+        boolean interrupts = next.send(Signal.TIME_PASSED, rows.replica.now()).interrupts();
+        boolean hasChanged = next.claimVersion != row.version() || next.hasNews() || !applied.isEmpty();
+        return (!hasChanged || store(next, applied)) && interrupts;
     }
 
     /**
-     * Stores the end and frees the row. If it throws, call it again with the same arguments: to give up would have a
-     * finished run repeated.
+     * Stores the end and frees the row. If it throws, call it again: to give up would have a finished run repeated.
      *
-     * @param end when the attempt ended
-     * @param event gives the event that ends the open run; null if no attempt was made
      * @return the task as it was stored, or null if the row is no longer ours
      */
-    synchronized @Nullable TaskState end(long end, @Nullable Function<OpenRun, TaskEvent> event, Release release) {
-        isEnding = true;
+    synchronized @Nullable TaskState storeEnd() {
+        if (last == null && uncertain != null && reread() == null) {
+            return null;
+        }
+        boolean wasSent = last != null;
+        if (rows.store.release(List.of(release()))) {
+            return released();
+        }
+        Row present = rows.read(job, row.instance()).row();
+        if (present != null && present.version() == row.version()) {
+            throw new ConcurrencyFailureException("The write gave way to another");
+        }
+        return wasSent && present != null && isOurs(present) ? released() : null;
+    }
+
+    private synchronized Change release() {
         if (last == null) {
-            if (uncertain != null && reread() == null) {
-                return null;
-            }
+            End ended = Objects.requireNonNull(end);
             OpenRun run = task.state.openRun();
-            if (event != null && run != null && task.state.isInAttempt()) {
-                task.send(event.apply(run), end);
+            if (ended.event() != null && run != null && task.state.isInAttempt()) {
+                task.send(ended.event().apply(run), ended.time());
             }
             task.claimVersion = 0;
             last = rows.contentOf(task);
         }
-        Content content = last;
-        Row present = lastWasSent ? rows.read(job, row.instance()).row() : row;
-        if (present != null && present.version() == row.version()) {
-            if (content.trouble() != task.storedTrouble) {
-                rows.store.setTrouble(row, content.trouble());
-            }
-            lastWasSent = true;
-            release.with(content);
-        } else if (present == null || !isOurs(present)) {
-            return null;
-        }
-        rows.report(task, withoutStarts(task.entries));
-        rows.replica.expect(job, content.wakeAt());
+        return new Change(row, last);
+    }
+
+    private synchronized TaskState released() {
+        rows.afterWrite(task, Objects.requireNonNull(last));
         return task.state;
+    }
+
+    /** If that fails, the claim goes on as if nothing had started. Its end replaces whatever the write has left. */
+    private boolean storeStart() {
+        try {
+            if (store(task, List.of())) {
+                return true;
+            }
+        } catch (DataAccessException failure) {
+            uncertain = null;
+        }
+        task = open();
+        return false;
+    }
+
+    private boolean store(OpenRow next, List<Waiting> applied) {
+        next.claimVersion = row.version();
+        Content content = rows.contentOf(next);
+        uncertain = new Write(next, content);
+        boolean isStored =
+                rows.store.commit(job.lane, List.of(new Change(new Stored(row.instance(), row, applied), content, 0)));
+        settleUncertain(isStored);
+        return isStored;
+    }
+
+    private OpenRow open() {
+        return rows.open(job, new Row(row.instance(), row.data(), null, 0, row.version()), 0);
     }
 
     /** Says whether the write whose reply was lost is what moved the row on. Until the claim lapses nothing else can. */
@@ -199,7 +256,7 @@ final class Claim {
             return true;
         }
         String lines = RunLog.linesOf(task.entries);
-        return present.data().contains(lines)
+        return present.data().contains(RunLog.reversed(lines))
                 || rows.store.log(task.logId).stream()
                         .anyMatch(part -> part.text().contains(lines));
     }
@@ -216,24 +273,18 @@ final class Claim {
             return null;
         }
         renewedAt = Math.max(renewedAt, present.heartbeat());
-        settleUncertain(present.data().equals(uncertainText));
+        settleUncertain(
+                uncertain != null && present.data().equals(uncertain.content().data()));
         return stored;
     }
 
     private void settleUncertain(boolean isStored) {
-        OpenRow written = uncertain;
+        Write written = uncertain;
         uncertain = null;
         if (written != null && isStored) {
-            task = OpenRow.of(job, row.instance(), Objects.requireNonNull(uncertainText));
+            task = OpenRow.of(job, row.instance(), written.content().data());
             task.replica = row.claimedBy();
-            rows.report(written, withoutStarts(written.entries));
+            rows.afterWrite(written.task(), written.content());
         }
-    }
-
-    /** A start is made known by the replica that makes it, as it does. */
-    private static List<LogEntry> withoutStarts(List<LogEntry> entries) {
-        return entries.stream()
-                .filter(entry -> !(entry instanceof LogEntry.Started))
-                .toList();
     }
 }

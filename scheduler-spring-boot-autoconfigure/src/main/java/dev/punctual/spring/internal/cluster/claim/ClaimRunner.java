@@ -1,8 +1,6 @@
 package dev.punctual.spring.internal.cluster.claim;
 
 import com.github.kagkarlsson.scheduler.task.Execution;
-import com.github.kagkarlsson.scheduler.task.ExecutionComplete;
-import com.github.kagkarlsson.scheduler.task.ExecutionOperations;
 import com.github.kagkarlsson.scheduler.task.helper.Tasks;
 import dev.punctual.internal.engine.Attempt;
 import dev.punctual.internal.engine.PoolAccess;
@@ -12,19 +10,19 @@ import dev.punctual.internal.engine.WorkResult;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.AttemptResult;
 import dev.punctual.internal.rules.AttemptStart;
-import dev.punctual.internal.rules.OpenRun;
 import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Change;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Content;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Row;
 import dev.punctual.spring.internal.cluster.store.ClusterThreads;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import dev.punctual.spring.internal.cluster.store.KeyQueries;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
-import java.time.Instant;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -35,17 +33,15 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 
 /**
- * The handlers that db-scheduler calls: they make a {@link Claim}'s attempt on the worker that db-scheduler was given,
- * and end the claim on it. db-scheduler renews the claim for as long as that takes.
+ * The handlers that db-scheduler calls: they make a {@link Claim}'s attempt on the worker that db-scheduler was given, and
+ * leave its end to {@link ClaimEnds}. db-scheduler renews the claim for as long as the attempt takes.
  *
- * <p>A worker that would wait for long, for the database or for work that goes on elsewhere, is replaced in its pool, so
- * that other tasks go on.
+ * <p>A worker that would wait for long, for the database or for work that goes on elsewhere, is replaced in its pool,
+ * so that other tasks go on.
  */
 final class ClaimRunner {
 
@@ -64,8 +60,8 @@ final class ClaimRunner {
         private volatile boolean isCutOff;
         private volatile boolean isLost;
 
-        /** Since when the end is being stored, on the monotonic clock. */
-        private volatile long endingSince = Nanos.NEVER;
+        /** Since when the start is being stored, on the monotonic clock. */
+        private volatile long storingSince = Nanos.NEVER;
 
         private volatile long nextReview;
         private final AtomicBoolean isInReview = new AtomicBoolean();
@@ -95,7 +91,7 @@ final class ClaimRunner {
 
         /** Stores the state of the run and applies its commands, unless another thread is at it. */
         void review() {
-            if (claim.startedAt() != 0 && isInReview.compareAndSet(false, true)) {
+            if (claim.startedAt() != 0 && !claim.isEnding() && isInReview.compareAndSet(false, true)) {
                 try {
                     nextReview = replica.clock.now() + timings.heartbeat() / 2;
                     if (claim.review()) {
@@ -118,8 +114,11 @@ final class ClaimRunner {
         }
 
         private void watch() {
-            if (endingSince != Nanos.NEVER) {
-                if (System.nanoTime() - endingSince > timings.shortestScanGap()) {
+            if (claim.isEnding()) {
+                return;
+            }
+            if (storingSince != Nanos.NEVER) {
+                if (System.nanoTime() - storingSince > timings.shortestScanGap()) {
                     giveWay();
                 }
                 return;
@@ -147,12 +146,14 @@ final class ClaimRunner {
 
     private static final long BETWEEN_WARNINGS = 60 * Nanos.SECOND;
 
+    final ClaimEnds ends;
+
     private final Replica replica;
     private final ClusterTimings timings;
     private final Map<String, Held> held = new ConcurrentHashMap<>();
     private final ThreadLocal<@Nullable Boolean> isOnWorker = new ThreadLocal<>();
 
-    /** How many of db-scheduler's calls have yet to end their claims. */
+    /** How many of db-scheduler's calls have yet to return. */
     private final AtomicInteger unfinished = new AtomicInteger();
 
     private final AtomicLong nextDamageWarning = new AtomicLong(Long.MIN_VALUE);
@@ -161,14 +162,14 @@ final class ClaimRunner {
     ClaimRunner(Replica replica, ClusterTimings timings) {
         this.replica = replica;
         this.timings = timings;
+        this.ends = new ClaimEnds(replica.health, timings, replica::pollIfWanted);
     }
 
     /** To db-scheduler the cluster is one task, and ours are its instances. */
     com.github.kagkarlsson.scheduler.task.Task<String> asTask(String cluster, PoolAccess threads) {
         return Tasks.custom(cluster, String.class)
-                .onDeadExecution((dead, operations) -> takeOver(dead.getExecution(), operations))
-                .execute((instance, context) ->
-                        (complete, operations) -> hold(context.getExecution(), operations, threads));
+                .onDeadExecution((dead, operations) -> takeOver(dead.getExecution()))
+                .execute((instance, context) -> (complete, operations) -> hold(context.getExecution(), threads));
     }
 
     /** Runs one of db-scheduler's calls with leave to make an attempt. Without that, it hands its claim back. */
@@ -191,72 +192,89 @@ final class ClaimRunner {
     }
 
     boolean isIdle() {
-        return unfinished.get() == 0;
+        return unfinished.get() == 0 && ends.areStored();
     }
 
     /** Looks after the claims that take long. It does not block. */
     void watch() {
         held.values().forEach(Held::watch);
+        ends.watch();
     }
 
     /** Gives up the claims that are left, which then lapse. */
     void close() {
         isClosed = true;
+        ends.close();
     }
 
-    private void hold(Execution execution, ExecutionOperations<String> operations, PoolAccess threads) {
+    private void hold(Execution execution, PoolAccess threads) {
         Row row = rowOf(execution);
-        Claim.Release release = releaseOf(execution, operations);
+
         unfinished.incrementAndGet();
-        Held claim = null;
         try {
             Replica.Code runnable = replica.runnable(row.instance());
-            if (runnable == null || held.containsKey(row.instance())) {
+            Held earlier = held.get(row.instance());
+            if (runnable == null || (earlier != null && !earlier.claim.isEnding())) {
                 // This replica has no code for it, or its own earlier run has outlived its claim.
                 long later = runnable == null
                         ? Nanos.sinceEpoch(execution.executionTime)
                         : replica.clock.now() + timings.longestScanGap();
                 replica.leaveToOthers(row.instance());
-                release.with(unchanged(execution, later));
+                handBackUnopened(execution, later);
                 return;
             }
-            boolean hasThread = isOnWorker.get() != null;
-            claim = new Held(
-                    new Claim(row, runnable.job(), replica.rows), threads, hasThread ? Thread.currentThread() : null);
-            held.put(row.instance(), claim);
-            run(claim, runnable, release);
+            Thread worker = isOnWorker.get() == null ? null : Thread.currentThread();
+            run(new Held(new Claim(row, runnable.job(), replica.rows), threads, worker), runnable);
         } catch (UnreadableRowException unreadable) {
-            setAside(execution, unreadable, release);
+            setAside(execution, unreadable);
         } finally {
-            if (claim != null) {
-                claim.worker = null;
-                held.remove(row.instance(), claim);
-            }
             unfinished.decrementAndGet();
         }
-        replica.claimEnded(row.instance());
     }
 
-    private void run(Held claim, Replica.Code runnable, Claim.Release release) {
-        AttemptStart start = claim.worker == null ? null : claim.claim.start();
-        if (start == null) {
-            claim.claim.handBack(claim.worker == null && claim.threads.openedAt() != Nanos.NEVER);
-            end(claim, null, release);
+    private void run(Held claim, Replica.Code runnable) {
+        held.put(claim.claim.row.instance(), claim);
+        AttemptStart start = null;
+        WorkResult result = null;
+        try {
+            boolean hasThread = claim.worker != null;
+            claim.storingSince = System.nanoTime();
+            start = hasThread ? claim.claim.start() : null;
+            claim.storingSince = Nanos.NEVER;
+            if (start == null) {
+                claim.claim.handBack(!hasThread && claim.threads.openedAt() != Nanos.NEVER);
+                return;
+            }
+            result = make(claim, runnable, start);
+            if (result != null && (!claim.isLost || claim.isCutOff || result.outcome() == Outcome.SUCCESS)) {
+                AttemptResult described = result.describe(replica.clock::instant);
+                boolean isCutOff = claim.isCutOff;
+                claim.claim.end(run -> new TaskEvent.AttemptEnded(run, described, isCutOff));
+            }
+        } finally {
+            claim.worker = null;
+            if (!claim.claim.isEnding()) {
+                claim.claim.end(run -> new TaskEvent.ClaimLost());
+            }
+            AttemptStart made = start;
+            Throwable unhandled = result == null || claim.isCutOff || claim.isLost ? null : result.unhandled();
+            ends.add(claim.claim, stored -> afterEnd(claim, runnable, made, unhandled, stored));
+        }
+    }
+
+    private void afterEnd(
+            Held claim,
+            Replica.Code runnable,
+            @Nullable AttemptStart start,
+            @Nullable Throwable unhandled,
+            @Nullable TaskState stored) {
+        held.remove(claim.claim.row.instance(), claim);
+        replica.claimEnded(claim.claim.row.instance());
+        if (start == null || stored == null) {
             return;
         }
-        WorkResult result = make(claim, runnable, start);
-        TaskState stored;
-        if (result == null || (claim.isLost && !claim.isCutOff && result.outcome() != Outcome.SUCCESS)) {
-            stored = end(claim, run -> new TaskEvent.ClaimLost(), release);
-        } else {
-            AttemptResult described = result.describe(replica.clock::instant);
-            boolean isCutOff = claim.isCutOff;
-            stored = end(claim, run -> new TaskEvent.AttemptEnded(run, described, isCutOff), release);
-        }
-        Throwable unhandled = result == null || claim.isCutOff || claim.isLost ? null : result.unhandled();
-        boolean failsFuture =
-                stored != null && stored.isFinished() && runnable.finish().test(unhandled);
-        if (stored != null && unhandled != null && stored.openRun() == null && !failsFuture) {
+        boolean failsFuture = stored.isFinished() && runnable.finish().test(unhandled);
+        if (unhandled != null && stored.openRun() == null && !failsFuture) {
             Log.about(claim.name(), start.due(), () -> Log.error("Task '" + claim.name() + "' failed.", unhandled));
         }
     }
@@ -293,26 +311,7 @@ final class ClaimRunner {
         return null;
     }
 
-    /** Waits out an outage, since giving up would have a finished run repeated. */
-    private @Nullable TaskState end(Held claim, @Nullable Function<OpenRun, TaskEvent> event, Claim.Release release) {
-        long end = replica.clock.now();
-        claim.endingSince = System.nanoTime();
-        for (int tries = 1; !isClosed; tries++) {
-            try {
-                Thread.interrupted();
-                return claim.claim.end(end, event, release);
-            } catch (RuntimeException failure) {
-                if (tries > 1) {
-                    claim.giveWay();
-                    replica.health.statementFailed("store the end of a run of task '" + claim.name() + "'", failure);
-                    LockSupport.parkNanos(timings.longestScanGap());
-                }
-            }
-        }
-        return null;
-    }
-
-    private void takeOver(Execution dead, ExecutionOperations<String> operations) {
+    private void takeOver(Execution dead) {
         Row row = rowOf(dead);
         ClusterJob job = replica.jobOf(row.instance());
         Held own = held.get(row.instance());
@@ -322,30 +321,29 @@ final class ClaimRunner {
                 || (own != null && own.claim.row.version() == row.version())) {
             return;
         }
-        Claim.Release release = releaseOf(dead, operations);
+
         try {
             try {
-                Claim.takeOver(row, job, replica.rows, release);
+                Claim.takeOver(row, job, replica.rows);
             } catch (UnreadableRowException unreadable) {
-                setAside(dead, unreadable, release);
+                setAside(dead, unreadable);
             }
-        } catch (com.github.kagkarlsson.scheduler.exceptions.ExecutionException anotherWasQuicker) {
-            // The row has moved on.
+
         } catch (RuntimeException failure) {
             replica.health.statementFailed("take over task '" + ClusterJob.taskNameOf(row.instance()) + "'", failure);
         }
     }
 
     /** A damaged key is not claimed again until it is put. Any other row may be readable to another replica, or mended. */
-    private void setAside(Execution execution, UnreadableRowException unreadable, Claim.Release release) {
+    private void setAside(Execution execution, UnreadableRowException unreadable) {
         Row row = rowOf(execution);
         long now = replica.clock.now();
         boolean isKey = !ClusterJob.ownerOf(row.instance()).equals(row.instance());
         if (isKey && unreadable.isDamaged()) {
-            replica.rows.store.setTrouble(row, KeyQueries.DAMAGED);
-            release.with(new Content(row.data(), Nanos.NEVER, 0, 0, 0));
+            Content aside = new Content(row.data(), Nanos.NEVER, KeyQueries.DAMAGED);
+            replica.rows.store.release(List.of(new Change(row, aside)));
         } else {
-            release.with(unchanged(execution, now + timings.heartbeatLimit()));
+            handBackUnopened(execution, now + timings.heartbeatLimit());
         }
         long next = nextDamageWarning.get();
         if (now >= next && nextDamageWarning.compareAndSet(next, now + BETWEEN_WARNINGS)) {
@@ -354,9 +352,8 @@ final class ClaimRunner {
         }
     }
 
-    private static Content unchanged(Execution execution, long wakeAt) {
-        long silentSince = execution.lastSuccess == null ? 0 : Nanos.sinceEpoch(execution.lastSuccess);
-        return new Content(rowOf(execution).data(), wakeAt, silentSince, 0, 0);
+    private void handBackUnopened(Execution execution, long wakeAt) {
+        replica.rows.store.releaseUnchanged(rowOf(execution), wakeAt);
     }
 
     private static Row rowOf(Execution claimed) {
@@ -366,16 +363,5 @@ final class ClaimRunner {
                 claimed.pickedBy,
                 Nanos.sinceEpoch(claimed.lastHeartbeat),
                 claimed.version);
-    }
-
-    /** db-scheduler stores the time of a completion as the row's last success. */
-    private static Claim.Release releaseOf(Execution execution, ExecutionOperations<String> operations) {
-        return content -> {
-            Instant silentSince = Nanos.toInstant(content.silentSince());
-            operations.reschedule(
-                    ExecutionComplete.success(execution, silentSince, silentSince),
-                    Nanos.toInstant(content.wakeAt()),
-                    content.data());
-        };
     }
 }

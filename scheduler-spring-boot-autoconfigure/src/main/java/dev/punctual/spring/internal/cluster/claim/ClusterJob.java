@@ -8,6 +8,7 @@ import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.spring.internal.keyed.KeyedSpec;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A cluster task, or a keyed method, as this replica has it. A task has one row and a method one for each key; all else
@@ -28,6 +29,8 @@ final class ClusterJob {
         List<String> blockersSince(long time);
     }
 
+    private record Digested(Declaration declaration, long digest) {}
+
     final String name;
     final boolean isKeyed;
     final long lane;
@@ -38,6 +41,8 @@ final class ClusterJob {
 
     /** Hears of what this replica has stored. */
     volatile Consumer<List<LogEntry>> onStored = entries -> {};
+
+    private volatile @Nullable Digested digested;
 
     ClusterJob(String name, boolean isKeyed, long lane, Declaration declaration, Threads threads) {
         this.name = name;
@@ -56,6 +61,20 @@ final class ClusterJob {
     /** Returns the name that views show for a row. */
     static String taskNameOf(String instance) {
         return instance.replace(SLASH, '.');
+    }
+
+    /** Returns the digest of what a task is stored with, which is nearly always what this replica declares. */
+    long digestOf(Declaration stored) {
+        Digested last = digested;
+        if (last == null || !last.declaration().agreesWith(stored)) {
+            last = new Digested(stored, OpenRow.CODEC.digest(name, stored));
+            digested = last;
+        }
+        return last.digest();
+    }
+
+    boolean repeatsCrashedFires() {
+        return declaration.settings().onCrash() == TaskSettings.OnCrash.RERUN;
     }
 
     String instanceOf(String key) {

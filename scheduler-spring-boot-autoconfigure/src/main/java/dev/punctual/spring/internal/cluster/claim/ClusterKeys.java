@@ -84,7 +84,7 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
                 method.declaration(),
                 replica.threadsOf(threads));
         String condition = replica.store.claimable(job.lane, "");
-        this.lane = new Lane(replica, threads, () -> mayRun() ? condition : null);
+        this.lane = new Lane(replica, threads, () -> mayRun() ? condition : null, job::repeatsCrashedFires);
         this.queries = new KeyQueries(replica.store, method.name());
         this.notableRefresher = new RowRefresher(this::readNotable, replica.health, Nanos.SECOND);
         this.totalsRefresher = new RowRefresher(this::readTotals, replica.health, LONGEST_WAIT_FOR_TOTALS);

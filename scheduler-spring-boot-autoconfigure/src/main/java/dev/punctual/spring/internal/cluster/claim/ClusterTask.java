@@ -27,9 +27,6 @@ final class ClusterTask extends RowView implements Replica.Member {
     final Local local;
     final TaskFutures futures;
 
-    /** The latest version of its row that a sweep has seen. Only the sweep touches it. */
-    long version;
-
     private final RowRefresher refresher;
     private final Consumer<ClusterTask> publisher;
     private volatile long digest;

@@ -28,6 +28,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
@@ -45,7 +46,7 @@ public final class DatabaseCluster implements Cluster {
     private final RowRefresher refresher;
     private final Map<String, ClusterTask> tasks = new ConcurrentHashMap<>();
     private final List<ClusterKeys> keyed = new CopyOnWriteArrayList<>();
-    private final List<Lane> lanes = new CopyOnWriteArrayList<>();
+    private final List<Lane> lanes;
 
     /** By the pool that they use. Written under this object's lock. */
     private final Map<Object, TaskLane> taskLanes = new ConcurrentHashMap<>();
@@ -61,7 +62,8 @@ public final class DatabaseCluster implements Cluster {
         ReplicaTable replicas = new ReplicaTable(replica.store, replica::name, replica.rows.timings);
         this.declarations = new Declarations(replica, replicas, tasks.values());
         this.ended = new EndedTasks(replica, replicas, this::forget);
-        this.upkeep = new Upkeep(replica, () -> lanes);
+        this.lanes = replica.lanes;
+        this.upkeep = new Upkeep(replica);
         this.refresher = new RowRefresher(this::readAll, replica.health, Nanos.SECOND);
         this.readAt = replica.clock.instant();
     }
@@ -167,6 +169,9 @@ public final class DatabaseCluster implements Cluster {
     @Override
     public synchronized void stop() {
         replica.isStopped = true;
+        if (!replica.health.hasFailed()) {
+            await(replica.runner.ends::areStored);
+        }
         if (replica.runner.isIdle()) {
             if (!replica.health.hasFailed()) {
                 declarations.leave();
@@ -191,8 +196,12 @@ public final class DatabaseCluster implements Cluster {
     }
 
     private void awaitClaims() {
+        await(replica.runner::isIdle);
+    }
+
+    private static void await(BooleanSupplier condition) {
         long deadline = System.nanoTime() + LONGEST_WAIT_FOR_CLAIMS;
-        while (!replica.runner.isIdle()
+        while (!condition.getAsBoolean()
                 && System.nanoTime() - deadline < 0
                 && !Thread.currentThread().isInterrupted()) {
             LockSupport.parkNanos(Nanos.SECOND / 100);

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the table in line with what live replicas declare. A replica writes its declaration when it starts; later it only
@@ -68,7 +69,10 @@ final class Declarations {
             replica.clock.synchronize();
             List<ClusterTask> live = live();
             announce(live.stream());
+            Map<ClusterTask, Long> versions =
+                    live.stream().collect(Collectors.toMap(task -> task, task -> task.highestVersion.get()));
             Map<String, JdbcStore.Summary> stored = replica.store.summaries();
+            versions.forEach((task, before) -> checkForRestore(task, before, stored.get(task.name())));
             replica.knownTasks.removeIf(name -> !replica.members.containsKey(name) && !stored.containsKey(name));
             stored.forEach((name, row) -> {
                 if (row.hasWakeTime()) {
@@ -117,10 +121,7 @@ final class Declarations {
                 deleted.add(task.name());
                 continue;
             }
-            if (row.version() < task.version) {
-                warnOfRestore();
-            }
-            task.version = row.version();
+
             if (row.declaration() != task.digest()) {
                 overruled.add(task);
             }
@@ -155,8 +156,13 @@ final class Declarations {
         }
     }
 
-    /** One restore moves many rows back. */
-    private void warnOfRestore() {
+    /** One restore moves many rows back, and gets one warning. */
+    private void checkForRestore(ClusterTask task, long before, JdbcStore.@Nullable Summary row) {
+        if (row == null || row.version() >= before) {
+            task.highestVersion.accumulateAndGet(row == null ? 0 : row.version(), Math::max);
+            return;
+        }
+        task.highestVersion.set(row.version());
         if (System.nanoTime() - nextRestoreWarning >= 0) {
             nextRestoreWarning = System.nanoTime() + BETWEEN_RESTORE_WARNINGS;
             Log.warn("Rows of " + replica.tables.schedules()

@@ -191,7 +191,7 @@ final class Format1Tables {
         private final List<OldRow> marked = new ArrayList<>();
         private final List<Change> dropped = new ArrayList<>();
         private final List<Change> added = new ArrayList<>();
-        private final List<LogPart> logs = new ArrayList<>();
+
         private final List<@Nullable Object[]> commands = new ArrayList<>();
 
         Move(ClusterJob job) {
@@ -237,7 +237,7 @@ final class Format1Tables {
                         replica.cluster,
                         instance);
             }
-            replica.store.addToLog(within, logs);
+
             replica.store.addCommands(within, commands);
             return true;
         }
@@ -271,18 +271,18 @@ final class Format1Tables {
                 StateFormat1 upgraded = StateFormat1.upgrade(old.text());
                 OpenRow task = OpenRow.fresh(job, instance, upgraded.state(), replica.newLogId());
                 TaskHistory past = historyOf(job, upgraded.attachment(), task.time());
-                if (!upgraded.log().isEmpty() || !past.isEmpty()) {
-                    task.linesStored = 1;
-                    logs.add(new LogPart(task.logId, 1, true, RunLog.folded(upgraded.log(), past)));
-                }
+                boolean hasPast = !upgraded.log().isEmpty() || !past.isEmpty();
+                task.linesStored = hasPast ? 1 : 0;
                 if (old.isRunning()) {
                     task.claimVersion = OpenRow.ANY_CLAIM;
                 } else {
                     task.send(new TaskEvent.ClaimLost(), task.time());
                 }
-                return task.content(timings.heartbeat() / 2);
+                return task.content(
+                        timings.heartbeat() / 2,
+                        hasPast ? new LogPart(task.logId, 1, true, RunLog.folded(upgraded.log(), past)) : null);
             } catch (RuntimeException damage) {
-                return new Content(old.text().replaceAll("[^\\n -~]", "?"), replica.now(), 0, 0, 0);
+                return new Content(old.text().replaceAll("[^\\n -~]", "?"), replica.now(), 0);
             }
         }
 
@@ -574,8 +574,13 @@ final class Format1Tables {
         }
 
         @Override
-        public void setTrouble(Row claimed, int trouble) {
-            store.setTrouble(claimed, trouble);
+        public boolean release(List<Change> changes) {
+            return store.release(changes);
+        }
+
+        @Override
+        public void releaseUnchanged(Row claimed, long wakeAt) {
+            store.releaseUnchanged(claimed, wakeAt);
         }
 
         @Override
@@ -584,8 +589,8 @@ final class Format1Tables {
         }
 
         @Override
-        public void addToLog(LogPart part) {
-            store.addToLog(part);
+        public void fold(LogPart folded) {
+            store.fold(folded);
         }
     }
 }

@@ -30,7 +30,10 @@ import org.springframework.util.ReflectionUtils;
  * finds dead claims. This class only says when to poll and for how many rows, and is the executor that it is given.
  *
  * <p>A poll asks for as many rows as the pool has threads free, so a busy replica leaves a fire to a free one. With none
- * free, the lane takes a <i>turn</i> in the pool's queue, and polls when a worker reaches that.
+ * free, the lane takes a <i>turn</i> in the pool's queue, and polls when a worker reaches that. Only while it
+ * works through a backlog of short runs does it claim ahead, since a poll for each would cost more than the run. Should
+ * the replica be killed, nobody can tell such a claim from a run that has begun, so a lane in which a crashed fire is
+ * abandoned never claims ahead.
  *
  * <p>The fields are guarded by this object's lock, which is not held during a statement.
  */
@@ -54,9 +57,17 @@ final class Lane extends AbstractExecutorService {
 
         @Override
         public void run() {
-            if (take() && !threads.whileOpen(() -> runner.onWorker(execution))) {
+            long start = System.nanoTime();
+            if (!take()) {
+                pollIfWanted(1);
+                return;
+            }
+            if (!threads.whileOpen(() -> runner.onWorker(execution))) {
                 ClusterThreads.execute(execution);
             }
+            long length = System.nanoTime() - start;
+            long usual = usualLength;
+            usualLength = usual == 0 ? length : usual + (length - usual) / RUNS_AVERAGED;
             pollIfWanted(1);
         }
 
@@ -72,6 +83,11 @@ final class Lane extends AbstractExecutorService {
     }
 
     private static final int MOST_AT_ONCE = 100;
+
+    /** A lane claims ahead no more than its threads are likely to start in this time. */
+    private static final long CLAIMED_AHEAD = Nanos.SECOND / 50;
+
+    private static final int RUNS_AVERAGED = 16;
 
     /** Keeps db-scheduler's own count of threads out of the way, since ours also have other work. */
     private static final int NOMINAL_THREADS = 1_000_000;
@@ -90,6 +106,7 @@ final class Lane extends AbstractExecutorService {
     /** Is {@link #rowsHere}, but gives null while nothing may be claimed. */
     private final Supplier<@Nullable String> claimable;
 
+    private final BooleanSupplier mayClaimAhead;
     private final ClaimRunner runner;
     private final Rows rows;
     private final ScheduledExecutorService timer;
@@ -105,14 +122,23 @@ final class Lane extends AbstractExecutorService {
     private int asked;
     private int got;
 
+    /** How many of those had a thread free, or had waited their turn for one. */
+    private int withThread;
+
     private int workersFreed;
+
+    /** How long a claim has lately held its worker, or zero. Workers write it with no lock, and may lose a reading. */
+    private volatile long usualLength;
+
     private long turnQueuedAt = Nanos.NEVER;
     private @Nullable CountDownLatch turn;
+
     private volatile String firstDue = "a cluster task";
     private volatile boolean isShutdown;
 
-    Lane(Replica replica, PoolAccess threads, Supplier<@Nullable String> rowsHere) {
+    Lane(Replica replica, PoolAccess threads, Supplier<@Nullable String> rowsHere, BooleanSupplier mayClaimAhead) {
         this.threads = threads;
+        this.mayClaimAhead = mayClaimAhead;
         this.rowsHere = rowsHere;
         this.claimable = () -> replica.health.isUp() && !replica.isStopped ? rowsHere.get() : null;
         this.rows = replica.rows;
@@ -217,12 +243,13 @@ final class Lane extends AbstractExecutorService {
     @Override
     public void execute(Runnable execution) {
         Queued claim = new Queued(execution);
+        boolean hasWaited;
         synchronized (this) {
             queued.add(claim);
-            got++;
+            hasWaited = got++ < withThread;
         }
-        // It has had its wait before the poll, and so goes to the front.
-        if (threads.queue(0, claim) == null && claim.take()) {
+        // One that has had its wait before the poll goes to the front.
+        if (threads.queue(hasWaited ? 0 : threads.now(), claim) == null && claim.take()) {
             ClusterThreads.execute(execution);
         }
         endTurn();
@@ -236,18 +263,20 @@ final class Lane extends AbstractExecutorService {
     }
 
     /** Polls if a row may be due, or else takes a turn. The caller may be a worker that is about to come free. */
-    private void pollIfWanted(int comingFree) {
+    void pollIfWanted(int comingFree) {
         boolean hasTurn;
+        int ahead;
         synchronized (this) {
-            if (!(isWanted || (asked > 0 && got == asked)) || isShutdown) {
+            ahead = ahead();
+            if (!(isWanted || isBehind()) || isShutdown || (ahead > 0 && queued.size() > ahead / 2)) {
                 return;
             }
             hasTurn = turn != null;
         }
-        if (claimable.get() == null) {
+        if (runner.ends.areBehind() || claimable.get() == null) {
             return;
         }
-        if (hasTurn || threads.freeThreads() + comingFree > 0) {
+        if (hasTurn || threads.freeThreads() + comingFree + ahead / 2 > 0) {
             synchronized (this) {
                 workersFreed = Math.max(workersFreed, comingFree);
             }
@@ -268,13 +297,27 @@ final class Lane extends AbstractExecutorService {
     private LaneDialect.Wanted beginPoll() {
         String condition = claimable.get();
         int free = threads.freeThreads();
+
         synchronized (this) {
-            asked = condition == null ? 0 : Math.min(MOST_AT_ONCE, Math.max(free, workersFreed));
+            withThread = Math.max(free, queued.isEmpty() ? workersFreed : 0);
+            asked = condition == null ? 0 : Math.min(MOST_AT_ONCE, Math.max(withThread, free + ahead()));
             isWanted = condition != null && asked == 0;
             workersFreed = 0;
             got = 0;
             return new LaneDialect.Wanted(asked == 0 || condition == null ? "1 = 0" : condition, asked);
         }
+    }
+
+    private synchronized boolean isBehind() {
+        return asked > 0 && got == asked;
+    }
+
+    /** Returns how many claims may wait for a thread. */
+    private synchronized int ahead() {
+        long length = usualLength;
+        return length == 0 || length > CLAIMED_AHEAD || !isBehind() || !mayClaimAhead.getAsBoolean()
+                ? 0
+                : (int) Math.min(MOST_AT_ONCE, threads.placement().threads() * CLAIMED_AHEAD / length);
     }
 
     private synchronized void endTurn() {

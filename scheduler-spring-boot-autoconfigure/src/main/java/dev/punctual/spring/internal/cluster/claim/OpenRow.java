@@ -15,6 +15,7 @@ import dev.punctual.internal.rules.TaskSnapshot.State;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Content;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.LogPart;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Row;
 import dev.punctual.spring.internal.cluster.store.KeyQueries;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
@@ -22,9 +23,8 @@ import dev.punctual.spring.internal.cron.Crons;
 import dev.punctual.spring.internal.keyed.KeyTotals;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
-import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +42,13 @@ final class OpenRow implements Driver {
 
     private static final String BEFORE_TAIL = "\n;\n";
     private static final int RADIX = 36;
+
+    // In the first line, the misses by reason follow the other counts.
+    private static final int FIRST_MISSED = 8;
+    private static final int COUNTS = FIRST_MISSED + MissReason.values().length;
+
+    /** A key that is claimed again this soon after a success needs no place in the index of silent keys. */
+    private static final long BRIEF_SILENCE = 60 * Nanos.SECOND;
 
     // A key's trouble: a pause, then missed fires by their order of magnitude, then a failed last run.
     private static final int PAUSED = -1;
@@ -61,9 +68,6 @@ final class OpenRow implements Driver {
 
     String tail;
 
-    /** The trouble that the text was stored with. */
-    final int storedTrouble;
-
     /** The version of the claim under which the state was stored in mid-run, or zero. */
     long claimVersion;
 
@@ -82,9 +86,8 @@ final class OpenRow implements Driver {
         this.instance = instance;
         this.logId = numbers[0];
         this.linesStored = numbers[1];
-        this.storedTrouble = (int) numbers[2];
-        this.claimVersion = numbers[3];
-        this.starvedAt = numbers[4];
+        this.claimVersion = numbers[2];
+        this.starvedAt = numbers[3];
         this.tail = tail;
         String name = ClusterJob.taskNameOf(instance);
         this.state = CODEC.read(stateText, new StateCodec.Opener(name, job.declaration, name.hashCode(), Moment::at));
@@ -104,16 +107,14 @@ final class OpenRow implements Driver {
      */
     static OpenRow of(ClusterJob job, String instance, String data) {
         try {
-            int second = data.indexOf('\n') + 1;
-            int state = data.indexOf('\n', second) + 1;
+            int state = data.indexOf('\n', data.indexOf('\n') + 1) + 1;
             int end = data.indexOf(BEFORE_TAIL, state);
-            long[] numbers = new long[5];
-            String[] fields = data.substring(second, state - 1).split(" ");
-            for (int index = 0; index < fields.length; index++) {
-                numbers[index] = Long.parseLong(fields[index], RADIX);
-            }
             return new OpenRow(
-                    job, instance, data.substring(state, end), numbers, data.substring(end + BEFORE_TAIL.length()));
+                    job,
+                    instance,
+                    data.substring(state, end),
+                    numbersOf(data),
+                    RunLog.reversed(data.substring(end + BEFORE_TAIL.length())));
         } catch (StateCodec.NewerFormatException newer) {
             throw new UnreadableRowException(newer.format());
         } catch (RuntimeException damage) {
@@ -121,14 +122,24 @@ final class OpenRow implements Driver {
         }
     }
 
+    private static long[] numbersOf(String data) {
+        int second = data.indexOf('\n') + 1;
+        long[] numbers = new long[4];
+        String[] fields = data.substring(second, data.indexOf('\n', second)).split(" ");
+        for (int index = 0; index < fields.length; index++) {
+            numbers[index] = Long.parseLong(fields[index], RADIX);
+        }
+        return numbers;
+    }
+
     /** Returns a row that is not stored yet, with a log of its own. */
     static OpenRow fresh(ClusterJob job, String instance, String stateText, long logId) {
-        return new OpenRow(job, instance, stateText, new long[] {logId, 0, 0, 0, 0}, "");
+        return new OpenRow(job, instance, stateText, new long[] {logId, 0, 0, 0}, "");
     }
 
     /** Reads the first line of so many rows. One that is overdue has a fire waiting, whether or not that is stored. */
     static KeyTotals totalsOf(KeyQueries.Alike keys) {
-        long[] counts = new long[8 + MissReason.values().length];
+        long[] counts = new long[COUNTS];
         String[] fields = keys.firstLine().split("[ ;]");
         for (int index = 0; index < fields.length && keys.firstLine().matches("(\\d{1,18} ?){1,12};"); index++) {
             counts[index] = Long.parseLong(fields[index]) * keys.count();
@@ -139,7 +150,7 @@ final class OpenRow implements Driver {
                 new FireCounts(
                         counts[0] + unseen,
                         counts[1],
-                        MissReason.each(reason -> counts[8 + reason.ordinal()]),
+                        MissReason.each(reason -> counts[FIRST_MISSED + reason.ordinal()]),
                         counts[2],
                         counts[3] + unseen,
                         counts[7] > 0),
@@ -173,6 +184,11 @@ final class OpenRow implements Driver {
         return row.isClaimed() && (claimVersion == row.version() || claimVersion == ANY_CLAIM);
     }
 
+    /** Says whether what starts next is a fire. The start of anything else is stored before it is made. */
+    boolean startsWithFire() {
+        return state.openRun() == null && !state.hasRequest();
+    }
+
     /** Returns the time of the latest step. */
     long time() {
         return state.now().wall();
@@ -196,7 +212,7 @@ final class OpenRow implements Driver {
 
     /** Returns a copy that has the same entries yet to be stored. */
     OpenRow copy() {
-        long[] numbers = {logId, linesStored, storedTrouble, claimVersion, starvedAt};
+        long[] numbers = {logId, linesStored, claimVersion, starvedAt};
         OpenRow copy = new OpenRow(job, instance, CODEC.write(state), numbers, tail);
         copy.entries.addAll(entries);
         copy.replica = replica;
@@ -207,40 +223,41 @@ final class OpenRow implements Driver {
      * Returns what to write.
      *
      * @param shortestWait for how long a task that only needs its losses counted is left alone
+     * @param logPart what is added to the log's table with it
      */
-    Content content(long shortestWait) {
+    Content content(long shortestWait, @Nullable LogPart logPart) {
         long now = time();
         TaskSnapshot task = TaskSnapshot.of(List.of(state), new TaskLog(), List.of(), now);
         FireCounts fires = task.fires();
         int trouble = job.isKeyed ? troubleOf(task) : 0;
         StringBuilder data = new StringBuilder(400);
-        LongStream missed = Stream.of(MissReason.values()).mapToLong(fires::missed);
-        append(
-                        data,
-                        10,
-                        LongStream.concat(
-                                        LongStream.of(
-                                                fires.due(),
-                                                fires.started(),
-                                                fires.skipped(),
-                                                fires.waiting(),
-                                                task.manualRuns(),
-                                                task.retries(),
-                                                task.lockedOut(),
-                                                fires.missedIsLowerBound() ? 1 : 0),
-                                        missed)
-                                .toArray())
-                .append(";\n");
-        append(data, RADIX, logId, linesStored, trouble, claimVersion, starvedAt)
-                .append('\n');
-        data.append(CODEC.write(state)).append(BEFORE_TAIL).append(lines());
+        long[] counts = Arrays.copyOf(
+                new long[] {
+                    fires.due(),
+                    fires.started(),
+                    fires.skipped(),
+                    fires.waiting(),
+                    task.manualRuns(),
+                    task.retries(),
+                    task.lockedOut(),
+                    fires.missedIsLowerBound() ? 1 : 0
+                },
+                COUNTS);
+        fires.missedByReason().forEach((reason, count) -> counts[FIRST_MISSED + reason.ordinal()] = count);
+        append(data, 10, counts).append(";\n");
+        append(data, RADIX, logId, linesStored, claimVersion, starvedAt).append('\n');
+        data.append(CODEC.write(state)).append(BEFORE_TAIL).append(RunLog.reversed(lines()));
         long silentSince = task.silentSince() == null ? 0 : Nanos.sinceEpoch(task.silentSince());
+        long wakeAt = wakeAt(silentSince, shortestWait);
+        boolean isIndexed =
+                job.isKeyed && (state.settings().maxSilence() != null || wakeAt - silentSince > BRIEF_SILENCE);
         return new Content(
                 data.toString(),
-                wakeAt(silentSince, shortestWait),
-                job.isKeyed ? silentSince : 0,
+                wakeAt,
+                isIndexed ? silentSince : 0,
                 trouble,
-                job.isKeyed ? 0 : CODEC.digest(instance, state.declaration()));
+                job.isKeyed ? 0 : job.digestOf(state.declaration()),
+                logPart);
     }
 
     /** A row is claimed for its runs, and also to count the fires behind a retry and to notice a silence. */

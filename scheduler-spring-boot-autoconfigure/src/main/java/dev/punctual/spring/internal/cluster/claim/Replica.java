@@ -21,6 +21,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -65,6 +66,9 @@ final class Replica implements Rows.Replica {
 
     /** By the name of the task or method. */
     final Map<String, Member> members = new ConcurrentHashMap<>();
+
+    /** Those that have been started. */
+    final List<Lane> lanes = new CopyOnWriteArrayList<>();
 
     /** The tasks that have a row which may come due, whoever runs them. */
     final Set<String> knownTasks = ConcurrentHashMap.newKeySet();
@@ -159,6 +163,10 @@ final class Replica implements Rows.Replica {
         if (ClusterJob.ownerOf(instance).equals(instance)) {
             knownTasks.add(instance);
         }
+    }
+
+    void pollIfWanted() {
+        lanes.forEach(lane -> lane.pollIfWanted(0));
     }
 
     void claimEnded(String instance) {

@@ -20,6 +20,7 @@ import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,9 @@ class RowView implements ManagedTask {
     final Replica replica;
     final ClusterJob job;
     final String instance;
+
+    /** Of all that has been read. A later reading that finds a lower one has found a restored backup. */
+    final AtomicLong highestVersion = new AtomicLong();
 
     /** Guarded by this, as is the next. */
     private Seen seen;
@@ -60,6 +64,9 @@ class RowView implements ManagedTask {
 
     /** Takes note of what was read no earlier than the time. Answers can overtake one another. */
     final synchronized void see(Stored stored, long time) {
+        if (stored.row() != null) {
+            highestVersion.accumulateAndGet(stored.row().version(), Math::max);
+        }
         if (time >= seen.time()) {
             seen = new Seen(stored, time);
         }

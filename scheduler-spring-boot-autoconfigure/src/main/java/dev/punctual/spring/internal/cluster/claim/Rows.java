@@ -11,11 +11,13 @@ import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterStore;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Change;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Content;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.LogPart;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Row;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Stored;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
@@ -23,6 +25,7 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.dao.DataAccessException;
 
 /**
  * How a replica reads and changes rows: the one path for tasks and keys. It has no thread, and any thread may call it.
@@ -172,8 +175,9 @@ final class Rows {
             OpenRow task = open(job, row, 0);
             task.send(Signal.TIME_PASSED, replica.now());
             task.starvedAt = task.time();
-            if (store.commit(job.lane, List.of(new Change(stored, contentOf(task), 0)))) {
-                report(task, task.entries);
+            Content content = contentOf(task);
+            if (store.commit(job.lane, List.of(new Change(stored, content, 0)))) {
+                afterWrite(task, content);
             }
         }
     }
@@ -189,10 +193,11 @@ final class Rows {
         task.outage = isStored ? null : outageBeforeClaim(task);
         if (start != 0 && !isStored) {
             task.replica = row.claimedBy();
-            task.send(Signal.THREAD_FREE, start);
+            task.send(task.startsWithFire() ? Signal.THREAD_FREE : Signal.TIME_PASSED, start);
             task.outage = null;
         } else if (!row.isClaimed() && task.state.isInAttempt()) {
             // A row that was freed by hand still names its run.
+            task.claimVersion = 0;
             task.send(new TaskEvent.ClaimLost(), task.time());
         }
         if (row.isClaimed() && task.outage == null) {
@@ -226,14 +231,32 @@ final class Rows {
                 && state.record().fires().started() > 0;
     }
 
-    /** Returns what to write, after moving a long tail to the log's table. */
+    /** Returns what to write. A long tail leaves the row for the log's table. */
     Content contentOf(OpenRow task) {
+        LogPart part = null;
         if (task.tail.length() > RunLog.LONGEST_TAIL) {
-            RunLog.store(store, task.logId, task.linesStored, task.tail);
-            task.linesStored += RunLog.count(task.tail);
+            part = RunLog.partOf(task.logId, task.linesStored, task.tail);
+            task.linesStored = part.lastLine();
             task.tail = "";
         }
-        return task.content(timings.heartbeat() / 2);
+        return task.content(timings.heartbeat() / 2, part);
+    }
+
+    /** Does what follows a write. A start is left out, since the replica that makes one tells of it as it does. */
+    void afterWrite(OpenRow task, Content content) {
+        List<LogEntry> entries = new ArrayList<>(task.entries);
+        entries.removeIf(LogEntry.Started.class::isInstance);
+        report(task, entries);
+        if (task.claimVersion == 0) {
+            replica.expect(task.job, content.wakeAt());
+        }
+        try {
+            if (content.logPart() != null) {
+                RunLog.foldAfter(content.logPart(), store);
+            }
+        } catch (DataAccessException failure) {
+            // The next fold takes these lines too.
+        }
     }
 
     void report(OpenRow task, List<LogEntry> entries) {
@@ -252,7 +275,7 @@ final class Rows {
 
     private boolean applyToFree(ClusterJob job, List<Stored> all, List<Command> further) {
         List<Change> changes = new ArrayList<>();
-        List<OpenRow> changed = new ArrayList<>();
+        Map<OpenRow, Content> changed = new LinkedHashMap<>();
         for (Stored stored : all) {
             OpenRow task;
             try {
@@ -263,22 +286,17 @@ final class Rows {
                 }
                 // Only actions wait, which such a row cannot take.
                 String data = Objects.requireNonNull(stored.row()).data();
-                changes.add(new Change(stored, new Content(data, replica.now(), 0, 0, 0), 0));
+                changes.add(new Change(stored, new Content(data, replica.now(), 0), 0));
                 continue;
             }
             long oldLog = logIdOf(job, stored.row());
-            changes.add(new Change(
-                    stored, task == null ? null : contentOf(task), task != null && task.logId == oldLog ? 0 : oldLog));
-            changed.addAll(task == null ? List.of() : List.of(task));
+            Content content = task == null ? null : changed.computeIfAbsent(task, this::contentOf);
+            changes.add(new Change(stored, content, task != null && task.logId == oldLog ? 0 : oldLog));
         }
         if (!store.commit(job.lane, changes)) {
             return false;
         }
-        changed.forEach(task -> report(task, task.entries));
-        changes.stream()
-                .map(Change::content)
-                .filter(Objects::nonNull)
-                .forEach(content -> replica.expect(job, content.wakeAt()));
+        changed.forEach(this::afterWrite);
         return true;
     }
 

@@ -15,11 +15,12 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.IntToLongFunction;
+import org.springframework.util.StringUtils;
 
 /**
  * The past of a cluster task, as numbered lines. The latest are in the task's row, so they are stored with its state and
  * a kill loses none. Once there are a few, they move to the log's table as one part, and every so often the parts are
- * folded into the history. Lines never change, so each of these steps is safe to cut off and to repeat.
+ * folded into the history. Lines never change, so a fold is safe to cut off and to repeat.
  *
  * <p>A line is a letter and numbers in base 36, or a {@code =} and a line of the {@link LogCodec}.
  */
@@ -58,15 +59,18 @@ final class RunLog {
         return lines.toString();
     }
 
-    /** Moves lines that a row has held to the table. */
-    static void store(ClusterStore store, long id, long linesBefore, String lines) {
-        long lastLine = linesBefore + count(lines);
-        store.addToLog(new LogPart(id, lastLine, false, lines));
-        if (lastLine / LINES_BETWEEN_FOLDS > linesBefore / LINES_BETWEEN_FOLDS) {
+    static LogPart partOf(long id, long linesBefore, String lines) {
+        return new LogPart(id, linesBefore + count(lines), false, lines);
+    }
+
+    /** Folds a log, if the part that has just been added makes it time to. */
+    static void foldAfter(LogPart added, ClusterStore store) {
+        long id = added.id();
+        if (added.lastLine() / LINES_BETWEEN_FOLDS > (added.lastLine() - count(added.text())) / LINES_BETWEEN_FOLDS) {
             List<LogPart> parts = store.log(id);
             long last = parts.stream().mapToLong(LogPart::lastLine).max().orElse(0);
             Past past = read(parts, last, "");
-            store.addToLog(new LogPart(id, last, true, folded(LogCodec.write(past.log()), past.history())));
+            store.fold(new LogPart(id, last, true, folded(LogCodec.write(past.log()), past.history())));
         }
     }
 
@@ -97,8 +101,18 @@ final class RunLog {
         return past;
     }
 
+    static String reversed(String lines) {
+        StringBuilder reversed = new StringBuilder(lines.length());
+        for (int end = lines.length(); end > 0; ) {
+            int start = lines.lastIndexOf('\n', end - 2) + 1;
+            reversed.append(lines, start, end);
+            end = start;
+        }
+        return reversed.toString();
+    }
+
     static long count(String lines) {
-        return lines.chars().filter(character -> character == '\n').count();
+        return StringUtils.countOccurrencesOf(lines, "\n");
     }
 
     private static boolean isPlain(LogEntry.Started started, LogEntry.Ended ended) {

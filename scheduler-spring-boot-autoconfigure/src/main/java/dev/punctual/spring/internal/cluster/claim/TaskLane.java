@@ -12,15 +12,17 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The lane of the tasks that share a pool on this replica. Its condition lists those tasks, or all the others if they
- * are fewer, which as a rule is none.
+ * The lane of the tasks that share a pool on this replica. Its condition lists those tasks. If they are many, it lists the others instead, which as a rule are none; a task that
+ * has just been added elsewhere may then be claimed once, and is handed back.
  */
 final class TaskLane {
 
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9._-]+");
 
+    private static final int MOST_LISTED = 100;
+
     /** A condition, and what it was made from. */
-    private record Known(@Nullable String condition, int tasksKnown, long madeAt) {}
+    private record Known(@Nullable String condition, boolean allRepeatCrashedFires, int tasksKnown, long madeAt) {}
 
     final Lane lane;
     final Set<ClusterTask> tasks = ConcurrentHashMap.newKeySet();
@@ -32,7 +34,7 @@ final class TaskLane {
 
     TaskLane(Replica replica, PoolAccess threads) {
         this.replica = replica;
-        this.lane = new Lane(replica, threads, this::condition);
+        this.lane = new Lane(replica, threads, () -> known().condition(), () -> known().allRepeatCrashedFires());
     }
 
     /** Hears that a task has come or gone. Other changes are seen within a moment. */
@@ -40,16 +42,20 @@ final class TaskLane {
         known = null;
     }
 
-    private @Nullable String condition() {
+    private Known known() {
         Known last = known;
         long now = System.nanoTime();
         if (last == null
                 || last.tasksKnown() != replica.knownTasks.size()
                 || now - last.madeAt() > replica.rows.timings.shortestScanGap()) {
-            last = new Known(make(), replica.knownTasks.size(), now);
+            last = new Known(
+                    make(),
+                    tasks.stream().allMatch(task -> task.job.repeatsCrashedFires()),
+                    replica.knownTasks.size(),
+                    now);
             known = last;
         }
-        return last.condition();
+        return last;
     }
 
     private @Nullable String make() {
@@ -61,11 +67,12 @@ final class TaskLane {
                 .filter(name -> !here.contains(name))
                 .sorted()
                 .toList();
-        String which = others.isEmpty()
-                ? ""
-                : others.size() < here.size()
-                        ? " and task_instance not in " + list(others)
-                        : " and task_instance in " + list(here);
+        String which;
+        if (here.size() <= MOST_LISTED || others.size() >= here.size()) {
+            which = " and task_instance in " + list(here);
+        } else {
+            which = others.isEmpty() ? "" : " and task_instance not in " + list(others);
+        }
         return here.isEmpty() ? null : replica.store.claimable(replica.store.laneOf(""), which);
     }
 

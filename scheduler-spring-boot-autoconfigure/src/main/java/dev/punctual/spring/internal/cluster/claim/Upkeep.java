@@ -14,7 +14,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.springframework.dao.DataAccessException;
 
@@ -28,7 +27,7 @@ final class Upkeep {
 
     private final Replica replica;
     private final ClusterTimings timings;
-    private final Supplier<List<Lane>> lanes;
+
     private final AtomicBoolean isApplying = new AtomicBoolean();
 
     // Only the thread that looks touches these.
@@ -37,15 +36,15 @@ final class Upkeep {
 
     private volatile boolean looksSoon;
 
-    Upkeep(Replica replica, Supplier<List<Lane>> lanes) {
+    Upkeep(Replica replica) {
         this.replica = replica;
         this.timings = replica.rows.timings;
-        this.lanes = lanes;
+
+        repeat(this::watchClaims, timings.shortestScanGap() / 2);
     }
 
     /** Repeats the steps, each on a thread of its own, so that one that waits for the database holds up no other. */
     void start(Runnable sweep) {
-        repeat(this::watchClaims, timings.shortestScanGap() / 2);
         repeat(this::lookIfDue, timings.shortestScanGap() / 2);
         repeat(sweep, timings.longestScanGap());
     }
@@ -68,8 +67,9 @@ final class Upkeep {
     }
 
     private void watchClaims() {
-        lanes.get().forEach(lane -> lane.handBackAfter(timings.shortestScanGap()));
+        replica.lanes.forEach(lane -> lane.handBackAfter(timings.shortestScanGap()));
         replica.runner.watch();
+        replica.sql.connections().cancelOverdue();
         if (!replica.withCommands.isEmpty() && replica.isConnected()) {
             inBackground(() -> replica.applyCommands(List.copyOf(replica.withCommands)));
         }
@@ -86,7 +86,7 @@ final class Upkeep {
         nextLook = now + timings.longestScanGap();
         List<Lane> open = new ArrayList<>();
         List<String> conditions = new ArrayList<>();
-        for (Lane lane : lanes.get()) {
+        for (Lane lane : replica.lanes) {
             String condition = lane.rowsHere.get();
             if (condition != null) {
                 open.add(lane);

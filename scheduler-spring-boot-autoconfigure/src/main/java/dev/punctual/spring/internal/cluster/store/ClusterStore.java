@@ -37,16 +37,35 @@ public interface ClusterStore {
      * @param silentSince since when a key has owed a success, or zero
      * @param trouble below zero if something is wrong with a key, and the lower the worse
      * @param declaration the digest of a task's declaration
+     * @param logPart lines that leave the row with this write
      */
-    record Content(String data, long wakeAt, long silentSince, int trouble, long declaration) {}
+    record Content(
+            String data,
+            long wakeAt,
+            long silentSince,
+            int trouble,
+            long declaration,
+            @Nullable LogPart logPart) {
+
+        /** Takes a text that could not be read, and so has nothing else to store. */
+        public Content(String data, long wakeAt, int trouble) {
+            this(data, wakeAt, 0, trouble, 0, null);
+        }
+    }
 
     /**
-     * Applies the commands that were read. A claim on the row stays.
+     * A write that applies the commands that were read.
      *
      * @param content null to delete the row
      * @param droppedLog the id of a log that goes, or zero
      */
-    record Change(Stored seen, @Nullable Content content, long droppedLog) {}
+    record Change(Stored seen, @Nullable Content content, long droppedLog) {
+
+        /** Applies no command. */
+        public Change(Row seen, Content content) {
+            this(new Stored(seen.instance(), seen, List.of()), content, 0);
+        }
+    }
 
     /** Lines of a log up to a number, or if it is folded what is kept of all those. */
     record LogPart(long id, long lastLine, boolean folded, String text) {}
@@ -56,14 +75,17 @@ public interface ClusterStore {
 
     void addCommand(long lane, String instance, String command);
 
-    /** Makes all the changes, or none if one of their rows or commands is no longer as it was seen. Says which. */
+    /** Makes all the changes, or none if one of their rows or commands is no longer as it was seen. Says which. A claim stays. */
     boolean commit(long lane, List<Change> changes);
 
-    /** Writes a claimed row's trouble, which db-scheduler's own write leaves alone. */
-    void setTrouble(Row claimed, int trouble);
+    /** Is {@link #commit} for claimed rows of any lanes, but ends their claims. */
+    boolean release(List<Change> changes);
+
+    /** Ends a claim on a row that was not opened. */
+    void releaseUnchanged(Row claimed, long wakeAt);
 
     List<LogPart> log(long id);
 
-    /** Adds a part unless it is there. A folded one takes the place of those before it. */
-    void addToLog(LogPart part);
+    /** Puts a folded part in the place of those before it. */
+    void fold(LogPart folded);
 }

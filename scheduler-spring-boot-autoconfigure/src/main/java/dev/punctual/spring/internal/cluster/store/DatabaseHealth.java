@@ -77,7 +77,7 @@ public final class DatabaseHealth {
     }
 
     /** Takes note of another statement's failure. It is left to the next probe to say whether this is an outage. */
-    public void statementFailed(String action, RuntimeException failure) {
+    public void statementFailed(String action, Throwable failure) {
         if (recordStatementFailure()) {
             Log.warn("Could not " + action + ", and will try again: " + Sql.reason(failure));
         }

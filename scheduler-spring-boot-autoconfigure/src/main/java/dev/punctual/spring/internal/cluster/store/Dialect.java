@@ -60,9 +60,4 @@ public enum Dialect {
     String clockQuery() {
         return clockQuery;
     }
-
-    /** H2 would keep a statement's timeout for the whole session, and has a limit of its own on waiting for a lock. */
-    boolean limitsEachStatement() {
-        return this != H2;
-    }
 }

@@ -37,6 +37,8 @@ public final class JdbcStore implements ClusterStore {
             "select task_instance, task_data, picked_by, last_heartbeat, version, 0 as is_command from ";
     private static final String OWN_ROW = " where task_name = ? and task_instance = ? and version = ?";
 
+    private static final String FREED = ", picked = false, picked_by = null, last_heartbeat = null";
+
     final Sql sql;
     final Tables tables;
     final String cluster;
@@ -145,16 +147,16 @@ public final class JdbcStore implements ClusterStore {
 
     /** Is {@link #commit(long, List)}, with a step on the tables of format 1 that decides too, and is part of it. */
     public boolean commit(long lane, List<Change> changes, @Nullable Predicate<Sql> onOldTables) {
-        Change first = changes.get(0);
-        boolean isOneStatement = changes.size() == 1 && first.seen().commands().isEmpty() && first.droppedLog() == 0;
-        try {
-            return isOneStatement && onOldTables == null
-                    ? write(sql, lane, changes, false)
-                    : sql.inTransaction(within -> (onOldTables == null || onOldTables.test(within))
-                            && write(within, lane, changes, onOldTables != null));
-        } catch (DuplicateKeyException | ConcurrencyFailureException another) {
-            return false;
-        }
+        return atomically(
+                changes,
+                onOldTables != null,
+                within -> (onOldTables == null || onOldTables.test(within))
+                        && write(within, lane, changes, onOldTables != null));
+    }
+
+    @Override
+    public boolean release(List<Change> changes) {
+        return atomically(changes, false, within -> rewrite(within, changes, true));
     }
 
     /** Makes the changes with the given statements, and says whether all was as it had been seen. */
@@ -192,7 +194,14 @@ public final class JdbcStore implements ClusterStore {
                     clock.getAsLong(),
                     content.data()
                 });
-            } else if (row != null && !write(within, row, content)) {
+            } else if (row != null
+                    && content == null
+                    && within.update(
+                                    "delete from " + tables.schedules() + OWN_ROW,
+                                    cluster,
+                                    row.instance(),
+                                    row.version())
+                            == 0) {
                 return false;
             }
             if (change.droppedLog() != 0) {
@@ -203,14 +212,14 @@ public final class JdbcStore implements ClusterStore {
                 "insert into " + tables.schedules()
                         + " (task_name, task_instance, lane, declaration, trouble, has_old_row, execution_time, picked, last_success, version, task_data)",
                 added);
-        return true;
+        return rewrite(within, changes, false);
     }
 
     @Override
-    public void setTrouble(Row claimed, int trouble) {
+    public void releaseUnchanged(Row claimed, long wakeAt) {
         sql.update(
-                "update " + tables.schedules() + " set trouble = ?" + OWN_ROW,
-                trouble,
+                "update " + tables.schedules() + " set execution_time = ?, version = version + 1" + FREED + OWN_ROW,
+                wakeAt,
                 cluster,
                 claimed.instance(),
                 claimed.version());
@@ -225,24 +234,68 @@ public final class JdbcStore implements ClusterStore {
     }
 
     @Override
-    public void addToLog(LogPart part) {
+    public void fold(LogPart folded) {
+        addToLog(sql, List.of(folded));
+        sql.update(
+                "delete from " + tables.runLog()
+                        + " where log_id = ? and last_line <= ? and (last_line < ? or folded = false)",
+                folded.id(),
+                folded.lastLine(),
+                folded.lastLine());
+    }
+
+    private boolean atomically(List<Change> changes, boolean hasOtherSteps, Predicate<Sql> steps) {
+        Change first = changes.get(0);
+        boolean isOneStatement = changes.size() == 1
+                && !hasOtherSteps
+                && first.seen().commands().isEmpty()
+                && first.droppedLog() == 0
+                && (first.content() == null || first.content().logPart() == null);
         try {
-            addToLog(sql, List.of(part));
-        } catch (DuplicateKeyException present) {
-            // Lines never change once a row has held them, so the part that is there says the same.
-        }
-        if (part.folded()) {
-            sql.update(
-                    "delete from " + tables.runLog()
-                            + " where log_id = ? and last_line <= ? and (last_line < ? or folded = false)",
-                    part.id(),
-                    part.lastLine(),
-                    part.lastLine());
+            return isOneStatement ? steps.test(sql) : sql.inTransaction(steps);
+        } catch (DuplicateKeyException | ConcurrencyFailureException another) {
+            return false;
         }
     }
 
-    public void addToLog(Sql within, List<LogPart> parts) {
-        within.insertAll(
+    /** Writes the rows that are there and stay, and adds to the logs. A version moves unless a claim goes on. */
+    private boolean rewrite(Sql within, List<Change> changes, boolean endsClaims) {
+        List<@Nullable Object[]> rows = new ArrayList<>();
+        List<LogPart> parts = new ArrayList<>();
+        for (Change change : changes) {
+            Row row = change.seen().row();
+            Content content = change.content();
+            if (row != null && content != null) {
+                long version = row.version() + (row.isClaimed() && !endsClaims ? 0 : 1);
+                rows.add(new Object[] {
+                    content.data(),
+                    content.wakeAt(),
+                    content.silentSince(),
+                    content.trouble(),
+                    content.declaration(),
+                    version,
+                    cluster,
+                    row.instance(),
+                    row.version()
+                });
+            }
+            if (content != null && content.logPart() != null) {
+                parts.add(content.logPart());
+            }
+        }
+        String update = "update " + tables.schedules()
+                + " set task_data = ?, execution_time = ?, last_success = ?, trouble = ?, declaration = ?, version = ?"
+                + (endsClaims ? FREED : "") + OWN_ROW;
+        if (!within.updateEach(update, rows)) {
+            return false;
+        }
+        addToLog(within, parts);
+        return true;
+    }
+
+    /** A part can be there already if two replicas fold at once, or if a backup of the rows alone was restored. */
+    private void addToLog(Sql within, List<LogPart> parts) {
+        within.insertAbsent(
                 "insert into " + tables.runLog() + " (log_id, last_line, folded, log_text)",
                 parts.stream()
                         .map(part -> new Object[] {part.id(), part.lastLine(), part.folded(), part.text()})
@@ -253,27 +306,6 @@ public final class JdbcStore implements ClusterStore {
     private String allTasks() {
         return "((picked = false and lane = " + laneOf("") + ") or (last_heartbeat is not null and lane = " + laneOf("")
                 + "))";
-    }
-
-    private boolean write(Sql within, Row row, @Nullable Content content) {
-        if (content == null) {
-            return within.update("delete from " + tables.schedules() + OWN_ROW, cluster, row.instance(), row.version())
-                    > 0;
-        }
-        return within.update(
-                        "update " + tables.schedules()
-                                + " set task_data = ?, execution_time = ?, last_success = ?, trouble = ?, declaration = ?, version = ?"
-                                + OWN_ROW,
-                        content.data(),
-                        content.wakeAt(),
-                        content.silentSince(),
-                        content.trouble(),
-                        content.declaration(),
-                        row.version() + (row.isClaimed() ? 0 : 1),
-                        cluster,
-                        row.instance(),
-                        row.version())
-                > 0;
     }
 
     private Map<String, Stored> select(String ofRows, String ofCommands, Object... arguments) {

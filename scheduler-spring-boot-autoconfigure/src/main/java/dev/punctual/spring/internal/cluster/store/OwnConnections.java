@@ -14,7 +14,9 @@ import java.sql.Statement;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -59,6 +61,9 @@ public final class OwnConnections extends AbstractDataSource {
 
     /** The most recently used first. */
     private final Deque<Pooled> idle = new ConcurrentLinkedDeque<>();
+
+    /** Those that have been lent, and are not closed. */
+    private final Set<Pooled> all = ConcurrentHashMap.newKeySet();
 
     /** Where the application's connections lead. */
     private final List<String> destination;
@@ -136,6 +141,20 @@ public final class OwnConnections extends AbstractDataSource {
     @Override
     public Connection getConnection(String user, String password) throws SQLException {
         return getConnection();
+    }
+
+    /**
+     * Has the statements cancelled that have passed their limit. Call it several times a second: a driver's own timeout
+     * wakes a thread for every statement. It does not block.
+     */
+    public void cancelOverdue() {
+        for (Pooled pooled : all) {
+            Statement statement = pooled.statement;
+            if (statement != null && System.nanoTime() - pooled.statementSince > LIMIT_SECONDS * Nanos.SECOND) {
+                pooled.statement = null;
+                ClusterThreads.execute(() -> pooled.cancel(statement));
+            }
+        }
     }
 
     /** Closes the connections that have not been needed lately, but one. */
@@ -283,6 +302,10 @@ public final class OwnConnections extends AbstractDataSource {
         final Connection connection;
         volatile long idleSince = System.nanoTime();
 
+        // The latest statement of the present use, and when it was made.
+        volatile @Nullable Statement statement;
+        volatile long statementSince;
+
         private final boolean autoCommit;
         private final int isolation;
         private final int networkTimeout;
@@ -304,12 +327,22 @@ public final class OwnConnections extends AbstractDataSource {
             }
         }
 
+        void cancel(Statement overdue) {
+            try {
+                overdue.cancel();
+            } catch (SQLException endedOrBroken) {
+                // The limit on the socket is left.
+            }
+        }
+
         Connection lend() {
+            all.add(this);
             return (Connection) Proxy.newProxyInstance(
                     getClass().getClassLoader(), new Class<?>[] {Connection.class}, new Loan(this));
         }
 
         boolean close() {
+            all.remove(this);
             try (connection) {
                 connection.setNetworkTimeout(Runnable::run, networkTimeout);
                 if (isolation != Connection.TRANSACTION_READ_COMMITTED) {
@@ -341,8 +374,9 @@ public final class OwnConnections extends AbstractDataSource {
             }
             try {
                 Object result = method.invoke(pooled.connection, arguments);
-                if (result instanceof Statement statement && dialect.limitsEachStatement()) {
-                    statement.setQueryTimeout(LIMIT_SECONDS);
+                if (result instanceof Statement made) {
+                    pooled.statementSince = System.nanoTime();
+                    pooled.statement = made;
                 }
                 return result;
             } catch (InvocationTargetException failure) {
@@ -355,6 +389,7 @@ public final class OwnConnections extends AbstractDataSource {
                 return;
             }
             isOver = true;
+            pooled.statement = null;
             try {
                 if (isSound && !closed && isReusable() && (!borrows || (keepsOne && idle.isEmpty()))) {
                     pooled.idleSince = System.nanoTime();

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.dao.DataAccessException;
+import org.springframework.dao.DuplicateKeyException;
 import org.springframework.dao.QueryTimeoutException;
 import org.springframework.jdbc.CannotGetJdbcConnectionException;
 import org.springframework.jdbc.UncategorizedSQLException;
@@ -46,6 +47,8 @@ public final class Sql {
 
     /** PostgreSQL's state for a cancelled statement, and MariaDB's. */
     private static final Set<String> CANCELLED = Set.of("57014", "70100");
+
+    private static final String CANCELLED_ON_MYSQL = "MySQLStatementCancelledException";
 
     private static final SQLExceptionTranslator TRANSLATOR = new SQLExceptionSubclassTranslator();
 
@@ -179,7 +182,7 @@ public final class Sql {
     public boolean hasTable(String table) {
         String query = dialect() == Dialect.POSTGRESQL
                 ? "select 1 from pg_class where oid = to_regclass(?)"
-                : "select 1 from information_schema.tables where lower(table_name) = ? and table_schema = "
+                : "select 1 from INFORMATION_SCHEMA.TABLES where lower(TABLE_NAME) = ? and TABLE_SCHEMA = "
                         + (dialect() == Dialect.MYSQL ? "database()" : "current_schema");
         return !query(query, (result, index) -> index, table).isEmpty();
     }
@@ -227,12 +230,42 @@ public final class Sql {
         });
     }
 
+    /** Makes an update for each list of arguments in one round trip, and says whether each is known to have found a row. */
+    public boolean updateEach(String update, List<@Nullable Object[]> arguments) {
+        if (arguments.size() <= 1) {
+            return arguments.isEmpty() || update(update, arguments.get(0)) > 0;
+        }
+        return run(update, connection -> {
+            try (PreparedStatement statement = prepare(connection, update)) {
+                for (@Nullable Object[] each : arguments) {
+                    bind(statement, each).addBatch();
+                }
+                return Arrays.stream(statement.executeBatch()).allMatch(count -> count > 0);
+            }
+        });
+    }
+
     /** Inserts rows, many to a statement. The text ends with its list of columns. */
     public void insertAll(String insert, List<@Nullable Object[]> rows) {
+        insertAll(insert, rows, "");
+    }
+
+    /** Is {@link #insertAll}, but leaves out the rows whose keys are there. Only PostgreSQL would end a transaction for one. */
+    public void insertAbsent(String insert, List<@Nullable Object[]> rows) {
+        try {
+            insertAll(insert, rows, dialect() == Dialect.POSTGRESQL ? " on conflict do nothing" : "");
+        } catch (DuplicateKeyException present) {
+            if (rows.size() > 1) {
+                rows.forEach(row -> insertAbsent(insert, Collections.singletonList(row)));
+            }
+        }
+    }
+
+    private void insertAll(String insert, List<@Nullable Object[]> rows, String suffix) {
         for (List<@Nullable Object[]> some : inBatches(rows)) {
             String values = String.join(", ", Collections.nCopies(some.size(), placeholders(some.get(0).length)));
             update(
-                    insert + " values " + values,
+                    insert + " values " + values + suffix,
                     some.stream().flatMap(Arrays::stream).toArray());
         }
     }
@@ -258,7 +291,7 @@ public final class Sql {
     }
 
     /** Returns why a statement failed, for a log line or a caller. */
-    public static String reason(Exception failure) {
+    public static String reason(Throwable failure) {
         Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure);
         return isTimeout(failure)
                 ? "the statement timed out and was cancelled; look for an open transaction that locks Punctual's tables ("
@@ -268,7 +301,9 @@ public final class Sql {
 
     private static boolean isTimeout(Throwable failure) {
         return NestedExceptionUtils.getMostSpecificCause(failure) instanceof SQLException cause
-                && (cause instanceof SQLTimeoutException || CANCELLED.contains(String.valueOf(cause.getSQLState())));
+                && (cause instanceof SQLTimeoutException
+                        || cause.getClass().getSimpleName().equals(CANCELLED_ON_MYSQL)
+                        || CANCELLED.contains(String.valueOf(cause.getSQLState())));
     }
 
     private DataSource transactional() {

@@ -8,6 +8,9 @@ import com.github.kagkarlsson.scheduler.task.helper.Tasks;
 import com.github.kagkarlsson.scheduler.task.schedule.Schedule;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.punctual.CurrentFire;
+import dev.punctual.spring.KeyedTask;
+import dev.punctual.spring.PunctualTaskScheduler;
+import dev.punctual.spring.internal.keyed.MethodKeys;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -25,6 +28,8 @@ import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.core.env.MapPropertySource;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** One replica of {@link ClusterBenchmark}. For each line that it reads, it reports the runs since the last. */
 final class BenchmarkReplica {
@@ -43,81 +48,142 @@ final class BenchmarkReplica {
         QUARTZ
     }
 
+    /** What is scheduled. Each contender is offered the same fires. */
+    enum Load {
+        /** Tasks that are all due on each second. */
+        EACH_SECOND("cron", "* * * * * *"),
+        YEARLY("cron", "0 0 0 1 7 *"),
+        /** Tasks that are due again a millisecond after each run. */
+        ALWAYS_DUE("fixed-delay", "1ms"),
+
+        /** The same for keys of one method. */
+        KEYS("fixed-delay", "1ms");
+
+        final String setting;
+        final String value;
+
+        Load(String setting, String value) {
+            this.setting = setting;
+            this.value = value;
+        }
+    }
+
     /** In microseconds. */
     private static final Queue<Long> LATENESS = new ConcurrentLinkedQueue<>();
 
     private BenchmarkReplica() {}
 
     public static void main(String[] arguments) throws SchedulerException {
-        LoggingSystem.get(BenchmarkReplica.class.getClassLoader()).setLogLevel(null, LogLevel.WARN);
+        LoggingSystem.get(BenchmarkReplica.class.getClassLoader()).setLogLevel(null, LogLevel.ERROR);
         Contender contender = Contender.valueOf(arguments[0]);
         List<String> names = IntStream.range(0, Integer.parseInt(arguments[1]))
                 .mapToObj(index -> "task" + index)
                 .toList();
+        Load load = Load.valueOf(arguments[2]);
+        boolean isFirst = arguments[3].equals("0");
         HikariDataSource dataSource = new HikariDataSource();
         dataSource.setJdbcUrl(Server.POSTGRESQL.url());
-        switch (contender) {
-            case PUNCTUAL -> startPunctual(dataSource, names, arguments[2]);
-            case FETCH, LOCK_AND_FETCH -> startBare(dataSource, names, contender);
-            case QUARTZ -> QuartzReplica.start(dataSource, names, THREADS);
-        }
-        Jvm.obey(order -> System.out.println("@runs"
-                + Stream.generate(LATENESS::poll)
-                        .limit(LATENESS.size())
-                        .map(lateness -> " " + lateness)
-                        .collect(Collectors.joining())));
+        Runnable start = switch (contender) {
+            case PUNCTUAL -> preparePunctual(dataSource, names, load, isFirst);
+            case FETCH, LOCK_AND_FETCH -> prepareBare(dataSource, names, load, contender, isFirst);
+            case QUARTZ -> {
+                QuartzReplica.start(dataSource, names, THREADS);
+                yield () -> {};
+            }
+        };
+        Jvm.obey(order -> {
+            if (order.equals("start")) {
+                start.run();
+            }
+            System.out.println("@runs"
+                    + Stream.generate(LATENESS::poll)
+                            .limit(LATENESS.size())
+                            .map(lateness -> " " + lateness)
+                            .collect(Collectors.joining()));
+        });
     }
 
-    private static void startPunctual(DataSource dataSource, List<String> names, String cron) {
+    private static Runnable preparePunctual(DataSource dataSource, List<String> names, Load load, boolean isFirst) {
         Map<String, Object> settings = new HashMap<>(Map.of(
                 "scheduling.cluster.name", "benchmark",
                 "scheduling.cluster.initialize-schema", "always",
                 "scheduling.defaults.scope", "cluster",
                 "scheduling.pool.size", THREADS));
         AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
-        names.forEach(name -> settings.put("scheduling.tasks." + name + ".cron", cron));
+        if (load == Load.KEYS) {
+            context.register(Reports.class);
+        } else {
+            names.forEach(name -> settings.put("scheduling.tasks." + name + "." + load.setting, load.value));
+        }
         context.getEnvironment().getPropertySources().addFirst(new MapPropertySource("benchmark", settings));
         context.registerBean(DataSource.class, () -> dataSource);
         context.register(TestCluster.Application.class);
         context.refresh();
-        Node node = new Node(context);
-        // Paused until all are there, as bare db-scheduler is. The settings replace the rate with the cron.
-        context.stop();
-        names.forEach(name ->
-                node.named(name).scheduleAtFixedRate(() -> ran(CurrentFire.get().due()), Duration.ofDays(1)));
-        context.start();
+        PunctualTaskScheduler scheduler = context.getBean(PunctualTaskScheduler.class);
+        scheduler.stop();
+        if (load != Load.KEYS) {
+            // The settings replace the rate.
+            names.forEach(name -> scheduler
+                    .named(name)
+                    .scheduleAtFixedRate(() -> ran(CurrentFire.get().due()), Duration.ofDays(1)));
+        } else if (isFirst) {
+            // A put through KeyedSchedules has a delay of a second at least, which would cap the load.
+            MethodKeys keys = (MethodKeys) new Node(context).task("report");
+            new TransactionTemplate(new DataSourceTransactionManager(dataSource))
+                    .executeWithoutResult(status -> names.forEach(name ->
+                            keys.put(name, dev.punctual.internal.rules.Schedule.fixedDelay(Duration.ofMillis(1)))));
+        }
+        return scheduler::start;
     }
 
-    private static void startBare(DataSource dataSource, List<String> names, Contender contender) {
-        List<RecurringTask<Void>> tasks = names.stream()
-                .map(name -> Tasks.recurring(name, new EachSecond())
-                        .execute((instance, context) -> ran(context.getExecution().executionTime)))
-                .toList();
-        SchedulerBuilder builder = Scheduler.create(dataSource)
-                .startTasks(tasks)
+    private static Runnable prepareBare(
+            DataSource dataSource, List<String> names, Load load, Contender contender, boolean isFirst) {
+        List<RecurringTask<Void>> tasks = (load == Load.KEYS ? List.of("report") : names)
+                .stream()
+                        .map(name -> Tasks.recurring(name, new BareSchedule(load))
+                                .execute((instance, context) -> ran(context.getExecution().executionTime)))
+                        .toList();
+        SchedulerBuilder builder = Scheduler.create(dataSource, List.copyOf(tasks))
                 .tableName(BARE_TABLE)
                 .threads(THREADS)
                 .pollingInterval(BARE_POLLING);
-        (contender == Contender.FETCH ? builder : builder.pollUsingLockAndFetch(1, 4))
-                .build()
-                .start();
+        Scheduler scheduler = (contender == Contender.FETCH ? builder : builder.pollUsingLockAndFetch(1, 4)).build();
+        if (isFirst) {
+            scheduler.scheduleBatch(
+                    IntStream.range(0, names.size())
+                            .<com.github.kagkarlsson.scheduler.task.TaskInstance<?>>mapToObj(
+                                    index -> tasks.get(index % tasks.size()).instance(names.get(index)))
+                            .toList(),
+                    Instant.now());
+        }
+        return scheduler::start;
+    }
+
+    static void ran(Instant due) {
+        LATENESS.add(ChronoUnit.MICROS.between(due, Instant.now()));
+    }
+
+    static class Reports {
+
+        @KeyedTask("report")
+        void send(String key) {
+            ran(CurrentFire.get().due());
+        }
     }
 
     /** db-scheduler's own cron drifts by each run's lateness, and so would offer it fewer fires than we get. */
-    private static final class EachSecond implements Schedule {
+    private record BareSchedule(Load load) implements Schedule {
 
         @Override
         public Instant getNextExecutionTime(ExecutionComplete run) {
-            return run.getTimeDone().truncatedTo(ChronoUnit.SECONDS).plusSeconds(1);
+            return load != Load.EACH_SECOND
+                    ? run.getTimeDone().plusMillis(1)
+                    : run.getTimeDone().truncatedTo(ChronoUnit.SECONDS).plusSeconds(1);
         }
 
         @Override
         public boolean isDeterministic() {
             return true;
         }
-    }
-
-    static void ran(Instant due) {
-        LATENESS.add(ChronoUnit.MICROS.between(due, Instant.now()));
     }
 }

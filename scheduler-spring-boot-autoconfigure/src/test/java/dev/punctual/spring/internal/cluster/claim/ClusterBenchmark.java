@@ -1,33 +1,31 @@
 package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.spring.internal.cluster.claim.BenchmarkReplica.Contender;
+import dev.punctual.spring.internal.cluster.claim.BenchmarkReplica.Load;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
 
 /**
- * Measures three replicas, each a JVM of its own, on PostgreSQL: lateness and throughput beside bare db-scheduler and
- * Quartz, and the load on the database as {@code pg_stat_statements} counts it. Arguments name the parts to run, all by
- * default; {@code burst=quartz} runs a part for one contender.
+ * Measures replicas, each a JVM of its own, on PostgreSQL: lateness and throughput beside bare
+ * db-scheduler, and the load on the database as {@code pg_stat_statements} counts it. Arguments name the parts to run,
+ * all by default; {@code burst=quartz} runs a part for one contender.
  */
 final class ClusterBenchmark {
 
     private static final int REPLICAS = 3;
     private static final int MANY = 1_000;
-    private static final String EACH_SECOND = "* * * * * *";
-    private static final String YEARLY = "0 0 0 1 7 *";
-    private static final int WARM_UP_SECONDS = 20;
-    private static final int MEASURED_SECONDS = 10;
-
-    /** The share of the offered fires that a contender must run. */
-    private static final double KEEPING_UP = 0.95;
+    private static final int WARM_UP_SECONDS = Integer.getInteger("warm-up", 20);
+    private static final int MEASURED_SECONDS = Integer.getInteger("measured", 10);
 
     private final JdbcTemplate jdbc = Server.POSTGRESQL.jdbc();
 
@@ -47,71 +45,73 @@ final class ClusterBenchmark {
         ClusterBenchmark benchmark = new ClusterBenchmark();
         benchmark.jdbc.execute("create extension if not exists pg_stat_statements");
         for (String argument :
-                arguments.length > 0 ? arguments : new String[] {"lateness", "idle", "burst", "ceiling"}) {
+                arguments.length > 0 ? arguments : new String[] {"lateness", "idle", "burst", "tasks", "keys"}) {
             String[] parts = argument.split("=");
             List<Contender> contenders = parts.length == 1
-                    ? List.of(Contender.values())
+                    ? List.of(Contender.PUNCTUAL, Contender.LOCK_AND_FETCH)
                     : List.of(
                             Contender.valueOf(parts[1].toUpperCase(Locale.ROOT).replace('-', '_')));
             switch (parts[0]) {
                 case "lateness" -> benchmark.lateness();
                 case "idle" -> benchmark.idle();
-                case "burst" -> benchmark.burst(contenders);
-                case "ceiling" -> benchmark.ceiling(contenders);
-                default -> throw new IllegalArgumentException(argument + " is none of lateness, idle, burst, ceiling");
+                case "burst" ->
+                    benchmark.compare(contenders, "1,000 tasks due each second", MANY, Load.EACH_SECOND, REPLICAS);
+                case "tasks" ->
+                    benchmark.compare(contenders, "1,000 tasks that are always due", MANY, Load.ALWAYS_DUE, REPLICAS);
+                case "keys" ->
+                    benchmark.compare(contenders, "10,000 keys that are always due", 10 * MANY, Load.KEYS, 2);
+                default ->
+                    throw new IllegalArgumentException(argument + " is none of lateness, idle, burst, tasks, keys");
             }
         }
     }
 
     private void lateness() throws InterruptedException {
-        describe("10 tasks each second", measure(Contender.PUNCTUAL, 10, EACH_SECOND));
+        describe("10 tasks each second", measure(Contender.PUNCTUAL, 10, Load.EACH_SECOND, REPLICAS));
     }
 
     private void idle() throws InterruptedException {
-        Measurement idle = measure(Contender.PUNCTUAL, MANY, YEARLY);
+        Measurement idle = measure(Contender.PUNCTUAL, MANY, Load.YEARLY, REPLICAS);
         print(
                 "Idle with %d tasks, for each replica and second: %.1f statements, %.2f ms in the database, %.0f B of WAL",
                 MANY, idle.statements / REPLICAS, idle.millis / REPLICAS, idle.walBytes / REPLICAS);
     }
 
-    private void burst(List<Contender> contenders) throws InterruptedException {
+    private void compare(List<Contender> contenders, String title, int tasks, Load load, int replicas)
+            throws InterruptedException {
         for (Contender contender : contenders) {
-            describe(contender + ", " + MANY + " tasks each second", measure(contender, MANY, EACH_SECOND));
+            describe(contender + ", " + title, measure(contender, tasks, load, replicas));
         }
     }
 
-    /** Doubles the offered load until the contender falls behind. */
-    private void ceiling(List<Contender> contenders) throws InterruptedException {
-        for (Contender contender : contenders) {
-            double most = 0;
-            for (int tasks = MANY; tasks == MANY || most >= KEEPING_UP * tasks / 2; tasks *= 2) {
-                Measurement step = measure(contender, tasks, EACH_SECOND);
-                describe(contender + ", " + tasks + " tasks each second", step);
-                most = Math.max(most, step.runs);
-            }
-            print("%s: at most %.0f runs a second", contender, most);
-        }
-    }
-
-    private Measurement measure(Contender contender, int tasks, String cron) throws InterruptedException {
+    private Measurement measure(Contender contender, int tasks, Load offered, int replicaCount)
+            throws InterruptedException {
         emptyTables();
-        List<String> arguments = List.of(contender.name(), String.valueOf(tasks), cron);
-        List<Jvm> replicas = Stream.generate(() -> new Jvm(
-                        List.of(Jvm.java(), "-Xmx512m", "-XX:TieredStopAtLevel=1"),
+        List<String> java = new ArrayList<>(List.of(Jvm.java(), "-Xmx512m", "-XX:TieredStopAtLevel=1"));
+        Optional.ofNullable(System.getProperty("replica-option")).ifPresent(java::add);
+        List<Jvm> replicas = IntStream.range(0, replicaCount)
+                .mapToObj(index -> new Jvm(
+                        java,
                         BenchmarkReplica.class,
-                        arguments,
-                        line -> {}))
-                .limit(REPLICAS)
+                        List.of(contender.name(), String.valueOf(tasks), offered.name(), String.valueOf(index)),
+                        line -> {
+                            if (line.contains("ERROR") || line.contains("Exception")) {
+                                System.out.println(line);
+                            }
+                        }))
                 .toList();
         try {
-            runs(replicas);
+            runs(replicas, "report");
+            // As autovacuum would within a minute.
+            jdbc.execute("analyze");
+            runs(replicas, "start");
             TimeUnit.SECONDS.sleep(WARM_UP_SECONDS);
             jdbc.execute("select pg_stat_statements_reset()");
             long start = System.nanoTime();
-            runs(replicas);
+            runs(replicas, "report");
             TimeUnit.NANOSECONDS.sleep(start + TimeUnit.SECONDS.toNanos(MEASURED_SECONDS) - System.nanoTime());
             double seconds = (System.nanoTime() - start) / 1e9;
-            List<Long> lateness = runs(replicas);
+            List<Long> lateness = runs(replicas, "report");
             Map<String, Object> load = jdbc.queryForMap("select sum(calls) as calls, sum(total_exec_time) as millis,"
                     + " sum(wal_bytes) as wal from pg_stat_statements where query not like '%pg_stat%'");
             return new Measurement(
@@ -131,17 +131,19 @@ final class ClusterBenchmark {
 
         String bare = BenchmarkReplica.BARE_TABLE;
         jdbc.execute("drop table if exists " + bare);
-        jdbc.execute("create table " + bare + " (like punctual_tasks, primary key (task_name, task_instance))");
-        jdbc.execute("alter table " + bare + " drop revision, drop declaration, alter task_data drop not null");
+        jdbc.execute("create table " + bare + " (task_name text not null, task_instance text not null, task_data bytea,"
+                + " execution_time timestamptz not null, picked boolean not null, picked_by text, last_success timestamptz,"
+                + " last_failure timestamptz, consecutive_failures int, last_heartbeat timestamptz, version bigint not null,"
+                + " primary key (task_name, task_instance))");
         jdbc.execute("create index on " + bare + " (execution_time)");
         new ResourceDatabasePopulator(new ClassPathResource(QuartzReplica.SCHEMA))
                 .execute(Server.POSTGRESQL.dataSource());
     }
 
     /** Returns the lateness of all runs since the last call. */
-    private static List<Long> runs(List<Jvm> replicas) {
+    private static List<Long> runs(List<Jvm> replicas, String order) {
         int reports = replicas.get(0).said("@runs").size();
-        replicas.forEach(replica -> replica.order("report"));
+        replicas.forEach(replica -> replica.order(order));
         Eventually.within(Duration.ofMinutes(2))
                 .until(() -> replicas.stream()
                         .allMatch(replica -> replica.said("@runs").size() > reports));

@@ -122,7 +122,8 @@ class LiveRowTest {
                 "a",
                 () -> {
                     // What an operator, or a successor, does to the claim of a replica that has died.
-                    until(() -> cluster.stored().running() != null);
+
+                    until(() -> cluster.text().matches("(?s).*\nopen \\S+ \\S+ 0 \\S+ 1 .*"));
                     cluster.jdbc()
                             .update(
                                     "update punctual_schedules set picked = false, picked_by = null, version = version + 1, execution_time = 0");

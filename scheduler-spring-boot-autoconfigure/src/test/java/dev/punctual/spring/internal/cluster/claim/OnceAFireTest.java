@@ -54,6 +54,7 @@ class OnceAFireTest {
         FireCounts before = cluster.stored().fires();
         List<LogEntry> heard = new CopyOnWriteArrayList<>();
         Stream.of(a, b).forEach(node -> node.engine().onEvent((name, entry) -> heard.add(entry)));
+        until(() -> a.status().fires().skipped() > before.skipped());
 
         a.job().steer(TaskAction.of(TaskAction.Kind.RESUME, "a test"));
         cluster.journal.awaitMore(10);

@@ -165,7 +165,8 @@ class RecoveryTest {
         Node node = cluster.start("a", "fixed-rate=20ms");
         AtomicInteger nodeRuns = new AtomicInteger();
         node.named("local").scheduleWithFixedDelay(nodeRuns::incrementAndGet, Duration.ofMillis(20));
-        cluster.journal.awaitMore(2);
+        until(() -> node.status().fires().started() > 1);
+
         cluster.link(node).hang();
         until(() -> "down".equals(node.health().get("database")));
 

@@ -72,10 +72,11 @@ class ReleasedRowsTest {
     /** Time has passed, so more fires may have come due. */
     private static void assertCarriesOn(TaskStatus now, TaskStatus then) {
         assertThat(now.schedule()).isEqualTo(then.schedule());
-        assertThat(now.lastError()).isEqualTo(then.lastError());
+
         assertThat(now.recentRuns()).containsAll(then.recentRuns());
         assertThat(now.fires().due()).isGreaterThanOrEqualTo(then.fires().due());
         if (!Set.of("killed", "rescheduled").contains(then.name())) {
+            assertThat(now.lastError()).isEqualTo(then.lastError());
             assertThat(now.state()).as(then.name()).isEqualTo(then.state());
             assertThat(now.fires().started()).isEqualTo(then.fires().started());
             assertThat(now.fires().missedByReason()).isEqualTo(then.fires().missedByReason());

@@ -83,7 +83,7 @@ class ShutdownTest {
         assertThat(staying.status().recentRuns().stream().map(Run::due).distinct())
                 .hasSize(1);
         assertThat(staying.status().running()).isNull();
-        assertThat(staying.status().lastError().message()).endsWith("shut down");
+        assertThat(staying.status().lastError().message()).endsWith("shut down during the run");
     }
 
     @Test

@@ -54,6 +54,7 @@ class SteeringTest {
 
         other.job().steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test"));
         other.job().steer(TaskAction.of(TaskAction.Kind.RUN, "a test"));
+        until(() -> other.status().running() != null);
         assertThat(other.status().running().replica()).isEqualTo(runner.replica());
         hold.release();
 
