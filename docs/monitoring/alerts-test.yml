@@ -80,6 +80,24 @@ tests:
             exp_annotations:
               summary: backup.run has had no success within its max-silence
 
+  - name: a task that a fault has ended alerts at once, and a hand-over is no failure
+    interval: 1m
+    input_series:
+      - series: scheduling_task_ended{job="shop", instance="a", task="backup.run"}
+        values: 0 0 1 1 1
+      - series: scheduling_task_runs_seconds_count{job="shop", instance="a", task="inbox", outcome="unknown"}
+        values: 0+60x4
+    alert_rule_test:
+      - { eval_time: 1m, alertname: PunctualTaskEnded, exp_alerts: [] }
+      - eval_time: 2m
+        alertname: PunctualTaskEnded
+        exp_alerts:
+          - exp_labels: { job: shop, task: backup.run, severity: critical }
+            exp_annotations:
+              summary: A fault has ended backup.run
+              description: It does not run again until you step in. Its endedBy has the cause.
+      - { eval_time: 4m, alertname: PunctualTaskFailing, exp_alerts: [] }
+
   - name: a lasting wait for a thread alerts, and a passing one does not
     interval: 1m
     input_series:

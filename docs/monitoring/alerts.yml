@@ -27,6 +27,14 @@ groups:
         annotations:
           summary: "{{ $labels.task }} has had no success within its max-silence"
 
+      - alert: PunctualTaskEnded
+        expr: max by (job, task) (scheduling_task_ended) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "A fault has ended {{ $labels.task }}"
+          description: "It does not run again until you step in. Its endedBy has the cause."
+
       - alert: PunctualPoolStarved
         expr: max by (job, instance) (scheduling_queue_lag_seconds) > 10
         for: 1m
@@ -40,9 +48,9 @@ groups:
         # More than half, so that one failure of a nightly task counts and one of a per-second task does not.
         expr: >-
           sum by (job, task) (
-            scheduling_task_runs_seconds_count{outcome!="success"}
+            scheduling_task_runs_seconds_count{outcome!~"success|unknown"}
             unless last_over_time(scheduling_task_runs_seconds_count[1h] offset 15m)
-            or increase(scheduling_task_runs_seconds_count{outcome!="success"}[15m])
+            or increase(scheduling_task_runs_seconds_count{outcome!~"success|unknown"}[15m])
           ) / sum by (job, task) (
             scheduling_task_runs_seconds_count unless last_over_time(scheduling_task_runs_seconds_count[1h] offset 15m)
             or increase(scheduling_task_runs_seconds_count[15m])

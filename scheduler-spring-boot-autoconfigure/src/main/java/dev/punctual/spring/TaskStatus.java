@@ -53,7 +53,9 @@ public record TaskStatus(
         /** Its last attempt ran past the task's timeout. */
         TIMEOUT,
         /** The replica that ran it died. */
-        CRASHED
+        CRASHED,
+        /** It handed its work to a thread on which Punctual cannot follow it. */
+        UNKNOWN
     }
 
     /** Why a fire was lost. */

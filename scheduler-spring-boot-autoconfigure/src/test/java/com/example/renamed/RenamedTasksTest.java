@@ -5,16 +5,22 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.punctual.spring.KeyedSchedules;
 import dev.punctual.spring.KeyedTask;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.TaskName;
 import dev.punctual.spring.internal.config.InvalidSettingException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ScheduledFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -32,8 +38,10 @@ import org.springframework.context.annotation.Profile;
 import org.springframework.context.annotation.Scope;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
+import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.SchedulingConfigurer;
+import org.springframework.scheduling.concurrent.ConcurrentTaskScheduler;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 import org.springframework.stereotype.Component;
 
@@ -69,6 +77,53 @@ class RenamedTasksTest {
         assertThat(report.built.getCount()).isOne();
     }
 
+    @Test
+    void norDoesAKeyOfARenamedMethod() {
+        assertThatThrownBy(() -> start("mailer.remind.enabled=false").close())
+                .isInstanceOf(InvalidSettingException.class);
+        assertThat(report.reminded.getCount()).isOne();
+    }
+
+    @Test
+    void norDoesATaskOnASchedulerOfTheApplicationsOwn() {
+        List<Runnable> scheduled = new ArrayList<>();
+        plainContext()
+                .withBean(TaskScheduler.class, () -> new ConcurrentTaskScheduler() {
+                    @Override
+                    public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Duration period) {
+                        scheduled.add(task);
+                        return super.scheduleAtFixedRate(task, period);
+                    }
+                })
+                .withPropertyValues("scheduling.tasks.salesReport.create.enabled=false")
+                .run(context -> assertThat(context).getFailure().hasMessageContaining("'salesReport.build'"));
+        assertThat(scheduled).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1h, true", "2h, false"})
+    void theStoredScheduleOfTheOldNameShowsARenameOfBothBeanAndMethod(
+            String oldRate, boolean stops, @TempDir Path state) {
+        String[] settings = {"scheduling.state.directory=" + state, "scheduling.tasks.old-paper.print.enabled=false"};
+        new ApplicationContextRunner()
+                .withConfiguration(AutoConfigurations.of(PunctualAutoConfiguration.class))
+                .withBean("oldPaper", Printer.class)
+                .withPropertyValues(settings)
+                .withPropertyValues("scheduling.tasks.oldPaper.print.fixed-rate=" + oldRate)
+                .run(context -> assertThat(context).hasNotFailed());
+
+        for (int start = 0; start < 2; start++) {
+            plainContext().withPropertyValues(settings).run(context -> {
+                if (stops) {
+                    assertThat(context).getFailure().hasMessageContaining("'salesReport.build'");
+                    assertThat(report.built.getCount()).isOne();
+                } else {
+                    assertThat(report.built.await(30, SECONDS)).isTrue();
+                }
+            });
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {
@@ -83,12 +138,13 @@ class RenamedTasksTest {
                 "office.print.enabled=false",
                 "export.build.enabled=false",
                 "salesReport.later.enabled=false",
+                "reminders.enabled=false",
                 "salesReport.configureTasks.enabled=false"
             })
     void anyOtherNameStartsAndEveryTaskRuns(String setting) throws InterruptedException {
         try (var context = start(setting)) {
-            assertThat(context.getBean(SalesReport.class).built.await(30, SECONDS))
-                    .isTrue();
+            assertThat(report.built.await(30, SECONDS)).isTrue();
+            assertThat(report.reminded.await(30, SECONDS)).isTrue();
         }
     }
 
@@ -149,8 +205,8 @@ class RenamedTasksTest {
     static class Shop {
 
         @Bean
-        Mailer mailer() {
-            return new Mailer();
+        Mailer mailer(SalesReport report) {
+            return new Mailer(report.reminded);
         }
 
         @Bean
@@ -167,8 +223,10 @@ class RenamedTasksTest {
 
         /** The first task is queued behind any that is due, so those have run when it has. */
         @Bean
-        ApplicationRunner runner(PunctualTaskScheduler scheduler) {
+        ApplicationRunner runner(PunctualTaskScheduler scheduler, KeyedSchedules keys) {
             return arguments -> {
+                keys.putOnce("reminder", "ann", Instant.EPOCH);
+                scheduler.named("reminders").scheduleAtFixedRate(() -> {}, Duration.ofHours(1));
                 scheduler.schedule(() -> {}, Instant.EPOCH).get(30, SECONDS);
                 scheduler.named("salesReport.later").scheduleAtFixedRate(() -> {}, Duration.ofHours(1));
             };
@@ -189,6 +247,7 @@ class RenamedTasksTest {
 
     static class SalesReport implements SchedulingConfigurer {
         final CountDownLatch built = new CountDownLatch(1);
+        final CountDownLatch reminded = new CountDownLatch(1);
 
         @Scheduled(fixedRate = 1, timeUnit = HOURS)
         void build() {
@@ -201,13 +260,15 @@ class RenamedTasksTest {
         }
     }
 
-    static class Mailer {
+    record Mailer(CountDownLatch reminded) {
         @TaskName("newsletter")
         @Scheduled(cron = "@yearly")
         void send() {}
 
         @KeyedTask("reminder")
-        void remind(String key) {}
+        void remind(String key) {
+            reminded.countDown();
+        }
     }
 
     static class Scanner {

@@ -66,7 +66,8 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
     private long timedOutAt = Nanos.NEVER;
     private boolean leftFlagSet;
     private long endNanos;
-    private boolean lockedOut;
+    /** The result if the work returns in time, and reports no failure. */
+    private WorkResult onReturn = WorkResult.SUCCESS;
 
     Attempt(EngineContext context, TaskPool pool, TaskSpec spec, String group, AttemptStart start, long now) {
         this.group = group;
@@ -176,7 +177,12 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
 
     @Override
     public synchronized void lockedOut() {
-        lockedOut = true;
+        onReturn = WorkResult.LOCKED_OUT;
+    }
+
+    @Override
+    public synchronized void handedOver(boolean earlierWorkReturned) {
+        onReturn = new WorkResult(Outcome.UNKNOWN, null, false, earlierWorkReturned, false);
     }
 
     @Override
@@ -353,7 +359,7 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
         } else if (timedOutAt != Nanos.NEVER) {
             result = returnedAfterTimeout(now - timedOutAt);
         } else {
-            result = lockedOut ? WorkResult.LOCKED_OUT : WorkResult.SUCCESS;
+            result = onReturn;
         }
         return result;
     }

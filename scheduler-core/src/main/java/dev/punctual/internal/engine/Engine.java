@@ -1,6 +1,5 @@
 package dev.punctual.internal.engine;
 
-import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.pool.Pool;
 import dev.punctual.internal.pool.PoolSettings;

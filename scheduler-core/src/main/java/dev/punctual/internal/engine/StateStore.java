@@ -82,6 +82,13 @@ public interface StateStore {
      */
     void commit(Source task);
 
+    /**
+     * Tries a write, on behalf of a change that is to be made when its caller can no longer be told of a failure.
+     *
+     * @throws StoreUnavailableException if that failed
+     */
+    void requireWritable(String name);
+
     /** Notes, as far as a failing store can, that a run is starting although its start could not be written. */
     void runsUnrecorded(String name);
 

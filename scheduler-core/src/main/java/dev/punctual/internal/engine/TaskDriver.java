@@ -87,6 +87,11 @@ abstract class TaskDriver implements Driver {
         return owner.persistence != null;
     }
 
+    @Override
+    public final boolean hasStandIns() {
+        return spec.work() instanceof Work.Locked;
+    }
+
     final Effects send(TaskEvent event) {
         Effects effects;
         synchronized (owner) {

@@ -7,6 +7,23 @@ public interface Work {
     /** Makes one attempt. A throw fails it; the last attempt's throw fails a one-time task's future, or is logged. */
     void run(Attempt attempt) throws Throwable;
 
+    /** Returns work whose call only starts what it does, on a thread where that cannot be followed. */
+    static Work handingOver(Work call) {
+        return attempt -> {
+            call.run(attempt);
+            attempt.handedOver(false);
+        };
+    }
+
+    /** Work that other replicas run too, behind a lock that knows nothing of fires. */
+    record Locked(Work work) implements Work {
+
+        @Override
+        public void run(Attempt attempt) throws Throwable {
+            work.run(attempt);
+        }
+    }
+
     /** The attempt in progress. Any thread may call it. */
     interface Attempt {
 
@@ -18,6 +35,13 @@ public interface Work {
 
         /** Records that a lock kept the work from running. */
         void lockedOut();
+
+        /**
+         * Records that the work goes on where it cannot be followed, so that its outcome is unknown.
+         *
+         * @param earlierWorkReturned whether work that was handed over before has been seen to return since
+         */
+        void handedOver(boolean earlierWorkReturned);
 
         /** Sets what a timeout or an interrupt does besides interrupting the thread. It is called on a thread of its own. */
         void onInterrupt(Runnable cancel);

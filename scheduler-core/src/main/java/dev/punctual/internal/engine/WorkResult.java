@@ -25,10 +25,11 @@ public record WorkResult(
 
     /** Returns the result as the task rules take it. It calls foreign code. */
     public AttemptResult describe(InstantSource clock) {
-        if (failure == null) {
+        if (failure == null && outcome == Outcome.SUCCESS) {
             return lockedOut ? AttemptResult.LOCKED_OUT : AttemptResult.SUCCESS;
         }
-        return new AttemptResult(outcome, Failures.describe(failure, clock.instant()), returned, false);
+        return new AttemptResult(
+                outcome, failure == null ? null : Failures.describe(failure, clock.instant()), returned, false);
     }
 
     @Nullable

@@ -43,6 +43,11 @@ public interface Driver {
         return false;
     }
 
+    /** Says whether replicas that this one knows nothing of may have run the fires of its downtime. */
+    default boolean hasStandIns() {
+        return false;
+    }
+
     /** Says whether another scheduler starts the fires. */
     default boolean onlyWatches() {
         return false;

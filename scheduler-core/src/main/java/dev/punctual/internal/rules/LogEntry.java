@@ -31,7 +31,7 @@ public sealed interface LogEntry {
     /**
      * A run has ended, its retries included. One that was locked out has no such entry.
      *
-     * @param failure null for a success
+     * @param failure null for a success, and where the outcome is unknown
      */
     record Ended(
             long time,

@@ -118,7 +118,7 @@ final class Runs {
         AttemptResult result = run.resultOf(given, timeline.wall);
         if (isOpen
                 && mayRetry
-                && !result.returned()
+                && result.allowsRetry()
                 && run.interruptedBy == null
                 && !timeline.settings.retry().isLast(run.attempts)) {
             record.noteFailure(run, result, timeline.wall, out);

@@ -1,7 +1,6 @@
 package dev.punctual.internal.rules;
 
 import dev.punctual.internal.rules.TaskSnapshot.Miss;
-import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;
@@ -86,7 +85,7 @@ public final class TaskHistory {
                 bucketAt(started.time()).start(started.lateness());
             }
         } else if (event instanceof LogEntry.Ended ended) {
-            bucketAt(ended.time()).end(ended.duration(), ended.outcome() != Outcome.SUCCESS);
+            bucketAt(ended.time()).end(ended.duration(), ended.outcome().isFailure());
         } else if (event instanceof LogEntry.Skipped skipped) {
             addFires(skipped.first(), skipped.last(), skipped.count(), skipped.time(), HistoryCounts::skip);
         } else if (event instanceof LogEntry.Missed missed) {

@@ -167,13 +167,15 @@ public final class TaskRecord {
             }
         }
         Outcome outcome = result.lockedOut() ? Outcome.FAILURE : result.outcome();
-        boolean succeeded = outcome == Outcome.SUCCESS;
-        boolean recovered = succeeded && (silenceWasAnnounced || lastRunFailed);
+        boolean isWorking = !outcome.isFailure() && result.returned();
+        boolean recovered = isWorking && (silenceWasAnnounced || lastRunFailed);
         long duration = nanos - run.startNanos;
-        lastRunFailed = !succeeded;
-        if (succeeded) {
+        lastRunFailed = outcome.isFailure() || (lastRunFailed && !isWorking);
+        if (outcome == Outcome.SUCCESS) {
             lastSuccessfulDue = Math.max(lastSuccessfulDue, run.due);
             lastSuccessfulEnd = run.start + duration;
+        }
+        if (isWorking) {
             silentSince = nanos;
             silenceWasAnnounced = false;
             setSilence(0, nanos);
@@ -188,7 +190,7 @@ public final class TaskRecord {
                 run.attempts,
                 run.manual,
                 run.replica,
-                succeeded ? null : failureOf(run, wall));
+                outcome.isFailure() ? failureOf(run, wall) : null);
         out.log(ended);
         if (recovered) {
             out.log(new LogEntry.Recovered(wall, ended.run()));

@@ -166,7 +166,13 @@ public record TaskSnapshot(
         SUCCESS,
         FAILURE,
         TIMEOUT,
-        CRASHED
+        CRASHED,
+        /** The work was handed to a thread on which it cannot be followed. */
+        UNKNOWN;
+
+        public boolean isFailure() {
+            return this != SUCCESS && this != UNKNOWN;
+        }
     }
 
     /**

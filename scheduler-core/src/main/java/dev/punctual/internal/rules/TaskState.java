@@ -413,8 +413,14 @@ public final class TaskState {
         boolean carries =
                 moves && !continues && schedule.namesFires() && schedule().namesFires() && timeline.begun;
         out.keepsOutageFires = carries;
-        // Whether the task was on during the outage is a fact, and no new setting changes it.
-        out.afterOutage = changed ? anew.settings().with("enabled", settings().enabled()) : null;
+        boolean makesUpNothing =
+                life == Life.DOWN && out.driver.hasStandIns() && anew.settings().misfire() == null;
+        if (changed || makesUpNothing) {
+            // Whether the task was on during the outage is a fact, and no new setting changes it.
+            TaskSettings after = anew.settings().with("enabled", settings().enabled());
+            out.afterOutage = makesUpNothing ? after.with("misfire", TaskSettings.Misfire.DROP) : after;
+            out.keepsOutageFires &= !makesUpNothing;
+        }
         pass(now, out);
         declared = schedule.equals(declared.schedule()) ? anew.with(declared.schedule()) : anew;
         timeline.use(anew.settings());

@@ -187,6 +187,15 @@ public final class StateDirectory implements StateStore, AutoCloseable {
     }
 
     @Override
+    public void requireWritable(String name) {
+        try {
+            files.probe();
+        } catch (IOException cause) {
+            throw refusal(name, cause);
+        }
+    }
+
+    @Override
     public void runsUnrecorded(String name) {
         try {
             files.with(

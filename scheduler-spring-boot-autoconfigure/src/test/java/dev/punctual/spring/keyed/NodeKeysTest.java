@@ -420,6 +420,30 @@ class NodeKeysTest {
     }
 
     @Test
+    void aPutThatCannotBeStoredThrowsInsideATransactionToo() {
+        Path volume = directory.resolve("volume");
+        TransactionTemplate transaction =
+                new TransactionTemplate(new DataSourceTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:")));
+        run(
+                "01T00:00",
+                () -> {
+                    Runnable put = () -> schedules.putOnce("report", "a", time.now());
+                    assertThat(volume.toFile()
+                                    .renameTo(directory.resolve("unmounted").toFile()))
+                            .isTrue();
+
+                    assertThatIllegalStateException().isThrownBy(put::run).withMessageContaining("cannot be written");
+                    assertThatIllegalStateException()
+                            .isThrownBy(() -> transaction.executeWithoutResult(status -> put.run()));
+                    time.advance(Duration.ofMinutes(1));
+
+                    assertThat(runs).isEmpty();
+                    assertThat(method().census().keys()).isZero();
+                },
+                "scheduling.state.directory=" + volume);
+    }
+
+    @Test
     void aPutThatIsRolledBackNeverRuns() {
         DataSourceTransactionManager manager =
                 new DataSourceTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:"));

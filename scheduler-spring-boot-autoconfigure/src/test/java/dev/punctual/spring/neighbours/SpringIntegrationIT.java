@@ -6,12 +6,14 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.VirtualTime;
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskStatus;
 import dev.punctual.spring.TaskStatus.Outcome;
 import dev.punctual.spring.internal.config.VirtualApplication;
+import dev.punctual.spring.internal.registration.EngineAccess;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
@@ -119,9 +121,35 @@ class SpringIntegrationIT {
                     time.advance(ofSeconds(1));
 
                     assertThat(outcomes(context.getBean(TaskControl.class), "broken"))
-                            .containsExactlyInAnyOrder(Outcome.SUCCESS, Outcome.FAILURE);
+                            .containsExactly(Outcome.UNKNOWN, Outcome.FAILURE);
                     assertThat(errors).hasSize(1);
                     assertThat(output).containsOnlyOnce("cannot know").contains("Poller 'broken'");
+                });
+    }
+
+    @Test
+    void aHandOverIsNoSuccessAndEndsASilenceOnlyIfAPollHasReturned() {
+        Queue<Runnable> handedOver = new ConcurrentLinkedQueue<>();
+        withPollers(Pollers.fixedDelay(1_000).taskExecutor(handedOver::add), Pollers.fixedDelay(60_000))
+                .withPropertyValues(
+                        "scheduling.tasks.sound.max-silence=2s", "scheduling.tasks.sound.retry.max-attempts=2")
+                .run(context -> {
+                    ManagedTask poller = context.getBean(EngineAccess.class)
+                            .engine()
+                            .task("sound")
+                            .orElseThrow();
+                    time.advance(ofMillis(3_500));
+                    assertThat(poller.snapshot().silenceExceeded()).isTrue();
+
+                    handedOver.remove().run();
+                    time.advance(ofSeconds(1));
+
+                    assertThat(poller.snapshot().silenceExceeded()).isFalse();
+                    assertThat(poller.snapshot().lastSuccess()).isNull();
+                    assertThat(poller.snapshot().lastRunFailed()).isFalse();
+                    assertThat(outcomes(context.getBean(TaskControl.class), "sound"))
+                            .hasSize(5)
+                            .containsOnly(Outcome.UNKNOWN);
                 });
     }
 

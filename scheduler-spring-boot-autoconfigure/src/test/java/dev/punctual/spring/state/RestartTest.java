@@ -8,6 +8,7 @@ import dev.punctual.PunctualExecutor;
 import dev.punctual.VirtualTime;
 import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.internal.engine.ManagedTask;
+import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.HistoryBucket;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
@@ -39,6 +40,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
+import net.javacrumbs.shedlock.spring.annotation.SchedulerLock;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -74,6 +76,14 @@ class RestartTest {
             dues.add(CurrentFire.get().due());
             duringRun.run();
         }
+    }
+
+    static class Locked {
+
+        @TaskName("locked")
+        @SchedulerLock(name = "locked")
+        @Scheduled(cron = "0 0 2 * * *", zone = "UTC")
+        void run() {}
     }
 
     @TempDir
@@ -113,6 +123,25 @@ class RestartTest {
                 setting);
 
         assertThat(dues).hasSize(runs);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'', 0", "fire-once, 1"})
+    void aTaskBehindShedLockMakesUpNoFireUnlessItIsToldTo(String misfire, int runs) {
+        for (String start : List.of("01T12:00", "03T09:00")) {
+            time = VirtualTime.startingAt(at(start), ZoneOffset.UTC);
+            application(time)
+                    .withBean(Locked.class)
+                    .withPropertyValues("scheduling.tasks.locked.misfire=" + misfire)
+                    .run(started -> {
+                        context = started;
+                        time.advance(Duration.ZERO);
+                        FireCounts fires = task("locked").snapshot().fires();
+                        assertThat(fires.started()).isEqualTo(fires.due() == 0 ? 0 : runs);
+                        assertThat(fires.missed(MissReason.DOWNTIME))
+                                .isEqualTo(start.equals("01T12:00") ? 0 : 2 - runs);
+                    });
+        }
     }
 
     @Test

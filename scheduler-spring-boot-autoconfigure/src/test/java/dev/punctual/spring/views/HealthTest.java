@@ -5,8 +5,15 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.internal.engine.HealthDetails;
+import dev.punctual.spring.TaskListener;
 import dev.punctual.spring.views.App.Stack;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -16,6 +23,7 @@ import org.springframework.boot.actuate.health.HealthIndicator;
 import org.springframework.boot.actuate.health.Status;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
+import org.springframework.util.Assert;
 
 class HealthTest {
 
@@ -93,6 +101,34 @@ class HealthTest {
             assertThat(health(context).getStatus().getCode()).isEqualTo(status);
             assertThat(health(context).getDetails().get("ended").toString()).contains("name=broken", "no calendar");
             assertThat(app.control().details("broken").endedBy()).isPresent();
+        });
+    }
+
+    @Test
+    void listenersAndTheAlertsMeterHearOfAFault() {
+        List<String> heard = new CopyOnWriteArrayList<>();
+        TaskListener listener = new TaskListener() {
+            @Override
+            public void endedByFault(FaultEvent event) {
+                heard.add(event.task() + ": " + event.error().message());
+            }
+        };
+        App.runner().withBean(TaskListener.class, () -> listener).run(context -> {
+            App app = new App(context);
+            MeterRegistry meters = new SimpleMeterRegistry();
+            context.getBeanProvider(MeterBinder.class).forEach(binder -> binder.bindTo(meters));
+            app.named("broken").schedule(() -> {}, trigger -> {
+                Assert.state(trigger.lastCompletion() == null, "no calendar");
+                return Shop.OPENING;
+            });
+            Gauge ended =
+                    meters.get("scheduling.task.ended").tag("task", "broken").gauge();
+            assertThat(ended.value()).isZero();
+
+            app.time().advance(ofSeconds(1));
+
+            assertThat(ended.value()).isOne();
+            assertThat(heard).containsExactly("broken: no calendar");
         });
     }
 

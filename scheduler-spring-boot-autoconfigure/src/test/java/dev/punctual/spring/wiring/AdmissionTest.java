@@ -180,7 +180,7 @@ class AdmissionTest {
         AsyncJob frozen = (AsyncJob) frozen(new AsyncJob());
         punctual()
                 .withBean("job", AsyncJob.class, () -> frozen)
-                .run(context -> assertThat(output).containsOnlyOnce("whatever the work does: job.tick."));
+                .run(context -> assertThat(output).containsOnlyOnce("the outcome of each run is unknown: job.tick."));
         assertRefused(
                 withCluster().withPropertyValues(CLUSTER_BY_DEFAULT).withBean("job", AsyncJob.class, () -> frozen),
                 "'job.tick'",

@@ -1,16 +1,22 @@
 package dev.punctual.spring.internal.config;
 
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.spring.internal.spelling.Spelling;
 import java.lang.reflect.Method;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -31,14 +37,32 @@ public final class RenamedTasks {
     private final Supplier<Set<String>> suspects = SingletonSupplier.of(
             () -> find().flatMap(lost -> lost.tasks().stream()).collect(Collectors.toSet()));
 
+    /** Empty unless some key may have been left behind, so that most starts read no store for it. */
+    private final Supplier<Map<String, String>> stored = SingletonSupplier.of(this::readStoredSchedules);
+
+    /** The tasks that have no stored state, and a schedule that is stored under another name. */
+    private final Map<String, String> newcomers = new ConcurrentHashMap<>();
+
     RenamedTasks(Supplier<TaskLayers> layers, ListableBeanFactory beans) {
         this.layers = layers;
         this.beans = beans;
     }
 
     /** Says whether a method's task must wait for the end of start-up. First ask when all methods have been declared. */
-    public boolean mayHaveLostASetting(String task) {
-        return suspects.get().contains(task);
+    public boolean mayHaveLostASetting(String task, Schedule schedule) {
+        Map<String, String> before = stored.get();
+        if (!before.isEmpty() && !before.containsKey(task) && schedule.hasFires() && schedule.repeats()) {
+            String text = StateCodec.write(schedule);
+            if (restrictingKeys().anyMatch(key -> wasStoredWith(key, text))) {
+                newcomers.put(task, text);
+            }
+        }
+        return suspects.get().contains(task) || newcomers.containsKey(task);
+    }
+
+    /** Is {@link #check()} for one task that cannot wait for the end of start-up. */
+    public void check(String task) {
+        refuseFirst(find().filter(lost -> lost.tasks().contains(task)));
     }
 
     /**
@@ -47,7 +71,14 @@ public final class RenamedTasks {
      * @throws InvalidSettingException if a task has plausibly lost a setting
      */
     public void check() {
-        find().findFirst().ifPresent(lost -> {
+        // Where scheduling stays off, the settings of its methods are unused for a reason that has been logged.
+        if (beans.getBeanNamesForType(ScheduledAnnotationBeanPostProcessor.class, false, false).length > 0) {
+            refuseFirst(find());
+        }
+    }
+
+    private static void refuseFirst(Stream<LostSetting> settings) {
+        settings.findFirst().ifPresent(lost -> {
             boolean isScope = lost.setting().equals("scope");
             String key = Keys.PREFIX + "tasks."
                     + (lost.tasks().size() == 1 ? lost.tasks().get(0) : "<name>") + "." + lost.setting();
@@ -64,17 +95,33 @@ public final class RenamedTasks {
 
     private Stream<LostSetting> find() {
         DeclaredNames declared = new DeclaredNames(beans);
+        return restrictingKeys().flatMap(key -> lostSetting(key, declared).stream());
+    }
+
+    private Stream<Key> restrictingKeys() {
         return layers.get().unusedKeys().stream()
-                .filter(key -> key.isUnder(TaskKeys.TASKS))
-                .flatMap(key -> lostSetting(key, declared).stream());
+                .filter(key -> key.isUnder(TaskKeys.TASKS) && key.words().size() > 2)
+                .filter(key -> restricts(Spelling.uniform(key.from(key.words().size() - 1)), key.value()));
+    }
+
+    private Map<String, String> readStoredSchedules() {
+        Map<String, String> all = new HashMap<>();
+        if (restrictingKeys().findAny().isPresent()) {
+            beans.getBeanProvider(StoredSchedules.class).forEach(store -> all.putAll(store.byTask()));
+        }
+        return all;
+    }
+
+    private boolean wasStoredWith(Key key, @Nullable String schedule) {
+        return schedule != null
+                && stored.get().entrySet().stream()
+                        .anyMatch(task -> task.getValue().equals(schedule)
+                                && key.spells(1, key.words().size() - 1, task.getKey()));
     }
 
     private Optional<LostSetting> lostSetting(Key key, DeclaredNames declared) {
         int last = key.words().size() - 1;
         String setting = Spelling.uniform(key.from(last));
-        if (last < 2 || !restricts(setting, key.value())) {
-            return Optional.empty();
-        }
         TaskLayers now = layers.get();
         Value byDefault = now.defaults().get(setting);
         if (byDefault != null && restricts(setting, byDefault)) {
@@ -83,7 +130,8 @@ public final class RenamedTasks {
         String oldName = key.between(1, last);
         Map<String, Method> methods = now.methods();
         List<String> tasks = methods.entrySet().stream()
-                .filter(task -> resembles(key, task.getKey(), task.getValue(), declared))
+                .filter(task -> resembles(key, task.getKey(), task.getValue(), declared)
+                        || wasStoredWith(key, newcomers.get(task.getKey())))
                 .map(Map.Entry::getKey)
                 .filter(task -> !now.own(task).containsKey(setting))
                 .sorted()

@@ -48,9 +48,9 @@ final class ListenerCalls {
             listener.started(new Started(task, time, Nanos.toInstant(started.due()), started.manual()));
         } else if (event instanceof LogEntry.Ended ended) {
             TaskSnapshot.Run run = ended.run();
-            if (ended.failure() == null) {
+            if (ended.outcome() == TaskSnapshot.Outcome.SUCCESS) {
                 listener.succeeded(new Ended(task, time, PublicStatus.run(run), run.manual()));
-            } else {
+            } else if (ended.failure() != null) {
                 listener.failed(new Failed(
                         task, time, PublicStatus.run(run), run.manual(), PublicStatus.fault(ended.failure())));
             }

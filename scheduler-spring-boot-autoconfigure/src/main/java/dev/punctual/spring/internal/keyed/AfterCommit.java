@@ -16,11 +16,16 @@ final class AfterCommit implements TransactionSynchronization {
         this.change = change;
     }
 
-    /** Says whether there is a transaction to wait for. */
-    static boolean defer(Runnable change) {
+    /**
+     * Says whether there is a transaction to wait for.
+     *
+     * @param check throws if the change is bound to fail. It runs at once, while a throw still reaches the caller
+     */
+    static boolean defer(Runnable change, Runnable check) {
         boolean inTransaction = TransactionSynchronizationManager.isActualTransactionActive()
                 && TransactionSynchronizationManager.isSynchronizationActive();
         if (inTransaction) {
+            check.run();
             TransactionSynchronizationManager.registerSynchronization(new AfterCommit(change));
         }
         return inTransaction;

@@ -77,7 +77,7 @@ final class CheckedSchedules implements KeyedSchedules {
     @Override
     public void remove(String task, String key) {
         MethodKeys keys = find(task, key).keys();
-        change(keys, () -> keys.remove(key));
+        change(keys, () -> keys.remove(key), () -> {});
     }
 
     private Opened find(String task, String key) {
@@ -95,11 +95,11 @@ final class CheckedSchedules implements KeyedSchedules {
         Assert.isTrue(
                 !method.engine().lists(name),
                 () -> "'" + key + "' cannot be a key, since another task is named '" + name + "'.");
-        change(method.keys(), () -> method.keys().put(key, schedule));
+        change(method.keys(), () -> method.keys().put(key, schedule), method.keys()::requireWritable);
     }
 
-    private static void change(MethodKeys keys, Runnable change) {
-        if (!HAS_TRANSACTIONS || keys.followsTransactions() || !AfterCommit.defer(change)) {
+    private static void change(MethodKeys keys, Runnable change, Runnable check) {
+        if (!HAS_TRANSACTIONS || keys.followsTransactions() || !AfterCommit.defer(change, check)) {
             change.run();
         }
     }

@@ -69,7 +69,7 @@ record DormantKey(TaskSnapshot snapshot, Placement placement) implements Managed
                 silence,
                 limit != null && silence.compareTo(limit) > 0,
                 silentSince,
-                lastRun != null && lastRun.outcome() != Outcome.SUCCESS);
+                lastRun != null && lastRun.outcome().isFailure());
     }
 
     @Override

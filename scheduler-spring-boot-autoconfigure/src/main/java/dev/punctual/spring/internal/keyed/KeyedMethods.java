@@ -19,6 +19,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.ApplicationArguments;
 import org.springframework.boot.context.event.ApplicationReadyEvent;
 import org.springframework.context.ApplicationEvent;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -109,16 +110,32 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
             if (context.equals(refreshed.getApplicationContext()) && properties.enabled()) {
                 found.values().forEach(method -> open(method, access.engine()));
                 started = true;
-                opened.values().forEach(method -> method.keys().start());
+                // Only SpringApplication has runners, which may yet take a setting, and a ready event after them.
+                start(context.getBeanNamesForType(ApplicationArguments.class, false, false).length == 0);
             }
         } else if (event instanceof ApplicationReadyEvent application) {
             if (context.equals(application.getApplicationContext())) {
                 ready = true;
+                if (started) {
+                    start(true);
+                }
                 opened.values().forEach(method -> method.engine().ready());
             }
         } else {
             opened.replaceAll(this::redeclare);
         }
+    }
+
+    /** The keys of a method that may have lost a setting to a rename wait until start-up shows whether it has. */
+    private void start(boolean startUpIsOver) {
+        if (startUpIsOver && !opened.isEmpty()) {
+            settings.renamedTasks().check();
+        }
+        opened.forEach((name, method) -> {
+            if (startUpIsOver || !settings.renamedTasks().mayHaveLostASetting(name, Schedule.NONE)) {
+                method.keys().start();
+            }
+        });
     }
 
     private void find() {

@@ -19,6 +19,9 @@ public interface MethodKeys extends KeyedMethod {
     /** Lets keys run from now on. */
     void start();
 
+    /** Throws if a put could not be stored now. It is asked before one is put off until a commit. */
+    default void requireWritable() {}
+
     /** Says whether a put or a remove waits for the calling thread's transaction by itself. */
     default boolean followsTransactions() {
         return false;

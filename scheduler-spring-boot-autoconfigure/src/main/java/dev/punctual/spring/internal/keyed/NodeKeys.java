@@ -43,6 +43,7 @@ final class NodeKeys implements MethodKeys {
     private record Key(ManagedTask task, Schedule schedule) {}
 
     private final Engine engine;
+    private final @Nullable StateStore store;
     private final KeyTasks tasks;
     private final PoolAccess threads;
     private final Map<String, Key> keys = new ConcurrentSkipListMap<>();
@@ -62,6 +63,7 @@ final class NodeKeys implements MethodKeys {
     NodeKeys(KeyedSpec method, Engine engine, @Nullable StateStore store) {
         this.method = method;
         this.engine = engine;
+        this.store = store;
         this.tasks = engine.keysOf(method.name());
         this.threads = engine.poolAccess(method.asTask());
         if (store != null) {
@@ -97,6 +99,13 @@ final class NodeKeys implements MethodKeys {
             finished.remove(key);
         }
         damaged.remove(key);
+    }
+
+    @Override
+    public void requireWritable() {
+        if (store != null) {
+            store.requireWritable(name());
+        }
     }
 
     @Override

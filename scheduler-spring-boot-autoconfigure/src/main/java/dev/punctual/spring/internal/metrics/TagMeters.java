@@ -26,8 +26,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The meters under one value of the {@code task} tag: one task's, or for {@code other}, many tasks'.
@@ -45,6 +47,10 @@ final class TagMeters {
     private final Tags tags;
     private final Timer lateness;
     private final Map<Outcome, Timer> runs = new EnumMap<>(Outcome.class);
+    private final MeterRegistry registry;
+
+    /** Made at its first use, since few tasks ever hand work over. Any thread may set it, to the same timer. */
+    private volatile @Nullable Timer unknownRuns;
 
     /** Guarded by this. */
     private final Set<ManagedTask> tasks = new HashSet<>();
@@ -58,12 +64,17 @@ final class TagMeters {
                 .description("Time from a fire's due instant to the start of its run")
                 .tags(tags)
                 .register(registry);
-        for (Outcome outcome : Outcome.values()) {
-            Timer.Builder timer = Timer.builder("scheduling.task.runs")
-                    .description("Runs that have ended, their retries included")
-                    .tags(tags.and(OUTCOME_TAGS.get(outcome)));
-            runs.put(outcome, timer.register(registry));
+        this.registry = registry;
+        for (Outcome outcome : EnumSet.complementOf(EnumSet.of(Outcome.UNKNOWN))) {
+            runs.put(outcome, timerOf(outcome));
         }
+    }
+
+    private Timer timerOf(Outcome outcome) {
+        return Timer.builder("scheduling.task.runs")
+                .description("Runs that have ended, their retries included")
+                .tags(tags.and(OUTCOME_TAGS.get(outcome)))
+                .register(registry);
     }
 
     void bindReadings(MeterRegistry registry, Readings readings) {
@@ -92,7 +103,14 @@ final class TagMeters {
                         .tags(tags)
                         .register(registry));
         readings.add(
-                this::tooSilent,
+                () -> count(task -> task.endedBy() != null),
+                Double::sum,
+                reading -> Gauge.builder("scheduling.task.ended", reading, Reading::value)
+                        .description("Tasks under this tag that a fault has ended")
+                        .tags(tags)
+                        .register(registry));
+        readings.add(
+                () -> count(TaskSnapshot::silenceExceeded),
                 Double::sum,
                 reading -> Gauge.builder("scheduling.task.silence.exceeded", reading, Reading::value)
                         .description("Tasks under this tag that are silent past their max-silence")
@@ -118,7 +136,7 @@ final class TagMeters {
     }
 
     Stream<Timer> timers() {
-        return Stream.concat(Stream.of(lateness), runs.values().stream());
+        return Stream.concat(Stream.of(lateness, unknownRuns).filter(Objects::nonNull), runs.values().stream());
     }
 
     synchronized void add(ManagedTask task) {
@@ -139,7 +157,12 @@ final class TagMeters {
     }
 
     void ended(Outcome outcome, long durationNanos) {
-        Objects.requireNonNull(runs.get(outcome)).record(durationNanos, NANOSECONDS);
+        Timer timer = outcome == Outcome.UNKNOWN ? unknownRuns : runs.get(outcome);
+        if (timer == null) {
+            timer = timerOf(outcome);
+            unknownRuns = timer;
+        }
+        timer.record(durationNanos, NANOSECONDS);
     }
 
     private double missed(MissReason reason) {
@@ -169,11 +192,8 @@ final class TagMeters {
                 .orElse(Double.NaN);
     }
 
-    private double tooSilent() {
-        return (double) present()
-                .map(ManagedTask::glance)
-                .filter(TaskSnapshot::silenceExceeded)
-                .count();
+    private double count(Predicate<TaskSnapshot> condition) {
+        return (double) present().map(ManagedTask::glance).filter(condition).count();
     }
 
     private synchronized Stream<ManagedTask> present() {

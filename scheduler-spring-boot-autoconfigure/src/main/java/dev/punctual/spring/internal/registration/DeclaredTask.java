@@ -57,6 +57,9 @@ record DeclaredTask(
 
         /** Lets the method's interceptors or subscriber report to each attempt, if it has such. */
         Work follow(Work work) {
+            if (this == UNFOLLOWED_METHOD) {
+                return Work.handingOver(work);
+            }
             return this == DEFERRED_METHOD || this == LOCKED_METHOD
                     ? TrackedRun.around(work, this == LOCKED_METHOD)
                     : work;

@@ -5,6 +5,7 @@ import dev.punctual.internal.log.Log;
 import java.lang.reflect.Field;
 import java.util.Optional;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -31,8 +32,8 @@ final class IntegrationPollers {
     /** Makes a poller's runs fail when its polls do. The work of any other task is returned as it is. */
     static Work reportFailures(Runnable task, Work work) {
         return endpointOf(task)
-                .flatMap(IntegrationPollers::watch)
-                .map(polls -> polls.reportingTo(work))
+                .map(endpoint ->
+                        watch(endpoint).map(polls -> polls.reportingTo(work)).orElseGet(() -> Work.handingOver(work)))
                 .orElse(work);
     }
 
@@ -58,14 +59,16 @@ final class IntegrationPollers {
         String poller = "Poller '" + read(endpoint, "beanName", String.class).orElse("") + "'";
         if (executor == null) {
             Log.warn(poller + " is of a version of Spring Integration in which Punctual cannot know the outcome of a"
-                    + " poll. Each of its runs counts as a success.");
+                    + " poll.");
             return Optional.empty();
         }
-        if (!read(endpoint, "syncExecutor", Boolean.class).orElse(true)) {
+        boolean pollsInTheRun = read(endpoint, "syncExecutor", Boolean.class).orElse(false);
+        if (!pollsInTheRun) {
             Log.info(poller + " polls on an executor of its own, so Punctual cannot know a poll's outcome when its run"
-                    + " ends. A run is the hand-over, and fails if a poll has failed since the run before.");
+                    + " ends. A run is the hand-over. It fails if a poll has failed since the run before, and its outcome is"
+                    + " otherwise unknown.");
         }
-        WatchedExecutor watched = new WatchedExecutor(executor);
+        WatchedExecutor watched = new WatchedExecutor(executor, pollsInTheRun);
         endpoint.setPropertyValue(EXECUTOR, watched);
         return Optional.of(watched);
     }
@@ -87,8 +90,12 @@ final class IntegrationPollers {
         private final Executor executor;
         private final AtomicReference<@Nullable Throwable> unreported = new AtomicReference<>();
 
-        WatchedExecutor(Executor executor) {
+        private final AtomicBoolean hasReturned = new AtomicBoolean();
+        private final boolean pollsInTheRun;
+
+        WatchedExecutor(Executor executor, boolean pollsInTheRun) {
             this.executor = executor;
+            this.pollsInTheRun = pollsInTheRun;
         }
 
         @Override
@@ -96,6 +103,7 @@ final class IntegrationPollers {
             executor.execute(() -> {
                 try {
                     poll.run();
+                    hasReturned.set(true);
                 } catch (RuntimeException | Error failure) {
                     unreported.set(failure);
                     throw failure;
@@ -109,6 +117,9 @@ final class IntegrationPollers {
                 Throwable failure = unreported.getAndSet(null);
                 if (failure != null) {
                     attempt.failed(withoutBareWrapper(failure));
+                }
+                if (!pollsInTheRun) {
+                    attempt.handedOver(hasReturned.getAndSet(false));
                 }
             };
         }

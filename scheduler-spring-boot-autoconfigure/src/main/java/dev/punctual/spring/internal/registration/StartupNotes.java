@@ -40,7 +40,7 @@ public final class StartupNotes {
         RETURNS_EARLY(
                 true,
                 "These methods are @Async by weaving or behind a frozen proxy, so Punctual sees only the call that starts"
-                        + " their work, and counts it as a success whatever the work does: %s."),
+                        + " their work, and the outcome of each run is unknown: %s."),
         LEAVING_SHEDLOCK(
                 false,
                 "These tasks have both @SchedulerLock and cluster scope, which is step 2 of 3 in moving from ShedLock:"
@@ -55,9 +55,8 @@ public final class StartupNotes {
                         + " lockAtLeastFor. Once there is none, remove @SchedulerLock."),
         LOCKED_WITH_STATE(
                 true,
-                "These tasks have @SchedulerLock and a state directory, so after a restart they run a fire late that"
-                        + " another replica may have run already: %s. Set misfire=drop and a grace that is shorter"
-                        + " than lockAtLeastFor, or move them to cluster scope."),
+                "These tasks have @SchedulerLock and a state directory, and their misfire has them run a fire late after a"
+                        + " restart that another replica may have run already: %s. Remove that setting, or move them to cluster scope."),
         UNNAMED_IN_CLUSTER(
                 true,
                 "scheduling.defaults.scope is cluster, but these SchedulingConfigurer tasks take no defaults, and run on"

@@ -68,11 +68,12 @@ public final class TaskAdmission {
             return cancelledFuture(work, engine);
         }
         Declaration task = resolve(declared);
-        boolean awaitsReady = wouldAwaitReady(declared)
-                || (!ready
-                        && declared.source().isMethod()
-                        && settings.renamedTasks().mayHaveLostASetting(declared.name()));
-        TaskSpec spec = new TaskSpec(declared.name(), task, awaitsReady, work);
+        boolean awaitsReady = wouldAwaitReady(declared) || mayHaveLostASetting(declared, task);
+        TaskSpec spec = new TaskSpec(
+                declared.name(),
+                task,
+                awaitsReady,
+                declared.source() == Source.LOCKED_METHOD ? new Work.Locked(work) : work);
         checkEarlyReturn(declared, task.settings());
         ScheduledFuture<?> future = task.settings().scope() == Scope.CLUSTER
                 ? clusterFor(declared).schedule(spec, engine, declared.source().isMethod())
@@ -121,6 +122,10 @@ public final class TaskAdmission {
         Declaration task = resolve(declared);
         if (!task.settings().enabled()) {
             return false;
+        }
+        if (mayHaveLostASetting(declared, task)) {
+            // Another scheduler cannot be made to wait for the end of start-up.
+            settings.renamedTasks().check(declared.name());
         }
         if (task.settings().scope() == Scope.CLUSTER) {
             throw clusterRefusal(
@@ -210,6 +215,12 @@ public final class TaskAdmission {
                         declared.name(), declared.schedule(), declared.zone(), declared.initialDelay());
     }
 
+    private boolean mayHaveLostASetting(DeclaredTask declared, Declaration task) {
+        return !ready
+                && declared.source().isMethod()
+                && settings.renamedTasks().mayHaveLostASetting(declared.name(), task.schedule());
+    }
+
     private boolean wouldAwaitReady(DeclaredTask declared) {
         return properties.startOn() == StartOn.READY && declared.source().isMethod() && !ready;
     }
@@ -266,7 +277,9 @@ public final class TaskAdmission {
         boolean dropsLateFires = inForce.misfire() == Misfire.DROP;
         if (inForce.scope() == Scope.CLUSTER) {
             notes.add(dropsLateFires ? Note.LEAVING_SHEDLOCK : Note.LEAVING_SHEDLOCK_UNGUARDED, declared.name());
-        } else if (!dropsLateFires && properties.state().directory() != null) {
+        } else if (!dropsLateFires
+                && inForce.misfire() != null
+                && properties.state().directory() != null) {
             notes.add(Note.LOCKED_WITH_STATE, declared.name());
         }
     }

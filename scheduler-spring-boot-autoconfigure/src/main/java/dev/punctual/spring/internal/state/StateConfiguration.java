@@ -6,11 +6,13 @@ import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.state.StateDirectory;
 import dev.punctual.spring.internal.config.InvalidSettingException;
 import dev.punctual.spring.internal.config.PunctualProperties;
+import dev.punctual.spring.internal.config.StoredSchedules;
 import dev.punctual.spring.internal.cron.Crons;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -71,6 +73,14 @@ public class StateConfiguration {
                 return state.problems();
             }
         };
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    StoredSchedules punctualStoredSchedules(ObjectProvider<StateDirectory> directory) {
+        return () -> Optional.ofNullable(directory.getIfAvailable())
+                .map(StateDirectory::storedSchedules)
+                .orElse(Map.of());
     }
 
     /** It is last among the listeners, so it follows those that schedule the tasks and begin them. */

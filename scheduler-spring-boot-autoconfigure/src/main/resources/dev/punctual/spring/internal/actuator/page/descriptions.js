@@ -1,6 +1,6 @@
 // What each mark says when it is pointed at.
 
-import { between, cause, clock, count, number, OUTCOMES, span } from "./format.js";
+import { between, cause, clock, count, hasFailed, number, OUTCOMES, span } from "./format.js";
 import { NOTICEABLE_WAIT } from "./marks.js";
 
 /** Returns a title and further lines. */
@@ -37,7 +37,7 @@ function describeBucket(bucket, now) {
 
 function describeRun(run, now) {
   const error = run.task.lastError;
-  const errorIsItsOwn = error && run.outcome !== "success" && within(Date.parse(error.time), run);
+  const errorIsItsOwn = error && hasFailed(run) && within(Date.parse(error.time), run);
   const attempts = run.attempts ?? run.attempt;
   return [
     run.outcome === "running"

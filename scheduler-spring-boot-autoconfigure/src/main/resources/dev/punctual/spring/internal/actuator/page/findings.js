@@ -1,7 +1,7 @@
 // What is wrong with the tasks on the page: at most one finding of each kind, gravest kind first.
 
 import { keysLink, linkTo, place, taskLink } from "./address.js";
-import { cause, clock, count, during, millis, MINUTE, names, OUTCOMES, span, sum } from "./format.js";
+import { cause, clock, count, during, hasFailed, millis, MINUTE, names, OUTCOMES, span, sum } from "./format.js";
 import { bucketsIn, overlap, worstStretches } from "./history.js";
 import { periodWords, zoomTo } from "./period.js";
 import { isOutOfUse, isPaused, lastRunFailed, pauseWords } from "./task.js";
@@ -141,7 +141,7 @@ function waiting({ name, waitingSince, blockedBy, state }, { now }) {
 function failedEarlier(task, { period, now }) {
   const failures =
     task.runsKnownSince <= period.from
-      ? task.runs.filter((run) => run.outcome !== "success" && overlap(run, period))
+      ? task.runs.filter((run) => hasFailed(run) && overlap(run, period))
       : bucketsIn(task, period).filter((bucket) => bucket.failed > 0);
   if (failures.length === 0 || lastRunFailed(task) || task.keyed) {
     return null;

@@ -92,7 +92,15 @@ function recurrence(description) {
   return { words: `cron ${value}`, field: "cron", value, zone: fields[length] };
 }
 
-export const OUTCOMES = { success: "Succeeded", failure: "Failed", timeout: "Timed out", crashed: "Crashed" };
+export const OUTCOMES = {
+  success: "Succeeded",
+  failure: "Failed",
+  timeout: "Timed out",
+  crashed: "Crashed",
+  unknown: "Outcome unknown, handed over",
+};
+
+export const hasFailed = (run) => run.outcome !== "success" && run.outcome !== "unknown";
 
 /** Why fires were lost, as a clause. */
 export function cause({ reason, blockedBy }) {

@@ -91,7 +91,7 @@ export class Lane {
     const width = Math.max(right - left, TICK);
     const seen = { left: Math.max(left, 0), right: Math.min(left + width, this.#view.nowX) };
     const length = span(Math.min(run.to, this.#view.now) - run.from);
-    const verb = { success: "ran", running: "running" }[run.outcome];
+    const verb = { success: "ran", unknown: "handed over", running: "running" }[run.outcome];
     const inside = fitting([verb && `${verb} ${length}`, length], seen.right - seen.left);
     const above = [!verb && OUTCOMES[run.outcome].toLowerCase(), run.replica && lettersOf(run.replica)].filter(Boolean);
     return [

@@ -1,13 +1,13 @@
 // What a task is, in the words that the table, the lanes and the task's view share.
 
-import { clock, count, schedule } from "./format.js";
+import { clock, count, hasFailed, schedule } from "./format.js";
 
 export const isPaused = (task) => Boolean(task.paused) || task.state === "paused";
 
 export const isOutOfUse = (task) => ["disabled", "finished"].includes(task.state);
 
 export function lastRunFailed({ runs }) {
-  return runs.length > 0 && runs.at(-1).outcome !== "success";
+  return runs.length > 0 && hasFailed(runs.at(-1));
 }
 
 export function stateOf(task) {

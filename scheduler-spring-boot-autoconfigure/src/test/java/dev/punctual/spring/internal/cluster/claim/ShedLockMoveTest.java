@@ -180,7 +180,10 @@ public class ShedLockMoveTest {
         start(Step.LOCK, "scheduling.state.directory=" + directory.resolve("a"), "misfire=drop");
         assertThat(log.text()).doesNotContain("@SchedulerLock");
 
-        start(Step.LOCK, "scheduling.state.directory=" + directory.resolve("b"));
+        start(
+                Step.LOCK,
+                "scheduling.state.directory=" + directory.resolve("b"),
+                "scheduling.defaults.misfire=fire-once");
         assertThat(log.text()).contains("have @SchedulerLock and a state directory");
         replicas.forEach(replica -> replica.context().close());
     }
