@@ -153,7 +153,7 @@ public @interface TaskOptions {
     String skipWhen() default "";
 
     /**
-     * Returns how long a key is remembered after its only run.
+     * Returns how long a key is remembered after its only run, or after its own end.
      *
      * @return a duration above zero, or {@code none} for no limit
      */

@@ -274,10 +274,7 @@ abstract class TaskDriver implements Driver {
             watchesClock = shouldWatch;
             context.clockChecker.count(shouldWatch ? 1 : -1);
         }
-        // A refresh or an action can move an end. A key goes on by a put, so it need not stay for that.
-        boolean mayGoOn =
-                state.isPastItsEnd() && (!owner.isKey() || state.record().isRescheduled());
-        boolean isOver = state.isFinished() && !mayGoOn && attempt == null && effects.start() == null;
+        boolean isOver = state.isOver(owner.isKey()) && attempt == null && effects.start() == null;
         if (unreported != null && (isOver || state.openRun() == null)) {
             givenUp = unreported;
             unreported = null;

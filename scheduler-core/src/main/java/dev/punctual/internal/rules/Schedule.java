@@ -278,6 +278,10 @@ public final class Schedule {
         return dated == null ? fire : dated.within(fire);
     }
 
+    boolean hasOwnEnd() {
+        return ownDates().ends() != null;
+    }
+
     /** Returns the first instant of {@code starts}, or else the epoch. */
     long start() {
         return dated == null ? 0 : dated.start;

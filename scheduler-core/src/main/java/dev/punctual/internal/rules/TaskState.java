@@ -180,9 +180,13 @@ public final class TaskState {
         return isEnded() || (timeline.isExhausted() && !runs.hasRequest());
     }
 
-    /** Says whether the task has passed its {@code ends}, so that only a new schedule can give it fires. */
-    public boolean isPastItsEnd() {
-        return !isEnded() && timeline.isPastItsEnd();
+    /**
+     * Says whether the task has finished, and its driver can let it go. One that has only passed its {@code ends} stays,
+     * since a refresh or an action can move that. A key that was put with its end goes on by a put, so it need not.
+     */
+    public boolean isOver(boolean isKey) {
+        return isFinished()
+                && (!isPastItsEnd() || (isKey && !isRescheduled && schedule().hasOwnEnd()));
     }
 
     /** Says whether the task is meant to be running on its schedule. */
@@ -232,8 +236,8 @@ public final class TaskState {
         return endedBy != null || (record.lastRunFailed && !isEnded() && isFinished() && !isPastItsEnd());
     }
 
-    private boolean takesSchedule() {
-        return !isFinished() || isPastItsEnd();
+    private boolean isPastItsEnd() {
+        return !isEnded() && timeline.isPastItsEnd();
     }
 
     private boolean isEnded() {
@@ -470,7 +474,7 @@ public final class TaskState {
                 runs.interrupt(action.by(), out);
             }
             case RESCHEDULE, RESET -> {
-                if (takesSchedule() && (isRescheduled || action.kind() == Kind.RESCHEDULE)) {
+                if (!isOver(false) && (isRescheduled || action.kind() == Kind.RESCHEDULE)) {
                     follow(action.schedule(), out);
                 }
             }
@@ -509,7 +513,7 @@ public final class TaskState {
         String obstacleToRun = finished != null || settings().enabled() ? finished : "its settings disable it";
         String obstacle = switch (action.kind()) {
             case PAUSE, RESUME, RESET -> null;
-            case RESCHEDULE -> takesSchedule() ? null : finished;
+            case RESCHEDULE -> isOver(false) ? finished : null;
             case RUN -> obstacleToRun;
             case REPLAY ->
                 obstacleToRun == null && runs.isHeldBack()

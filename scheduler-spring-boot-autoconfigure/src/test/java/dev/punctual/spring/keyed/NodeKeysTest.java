@@ -7,11 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import dev.punctual.CurrentFire;
 import dev.punctual.VirtualTime;
+import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.KeyedMethod;
 import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.time.Timebase;
 import dev.punctual.internal.virtual.VirtualTimebase;
+import dev.punctual.spring.KeySchedule;
 import dev.punctual.spring.KeyedSchedules;
 import dev.punctual.spring.KeyedTask;
 import dev.punctual.spring.PunctualAutoConfiguration;
@@ -276,6 +278,33 @@ class NodeKeysTest {
             schedules.remove("report", "first");
             assertThat(method().glance().silenceExceeded()).isFalse();
         });
+    }
+
+    @Test
+    void aKeyThatPassesItsEndLeavesTheEngineAndIsForgottenAsAOneTimeKeyIs() {
+        KeySchedule oneDay = KeySchedule.cron(DAILY, UTC).ends("2030-01-01");
+        run(
+                "01T00:00",
+                () -> {
+                    for (int key = 0; key <= 1_000; key++) {
+                        schedules.put("report", "k" + key, oneDay);
+                    }
+                    time.advance(Duration.ofDays(2));
+                    schedules.put("report", "k0", oneDay);
+
+                    Engine engine = context.getBean(EngineAccess.class).engine();
+
+                    assertThat(engine.task("report.k0").orElseThrow().history().isEmpty())
+                            .isTrue();
+                    assertThat(engine.task("report.k1").orElseThrow().history().isEmpty())
+                            .isFalse();
+                    assertThat(tasks.status("report.k0").state()).isEqualTo(TaskStatus.State.FINISHED);
+                    assertThat(runs).hasSize(1_001);
+
+                    time.advance(Duration.ofDays(5));
+                    assertThat(method().census().keys()).isZero();
+                },
+                "scheduling.tasks.report.keep-finished=5d");
     }
 
     @Test

@@ -9,6 +9,7 @@ import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.internal.config.VirtualApplication;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import java.time.Clock;
+import java.time.LocalDate;
 import java.time.LocalTime;
 import java.util.List;
 import java.util.Set;
@@ -108,6 +109,25 @@ class RefreshScopeIT {
 
                     assertThat(polls.seconds()).containsExactly(10, 15, 30, 45);
                     assertThat(output).containsOnlyOnce("WARN").contains("often");
+                });
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aLaterEndBringsAFinishedTaskBackAndDatesThatCannotWorkAreLeftOut(CapturedOutput output) {
+        String day = LocalDate.now(time.clock()).toString();
+        String key = "scheduling.tasks.prices.poll.";
+        VirtualApplication.on(time, "prices.cron: '*/10 * * * * *'\n" + key + "ends: " + day + "T00:00:10")
+                .withConfiguration(AutoConfigurations.of(RefreshAutoConfiguration.class))
+                .withBean("prices", Prices.class, () -> new Prices(polls))
+                .run(context -> {
+                    time.advance(ofSeconds(25));
+                    refresh(context, key + "ends=" + day + "T00:00:40");
+                    refresh(context, "scheduling.defaults.every=2");
+                    time.advance(ofSeconds(60));
+
+                    assertThat(polls.seconds()).containsExactly(10, 30, 40);
+                    assertThat(output).contains("'every' needs 'starts'");
                 });
     }
 

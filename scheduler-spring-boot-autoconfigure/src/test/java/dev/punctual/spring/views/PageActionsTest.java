@@ -131,7 +131,7 @@ class PageActionsTest {
         browser.find("dialog summary").click();
         browser.find("[name=starts]").sendKeys("2030-02-01");
         browser.find("[name=every]").sendKeys("14");
-        browser.awaitText("#preview-fires", fires -> fires.contains("Feb 15").doesNotContain("Feb 14"));
+        browser.awaitText("#preview-fires", fires -> fires.contains("15 Feb").doesNotContain("14 Feb"));
         browser.confirm("report.build has its new schedule.");
 
         browser.awaitText(

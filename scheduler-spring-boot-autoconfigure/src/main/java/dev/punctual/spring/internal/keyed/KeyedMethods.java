@@ -7,6 +7,7 @@ import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings.Scope;
 import dev.punctual.internal.time.Timebase;
+import dev.punctual.spring.internal.config.InvalidSettingException;
 import dev.punctual.spring.internal.config.PunctualProperties;
 import dev.punctual.spring.internal.config.PunctualProperties.StartOn;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
@@ -179,7 +180,14 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
     }
 
     private Opened redeclare(String name, Opened method) {
-        Declaration task = settings.resolve(name, Schedule.NONE, null, null);
+        Declaration task;
+        try {
+            task = settings.resolve(name, Schedule.NONE, null, null);
+        } catch (InvalidSettingException refusal) {
+            // A new default can clash with the method's own dates.
+            Log.warn(refusal.getMessage() + " The keyed task '" + name + "' keeps its old settings.");
+            return method;
+        }
         if (task.settings().dedicatedThread()) {
             Log.warn("The keyed task '" + name + "' keeps its old settings, since it cannot have a dedicated thread.");
             return method;

@@ -64,7 +64,7 @@ final class StoredKeys {
         Schedule schedule = Crons.under(
                 state.declaration().schedule().inheriting(Dates.UNSET),
                 method.declaration().settings().dst());
-        if (schedule.repeats() || !state.isFinished() || state.record().isPaused()) {
+        if (!state.isOver(true) || state.record().isPaused()) {
             toSchedule.put(method.keyOf(name), schedule);
             return;
         }

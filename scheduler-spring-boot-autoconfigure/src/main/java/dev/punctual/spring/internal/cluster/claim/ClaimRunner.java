@@ -273,7 +273,7 @@ final class ClaimRunner {
         if (start == null || stored == null) {
             return;
         }
-        boolean failsFuture = stored.isFinished() && runnable.finish().test(unhandled);
+        boolean failsFuture = stored.isOver(false) && runnable.finish().test(unhandled);
         if (unhandled != null && stored.openRun() == null && !failsFuture) {
             Log.about(claim.name(), start.due(), () -> Log.error("Task '" + claim.name() + "' failed.", unhandled));
         }

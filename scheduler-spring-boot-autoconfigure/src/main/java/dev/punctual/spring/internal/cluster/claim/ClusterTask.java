@@ -125,7 +125,7 @@ final class ClusterTask extends RowView implements Replica.Member {
     }
 
     boolean isFinished() {
-        return open().state.isFinished();
+        return open().state.isOver(false);
     }
 
     /** Ends the futures of a one-time task once some replica has run it. */

@@ -56,7 +56,7 @@ final class Declarations {
                     Math.min(stored.state.waitingSince(), stored.state.nextFire()),
                     Math.min(state.waitingSince(), state.nextFire()));
         }
-        return stored == null || !(task.isAtInstant() ? Rows.hasHadItsRun(state) : state.isFinished());
+        return stored == null || !(task.isAtInstant() ? Rows.hasHadItsRun(state) : state.isOver(false));
     }
 
     /** Sweeps once a heartbeat, and at each call while that fails, so that the end of an outage is soon noticed. */

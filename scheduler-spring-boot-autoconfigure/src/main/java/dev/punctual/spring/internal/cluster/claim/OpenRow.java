@@ -91,8 +91,9 @@ final class OpenRow implements Driver {
         this.tail = tail;
         String name = ClusterJob.taskNameOf(instance);
         this.state = CODEC.read(stateText, new StateCodec.Opener(name, job.declaration, name.hashCode(), Moment::at));
-        if (job.isKeyed) {
-            // Settings reach a key when its row is next opened, so that a deploy need not rewrite every row.
+        if (job.isKeyed && !state.isFinished()) {
+            // Settings reach a key when its row is next opened, so that a deploy need not rewrite every row. Nothing
+            // claims a finished key, so new dates must not seem to give it fires.
             Declaration present = job.declarationOfKey(state.declaration().schedule());
             if (!present.agreesWith(state.declaration())) {
                 send(new TaskEvent.Declared(present), time());

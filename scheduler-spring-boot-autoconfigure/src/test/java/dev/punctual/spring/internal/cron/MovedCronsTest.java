@@ -1,4 +1,4 @@
-package dev.punctual.spring.cron;
+package dev.punctual.spring.internal.cron;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,7 +18,6 @@ import dev.punctual.internal.rules.TaskSettings.SkipTo;
 import dev.punctual.internal.rules.TaskSettings.SkipWhen;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
-import dev.punctual.spring.internal.cron.Crons;
 import java.time.DayOfWeek;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,4 +1,4 @@
-package dev.punctual.spring.config;
+package dev.punctual.spring.internal.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -12,8 +12,6 @@ import dev.punctual.spring.KeyedTask;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskName;
 import dev.punctual.spring.TaskStatus;
-import dev.punctual.spring.internal.config.InvalidSettingException;
-import dev.punctual.spring.internal.config.VirtualApplication;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import java.nio.file.Path;
 import java.time.DayOfWeek;
@@ -166,6 +164,21 @@ class DateSettingsTest {
         application(yaml.formatted(directory, "2030-01-11")).run(context -> time.advance(Duration.ofDays(60)));
 
         assertThat(runs).containsExactly("b 01-03", "a 01-05", "a 01-12", "b 01-17");
+    }
+
+    @Test
+    void aLaterEndOfTheMethodBringsBackOnlyTheKeysThatHaveNoneOfTheirOwn(@TempDir Path directory) {
+        String yaml = "scheduling: {state.directory: '%s', tasks: {job.enabled: false, invoice.ends: %s}}";
+        application(yaml.formatted(directory, "2030-01-05")).run(context -> {
+            schedules(context).put("invoice", "a", FRIDAYS);
+            schedules(context).put("invoice", "b", FRIDAYS.ends("2030-01-05"));
+            schedules(context).putOnce("invoice", "c", time.now());
+            time.advance(Duration.ofDays(7));
+        });
+        time = at("2030-01-09T00:00:00Z");
+        application(yaml.formatted(directory, "2030-01-12")).run(context -> time.advance(Duration.ofDays(30)));
+
+        assertThat(runs).containsExactly("c 01-01", "a 01-04", "b 01-04", "a 01-11");
     }
 
     @Test
