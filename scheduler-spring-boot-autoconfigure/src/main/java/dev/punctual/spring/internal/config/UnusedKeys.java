@@ -8,8 +8,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Warnings for keys that have no effect but look meant for us. Any other key is the application's, and gets none. */
 final class UnusedKeys {
@@ -28,10 +31,12 @@ final class UnusedKeys {
             "poolthreads", "pool.size",
             "poolcoresize", "pool.size");
 
-    private final Map<String, String> tasksByUniformName = new TreeMap<>();
+    /** Made only if there is a key to advise on, since sorting thousands of names would slow every start-up. */
+    private final Supplier<Map<String, String>> tasksByUniformName;
 
     UnusedKeys(Collection<String> tasks) {
-        tasks.forEach(task -> tasksByUniformName.putIfAbsent(Spelling.uniform(task), task));
+        tasksByUniformName = SingletonSupplier.of(() -> tasks.stream()
+                .collect(Collectors.toMap(Spelling::uniform, task -> task, (first, second) -> first, TreeMap::new)));
     }
 
     /** Returns some warnings, and those for these keys, which no task has claimed and no annotation reads. */
@@ -77,7 +82,7 @@ final class UnusedKeys {
         }
         String name = key.between(1, settingStart.getAsInt());
         return Optional.of(" so far: there is no task '" + name + "'."
-                + Spelling.nearest(name, tasksByUniformName.values())
+                + Spelling.nearest(name, tasksByUniformName.get().values())
                         .map(nearest -> " The nearest name is '" + nearest + "'.")
                         .orElse("")
                 + (asksForCluster(key)
@@ -91,7 +96,7 @@ final class UnusedKeys {
 
     private Optional<String> underExistingTask(Key key) {
         for (int word = key.words().size() - 1; word > 1; word--) {
-            String task = tasksByUniformName.get(Spelling.uniform(key.between(1, word)));
+            String task = tasksByUniformName.get().get(Spelling.uniform(key.between(1, word)));
             if (task != null && key.spells(1, word, task)) {
                 return Optional.of(": task '" + task + "' has no setting '" + key.from(word) + "'.");
             }
