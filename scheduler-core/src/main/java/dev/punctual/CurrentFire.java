@@ -3,6 +3,7 @@ package dev.punctual;
 import dev.punctual.internal.engine.RunningFire;
 import java.time.Instant;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The fire that the calling thread is running.
@@ -14,7 +15,7 @@ import java.util.Optional;
  * }
  * }</pre>
  *
- * <p>A value is immutable, and may be passed to other threads.
+ * <p>A value may be passed to other threads. What they report through it counts until its attempt has ended.
  */
 public final class CurrentFire {
 
@@ -101,6 +102,36 @@ public final class CurrentFire {
      */
     public Optional<Instant> lastSuccessfulDue() {
         return Optional.ofNullable(fire.lastSuccessfulDue());
+    }
+
+    /**
+     * Says what the run is doing, or has done. Views show the latest note while the run goes on, and keep it with the run.
+     *
+     * @param note the text, which is cut to 500 characters, or null to take the note back
+     */
+    public void note(@Nullable String note) {
+        fire.report().note(note);
+    }
+
+    /**
+     * Says how far the run has come. It stores nothing, so call it for every item of a loop if you like.
+     *
+     * @param done the items that are done
+     * @param total the items in all
+     * @throws IllegalArgumentException if either is negative
+     */
+    public void progress(long done, long total) {
+        fire.report().progress(done, total);
+    }
+
+    /**
+     * Makes the run a failure when it ends. Nothing is thrown, rolled back or retried. If the work goes on to throw, that
+     * counts instead.
+     *
+     * @param message what went wrong. The latest call's is kept
+     */
+    public void fail(@Nullable String message) {
+        fire.report().fail(message, null);
     }
 
     @Override

@@ -1,8 +1,10 @@
 package dev.punctual;
 
 import dev.punctual.internal.engine.RunningFire;
+import dev.punctual.internal.rules.RunReport;
 import java.time.Instant;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * TestFire.dueAt(Instant.parse("2027-03-02T02:00:00Z")).run(billing::billTheDay);
  * }</pre>
  *
- * <p>A value is immutable: each method returns a new one.
+ * <p>Each method that sets something returns a new fire. After {@link #run}, the fire on which that was called tells what
+ * the job has reported.
  */
 public final class TestFire {
 
@@ -22,6 +25,8 @@ public final class TestFire {
     private final int attempt;
     private final boolean manual;
     private final @Nullable Instant lastSuccessfulDue;
+
+    private volatile RunReport report = new RunReport();
 
     private TestFire(
             String taskName,
@@ -108,13 +113,49 @@ public final class TestFire {
      * @throws E if the job does
      */
     public <E extends Exception> void run(Job<E> job) throws E {
-        Runnable leave = new RunningFire(taskName, due, nominalDue, attempt, manual, lastSuccessfulDue).enter();
+        report = new RunReport();
+        Runnable leave = new RunningFire(taskName, due, nominalDue, attempt, manual, lastSuccessfulDue, report).enter();
         try {
             job.run();
         } finally {
             leave.run();
         }
     }
+
+    /**
+     * Reads {@link CurrentFire#note}.
+     *
+     * @return the latest note of the latest run, or empty if it left none
+     */
+    public Optional<String> note() {
+        return Optional.ofNullable(report.note());
+    }
+
+    /**
+     * Reads {@link CurrentFire#progress}.
+     *
+     * @return the latest progress of the latest run, or empty if it reported none
+     */
+    public Optional<Progress> progress() {
+        return Optional.ofNullable(report.progress()).map(progress -> new Progress(progress.done(), progress.total()));
+    }
+
+    /**
+     * Reads {@link CurrentFire#fail}.
+     *
+     * @return the message with which the latest run has failed, or empty if it has not
+     */
+    public Optional<String> failure() {
+        return Optional.ofNullable(report.failure()).map(failure -> Objects.toString(failure.getMessage(), ""));
+    }
+
+    /**
+     * How far a job has come.
+     *
+     * @param done the items that are done
+     * @param total the items in all
+     */
+    public record Progress(long done, long total) {}
 
     /**
      * Code under test.

@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 
@@ -44,5 +45,36 @@ class TestFireTest {
                 }))
                 .isInstanceOf(TimeoutException.class);
         assertThat(CurrentFire.find()).isEmpty();
+    }
+
+    @Test
+    void theTestReadsWhatTheLatestRunHasReported() {
+        TestFire fire = TestFire.dueAt(TUESDAY);
+        fire.run(() -> {
+            CurrentFire current = CurrentFire.get();
+            current.note("billing");
+            CompletableFuture.runAsync(() -> current.progress(963, 1000)).join();
+            current.note("billed 963");
+            current.fail("37 cards were declined");
+        });
+
+        assertThat(fire.note()).contains("billed 963");
+        assertThat(fire.progress()).contains(new TestFire.Progress(963, 1000));
+        assertThat(fire.failure()).contains("37 cards were declined");
+
+        fire.run(() -> {});
+        assertThat(List.of(fire.note(), fire.progress(), fire.failure())).containsOnly(Optional.empty());
+    }
+
+    @Test
+    void aLongNoteIsCutBetweenCharactersAndNegativeProgressIsRefused() {
+        TestFire fire = TestFire.dueAt(TUESDAY);
+
+        fire.run(() -> CurrentFire.get().note("x".repeat(500)));
+        assertThat(fire.note()).contains("x".repeat(500));
+        fire.run(() -> CurrentFire.get().note("😀".repeat(300)));
+        assertThat(fire.note()).contains("😀".repeat(249) + "…");
+        assertThatThrownBy(() -> fire.run(() -> CurrentFire.get().progress(-1, 5)))
+                .hasMessageContaining("-1 of 5");
     }
 }

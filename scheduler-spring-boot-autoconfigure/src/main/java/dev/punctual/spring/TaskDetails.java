@@ -44,12 +44,30 @@ public interface TaskDetails {
         /** {@return when it started} */
         Instant start();
 
+        /** {@return its latest note, if it has left one} */
+        @Nullable
+        String note();
+
+        /** {@return how far it has come, if it has said} */
+        @Nullable
+        Progress progress();
+
         /** {@return the name of its thread, or null unless it is on a thread of this process} */
         @Nullable
         String thread();
 
         /** {@return up to 40 frames of that thread, innermost first} */
         List<String> stack();
+    }
+
+    /** What a run has said with {@link dev.punctual.CurrentFire#progress}. */
+    interface Progress {
+
+        /** {@return the items that are done} */
+        long done();
+
+        /** {@return the items in all} */
+        long total();
     }
 
     /** A pause in force. */

@@ -3,6 +3,7 @@ package dev.punctual.spring;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Hears what happens to named tasks. Declare a bean, and override what you need.
@@ -107,6 +108,11 @@ public interface TaskListener {
         /** {@return the run, its retries included} */
         TaskStatus.Run run();
 
+        /** {@return the last note that the run left, or null if it left none} */
+        default @Nullable String note() {
+            return run().note();
+        }
+
         /** {@return whether it was asked for with {@code run} or {@code replay}} */
         boolean manual();
     }
@@ -114,7 +120,7 @@ public interface TaskListener {
     /** The end of a run that did not succeed. */
     interface FailedEvent extends EndedEvent {
 
-        /** {@return what its last attempt threw} */
+        /** {@return what its last attempt threw, or passed to {@link dev.punctual.CurrentFire#fail}} */
         TaskDetails.Fault error();
     }
 

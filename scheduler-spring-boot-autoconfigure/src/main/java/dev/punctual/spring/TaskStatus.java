@@ -48,7 +48,7 @@ public record TaskStatus(
     public enum Outcome {
         /** It returned. */
         SUCCESS,
-        /** Its last attempt threw. */
+        /** Its last attempt threw, or called {@link dev.punctual.CurrentFire#fail}. */
         FAILURE,
         /** Its last attempt ran past the task's timeout. */
         TIMEOUT,
@@ -99,13 +99,31 @@ public record TaskStatus(
      * @param duration from then to the end of its last attempt
      * @param outcome how it ended
      * @param replica where it ran, or null unless the task has cluster scope
+     * @param note the last note that it left with {@link dev.punctual.CurrentFire#note}, if it left one
+     * @param by who asked for a manual run and how, such as {@code admin over HTTP}, or null for a fire of the schedule
      */
     public record Run(
             Instant due,
             Instant start,
             Duration duration,
             Outcome outcome,
-            @Nullable String replica) {}
+            @Nullable String replica,
+            @Nullable String note,
+            @Nullable String by) {
+
+        /**
+         * Makes a run of the schedule that left no note.
+         *
+         * @param due the instant of its fire
+         * @param start when its first attempt started
+         * @param duration from then to the end of its last attempt
+         * @param outcome how it ended
+         * @param replica where it ran, or null unless the task has cluster scope
+         */
+        public Run(Instant due, Instant start, Duration duration, Outcome outcome, @Nullable String replica) {
+            this(due, start, duration, outcome, replica, null, null);
+        }
+    }
 
     /**
      * What a failed attempt threw.

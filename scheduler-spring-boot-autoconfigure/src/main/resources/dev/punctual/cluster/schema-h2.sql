@@ -39,12 +39,16 @@ create table if not exists punctual_commands (
 create index if not exists punctual_ix_commands on punctual_commands (lane, task);
 
 -- The runs, misses, actions and errors that a task's row no longer carries, several to a row.
--- A folded row holds the history and the latest records of all lines up to its last.
+-- A folded row holds the history and the latest records of all lines up to its last. The others stay for as long
+-- as one of their runs is to be kept, which stored_at and the two counts tell.
 create table if not exists punctual_run_log (
-    log_id    bigint not null,
-    last_line bigint not null,
-    folded    boolean not null,
-    log_text  varchar(10000000) not null,
+    log_id     bigint not null,
+    last_line  bigint not null,
+    stored_at  bigint not null,
+    successes  smallint not null,
+    other_runs smallint not null,
+    folded     boolean not null,
+    log_text   varchar(10000000) not null,
     primary key (log_id, last_line, folded)
 );
 

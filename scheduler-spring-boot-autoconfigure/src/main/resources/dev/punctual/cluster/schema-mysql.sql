@@ -37,12 +37,16 @@ create table if not exists punctual_commands (
 ) engine = InnoDB, character set utf8mb4 collate utf8mb4_bin;
 
 -- The runs, misses, actions and errors that a task's row no longer carries, several to a row.
--- A folded row holds the history and the latest records of all lines up to its last.
+-- A folded row holds the history and the latest records of all lines up to its last. The others stay for as long
+-- as one of their runs is to be kept, which stored_at and the two counts tell.
 create table if not exists punctual_run_log (
-    log_id    bigint not null,
-    last_line bigint not null,
-    folded    boolean not null,
-    log_text  mediumtext character set ascii collate ascii_bin not null,
+    log_id     bigint not null,
+    last_line  bigint not null,
+    stored_at  bigint not null,
+    successes  smallint not null,
+    other_runs smallint not null,
+    folded     boolean not null,
+    log_text   mediumtext character set ascii collate ascii_bin not null,
     primary key (log_id, last_line, folded)
 ) engine = InnoDB, character set utf8mb4 collate utf8mb4_bin;
 

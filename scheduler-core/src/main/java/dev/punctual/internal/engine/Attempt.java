@@ -248,7 +248,8 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
                 start.nominalDue(),
                 start.number(),
                 start.manual(),
-                succeeded == Long.MIN_VALUE ? null : Nanos.toInstant(succeeded));
+                succeeded == Long.MIN_VALUE ? null : Nanos.toInstant(succeeded),
+                start.run().openReport());
     }
 
     /** Returns when the work ended, to a thread that has been given its result. */
@@ -353,9 +354,11 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
         cancelAlarm();
         endNanos = now;
         Throwable failure = thrown != null ? thrown : reported;
-        if (failure != null) {
+        Throwable declared = start.run().reportedFailure();
+        if (failure != null || declared != null) {
             Outcome outcome = timedOutAt == Nanos.NEVER ? Outcome.FAILURE : Outcome.TIMEOUT;
-            result = new WorkResult(outcome, failure, thrown != null, false, false);
+            result = new WorkResult(
+                    outcome, failure != null ? failure : declared, thrown != null, failure == null, false);
         } else if (timedOutAt != Nanos.NEVER) {
             result = returnedAfterTimeout(now - timedOutAt);
         } else {

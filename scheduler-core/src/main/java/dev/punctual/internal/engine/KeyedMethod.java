@@ -1,6 +1,7 @@
 package dev.punctual.internal.engine;
 
 import dev.punctual.internal.rules.TaskAction;
+import dev.punctual.internal.rules.TaskSnapshot;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -42,6 +43,13 @@ public interface KeyedMethod extends ManagedTask {
      * @throws StoreUnavailableException if the database is out of reach
      */
     Page keys(String search, boolean worstFirst, long offset, int limit);
+
+    @Override
+    default List<TaskSnapshot.Run> runLog() {
+        throw new IllegalStateException("'" + name()
+                + "' is a @KeyedTask method, and each of its keys has a run log of its own. Name one, as in '" + name()
+                + ".<key>'");
+    }
 
     @Override
     default Optional<RunLocation> locate() {

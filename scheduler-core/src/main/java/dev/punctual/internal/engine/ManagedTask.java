@@ -59,6 +59,15 @@ public interface ManagedTask {
     /** Returns a copy of the last 30 days. */
     TaskHistory history();
 
+    /**
+     * Returns the runs that are kept, oldest first.
+     *
+     * @throws StoreUnavailableException if the database is out of reach
+     */
+    default List<TaskSnapshot.Run> runLog() {
+        return snapshot().recentRuns();
+    }
+
     /** Says where the run is, if one is on a thread of this process. Reading a stack is costly. */
     Optional<RunLocation> locate();
 

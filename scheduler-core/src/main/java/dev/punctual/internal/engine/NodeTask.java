@@ -166,6 +166,11 @@ final class NodeTask implements ManagedTask {
     }
 
     @Override
+    public synchronized List<TaskSnapshot.Run> runLog() {
+        return log == null ? List.of() : log.allRuns();
+    }
+
+    @Override
     public Optional<RunLocation> locate() {
         return attempts().stream()
                 .map(Attempt::locate)

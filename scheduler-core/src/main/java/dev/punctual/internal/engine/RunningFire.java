@@ -1,5 +1,6 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.rules.RunReport;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -10,7 +11,8 @@ public record RunningFire(
         Instant nominalDue,
         int attempt,
         boolean manual,
-        @Nullable Instant lastSuccessfulDue) {
+        @Nullable Instant lastSuccessfulDue,
+        RunReport report) {
 
     /** Each thread keeps its holder, so that a run looks it up once and writes no thread-local. */
     private static final ThreadLocal<@Nullable Object[]> CURRENT = ThreadLocal.withInitial(() -> new Object[1]);

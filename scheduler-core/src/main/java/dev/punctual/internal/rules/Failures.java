@@ -65,7 +65,9 @@ public final class Failures {
         }
         return new Failure(
                 time,
-                thrown.getClass().getName(),
+                thrown instanceof RunReport.ReportedFailure
+                        ? RunReport.ReportedFailure.TYPE
+                        : thrown.getClass().getName(),
                 messageOf(thrown, LONGEST_MESSAGE),
                 List.copyOf(causes),
                 frames(deepestInApplication(chain)));

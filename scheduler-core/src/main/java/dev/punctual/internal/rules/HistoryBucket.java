@@ -17,6 +17,7 @@ public record HistoryBucket(
         Instant from,
         Instant to,
         long started,
+        long manualRuns,
         long failed,
         long skipped,
         Map<MissReason, Long> missedByReason,

@@ -20,10 +20,11 @@ final class HistoryCounts {
     private static final int MISSED = 5;
     private static final List<MissReason> REASONS =
             List.of(MissReason.STARVED, MissReason.OVERRUN, MissReason.STALLED, MissReason.DOWNTIME);
+    private static final int MANUAL = MISSED + REASONS.size();
 
     final long from;
     final int minutes;
-    private final long[] values = new long[MISSED + REASONS.size()];
+    private final long[] values = new long[MANUAL + 1];
 
     HistoryCounts(long from, int minutes) {
         this.from = from;
@@ -41,6 +42,10 @@ final class HistoryCounts {
     void start(long lateness) {
         values[STARTED]++;
         keepGreater(LATEST_MICROS, lateness);
+    }
+
+    void startManual() {
+        values[MANUAL]++;
     }
 
     void end(long duration, boolean failed) {
@@ -74,6 +79,7 @@ final class HistoryCounts {
                 Instant.ofEpochSecond(from * 60),
                 Instant.ofEpochSecond(to() * 60),
                 values[STARTED],
+                values[MANUAL],
                 values[FAILED],
                 values[SKIPPED],
                 MissReason.each(reason -> values[MISSED + REASONS.indexOf(reason)]),

@@ -8,10 +8,12 @@ import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.RecordedAction;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
+import dev.punctual.internal.rules.TaskSnapshot.RunError;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a {@link TaskLog} into text and back. Each line is a record by itself, so a stored log can grow by lines. */
 public final class LogCodec {
@@ -20,7 +22,7 @@ public final class LogCodec {
 
     public static String write(TaskLog log) {
         Writer out = new Writer(0);
-        log.runs().forEach(run -> write(run, out));
+        log.allRuns().forEach(run -> write(run, out));
         log.misses.forEach(stretch -> write(stretch, out.line("miss")));
         log.actions.forEach(action -> write(action, out));
         if (log.lastError != null) {
@@ -51,19 +53,7 @@ public final class LogCodec {
         Reader in = new Reader(lines);
         while (in.hasLine()) {
             if (in.enters("run")) {
-                long due = in.time();
-                long start = due + in.number();
-                long duration = in.number();
-                log.add(new LogEntry.Ended(
-                        start + duration,
-                        due,
-                        start,
-                        duration,
-                        in.constant(Outcome.class),
-                        in.smallNumber(),
-                        in.flag(),
-                        in.orNone(Reader::text),
-                        null));
+                log.add(readRun(in));
             } else if (in.enters("miss")) {
                 log.addStretch(readStretch(in));
             } else if (in.enters("action")) {
@@ -74,6 +64,27 @@ public final class LogCodec {
             }
         }
         return log;
+    }
+
+    /** Returns the run that a line tells of, or null if it is of another kind. */
+    public static @Nullable Run runIn(String line) {
+        Reader in = new Reader(line);
+        return in.enters("run") ? readRun(in) : null;
+    }
+
+    private static Run readRun(Reader in) {
+        Instant due = in.instant();
+        return new Run(
+                due,
+                due.plus(in.duration()),
+                in.duration(),
+                in.constant(Outcome.class),
+                in.smallNumber(),
+                in.flag(),
+                in.orNone(Reader::text),
+                in.hasField() ? in.orNone(Reader::text) : null,
+                in.hasField() ? in.orNone(error -> new RunError(error.text(), error.orNone(Reader::text))) : null,
+                in.hasField() ? in.orNone(Reader::text) : null);
     }
 
     static void write(Miss stretch, Writer out) {
@@ -115,6 +126,14 @@ public final class LogCodec {
                 .add(run.duration())
                 .add(run.outcome());
         out.number(run.attempts()).flag(run.manual()).add(run.replica());
+        RunError error = run.error();
+        if (run.note() != null || error != null || run.by() != null) {
+            out.add(run.note()).add(error == null ? null : error.type());
+            if (error != null) {
+                out.add(error.message());
+            }
+            out.add(run.by());
+        }
     }
 
     private static void write(RecordedAction action, Writer out) {

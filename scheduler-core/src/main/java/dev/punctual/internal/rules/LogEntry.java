@@ -5,6 +5,7 @@ import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.RecordedAction;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
+import dev.punctual.internal.rules.TaskSnapshot.RunError;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -42,8 +43,24 @@ public sealed interface LogEntry {
             int attempts,
             boolean manual,
             @Nullable String replica,
-            @Nullable Failure failure)
+            @Nullable Failure failure,
+            @Nullable String note,
+            @Nullable String by)
             implements LogEntry {
+
+        /** Describes a run that has left no note, and that nobody asked for by name. */
+        public Ended(
+                long time,
+                long due,
+                long start,
+                long duration,
+                Outcome outcome,
+                int attempts,
+                boolean manual,
+                @Nullable String replica,
+                @Nullable Failure failure) {
+            this(time, due, start, duration, outcome, attempts, manual, replica, failure, null, null);
+        }
 
         public Run run() {
             return new Run(
@@ -53,7 +70,10 @@ public sealed interface LogEntry {
                     outcome,
                     attempts,
                     manual,
-                    replica);
+                    replica,
+                    note,
+                    failure == null ? null : RunError.of(failure),
+                    by);
         }
     }
 

@@ -3,6 +3,7 @@ package dev.punctual.internal.rules;
 import dev.punctual.internal.rules.TaskSnapshot.Cause;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import dev.punctual.internal.rules.TaskSnapshot.Progress;
 import dev.punctual.internal.time.Nanos;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -43,9 +44,55 @@ public final class OpenRun {
     @Nullable
     Failure failure;
 
+    /** Who asked for a manual run. */
+    @Nullable
+    String by;
+
+    /** What its latest attempt says. Null until the work asks for it, which it does with no lock of its task. */
+    private volatile @Nullable RunReport report;
+
     OpenRun(long due, boolean manual) {
         this.due = due;
         this.manual = manual;
+    }
+
+    /** Returns where the attempt in progress makes its report. */
+    public synchronized RunReport openReport() {
+        RunReport open = report;
+        if (open == null) {
+            open = new RunReport();
+            report = open;
+        }
+        return open;
+    }
+
+    public @Nullable String note() {
+        RunReport said = report;
+        return said == null ? null : said.note();
+    }
+
+    public @Nullable Progress progress() {
+        RunReport said = report;
+        return said == null ? null : said.progress();
+    }
+
+    public @Nullable Throwable reportedFailure() {
+        RunReport said = report;
+        return said == null ? null : said.failure();
+    }
+
+    /** Takes the report of the same run in another copy of the state. */
+    public void copyReportOf(OpenRun working) {
+        if (working.due == due && working.start == start && isInAttempt()) {
+            setReport(working.note(), working.progress());
+        }
+    }
+
+    /** Begins a new report. What a thread of an earlier attempt says from now on is not heard. */
+    void setReport(@Nullable String note, @Nullable Progress progress) {
+        if (report != null || note != null || progress != null) {
+            report = new RunReport(note, progress);
+        }
     }
 
     boolean isInAttempt() {

@@ -17,15 +17,22 @@ final class Runs {
     /** A fire that kills its process is given up after this many tries. */
     static final int MOST_CRASHES = 3;
 
+    /** A past fire to run again, and who asked. An earlier release stored no name. */
+    record Replay(long due, @Nullable String by) {}
+
     @Nullable
     OpenRun open;
 
     /** Requests for a run that come before it starts are one request. */
     boolean runWanted;
 
+    /** Who made the first of those requests. */
+    @Nullable
+    String runWantedBy;
+
     /** The past fires to run again, in order. Null until there are some, since most tasks never have any. */
     @Nullable
-    Deque<Long> replays;
+    Deque<Replay> replays;
 
     /** The monotonic time of the oldest request, which is its place in the queue, or {@link Nanos#NEVER} for none. */
     long askedAt = Nanos.NEVER;
@@ -155,17 +162,20 @@ final class Runs {
         }
     }
 
-    void askForRun() {
+    void askForRun(String by) {
         askedAt = Math.min(askedAt, timeline.nanos);
+        runWantedBy = runWanted ? runWantedBy : by;
         runWanted = true;
     }
 
-    void askForReplays(List<Long> fires) {
+    void askForReplays(List<Long> fires, @Nullable String by) {
         askedAt = Math.min(askedAt, timeline.nanos);
         if (replays == null) {
             replays = new ArrayDeque<>();
         }
-        replays.addAll(fires);
+        for (long fire : fires) {
+            replays.add(new Replay(fire, by));
+        }
     }
 
     void dropRequests() {
@@ -200,7 +210,7 @@ final class Runs {
                 open = run;
                 timeline.activity = Activity.MANUAL_RUN;
             } else if (repeated) {
-                askForReplays(List.of(run.due));
+                askForReplays(List.of(run.due), run.by);
             }
         }
     }
@@ -237,7 +247,9 @@ final class Runs {
 
     /** The requests that remain go to the back of the queue, so that a long replay starves nobody. */
     private void startRequested(Effects out) {
-        OpenRun run = new OpenRun(runWanted || replays == null ? timeline.wall : replays.removeFirst(), true);
+        Replay asked = runWanted || replays == null ? new Replay(timeline.wall, runWantedBy) : replays.removeFirst();
+        OpenRun run = new OpenRun(asked.due(), true);
+        run.by = asked.by();
         runWanted = false;
         askedAt = replaysWaiting() > 0 ? timeline.nanos : Nanos.NEVER;
         timeline.activity = Activity.MANUAL_RUN;
@@ -260,6 +272,7 @@ final class Runs {
         run.replica = out.driver.replica();
         run.resumeAt = Nanos.NEVER;
         run.secondsToNominal = (int) ((timeline.nominalOf(run.due) - run.due) / Nanos.SECOND);
+        run.setReport(run.attempts == 0 ? null : run.note(), null);
         if (run.attempts++ == 0) {
             run.start = timeline.wall;
             run.startNanos = timeline.nanos;

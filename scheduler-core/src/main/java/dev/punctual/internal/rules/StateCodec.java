@@ -6,6 +6,7 @@ import dev.punctual.internal.rules.Schedule.CronParser;
 import dev.punctual.internal.rules.TaskSettings.Dst;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
 import dev.punctual.internal.rules.TaskSnapshot.Pause;
+import dev.punctual.internal.rules.TaskSnapshot.Progress;
 import dev.punctual.internal.rules.Timeline.Activity;
 import dev.punctual.internal.rules.Timeline.Era;
 import dev.punctual.internal.time.Nanos;
@@ -13,6 +14,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -382,8 +384,44 @@ public final class StateCodec {
         task.record.detached.forEach(run -> write(run, now, out.line("detached")));
         if (runs.askedAt != Nanos.NEVER) {
             out.line("asked").time(now.wallAt(runs.askedAt)).flag(runs.runWanted);
-            Objects.requireNonNullElse(runs.replays, List.<Long>of()).forEach(out::time);
+            Collection<Runs.Replay> replays = Objects.requireNonNullElse(runs.replays, List.of());
+            replays.forEach(replay -> out.time(replay.due()));
+            writeAskers(runs.runWanted ? runs.runWantedBy : null, replays, out);
         }
+    }
+
+    /** One request can name a thousand fires, so a name is written only at the place where it changes. */
+    private static void writeAskers(@Nullable String ofRun, Collection<Runs.Replay> replays, Writer out) {
+        if (ofRun == null && replays.stream().allMatch(replay -> replay.by() == null)) {
+            return;
+        }
+        out.line("askers").add(ofRun);
+        String by = null;
+        int place = 0;
+        for (Runs.Replay replay : replays) {
+            if (!Objects.equals(by, replay.by())) {
+                by = replay.by();
+                out.number(place).add(by);
+            }
+            place++;
+        }
+    }
+
+    private static void readRequests(Reader in, Runs runs) {
+        runs.runWanted = in.flag();
+        Deque<Long> fires = remainingTimes(in);
+        boolean hasAskers = in.enters("askers");
+        runs.runWantedBy = hasAskers ? in.orNone(Reader::text) : null;
+        Deque<Runs.Replay> replays = new ArrayDeque<>();
+        String by = null;
+        while (!fires.isEmpty()) {
+            long until = in.hasField() ? in.number() : Long.MAX_VALUE;
+            while (!fires.isEmpty() && replays.size() < until) {
+                replays.add(new Runs.Replay(fires.remove(), by));
+            }
+            by = in.hasField() ? in.orNone(Reader::text) : null;
+        }
+        runs.replays = replays.isEmpty() ? null : replays;
     }
 
     private static void readRuns(Reader in, TaskState task, Moment now) {
@@ -396,8 +434,7 @@ public final class StateCodec {
         }
         if (in.enters("asked")) {
             task.runs.askedAt = now.nanosAt(in.time());
-            task.runs.runWanted = in.flag();
-            task.runs.replays = in.hasField() ? remainingTimes(in) : null;
+            readRequests(in, task.runs);
         }
     }
 
@@ -407,6 +444,14 @@ public final class StateCodec {
         Failure failure = run.failure;
         if (failure != null) {
             LogCodec.write(new Failure(failure.time(), failure.type(), failure.message()), out);
+        }
+        String note = run.note();
+        Progress progress = run.progress();
+        if (run.by != null || note != null || progress != null) {
+            out.line("report").add(run.by).add(note);
+            if (progress != null) {
+                out.number(progress.done()).number(progress.total());
+            }
         }
     }
 
@@ -420,6 +465,10 @@ public final class StateCodec {
         run.crashes = in.smallNumber();
         run.interruptedBy = in.orNone(Reader::text);
         run.failure = in.hasField() ? LogCodec.readFailure(in) : null;
+        if (in.enters("report")) {
+            run.by = in.orNone(Reader::text);
+            run.setReport(in.orNone(Reader::text), in.hasField() ? new Progress(in.number(), in.number()) : null);
+        }
         return run;
     }
 

@@ -83,6 +83,8 @@ public final class TaskHistory {
         if (event instanceof LogEntry.Started started) {
             if (started.isFire()) {
                 bucketAt(started.time()).start(started.lateness());
+            } else if (started.manual()) {
+                bucketAt(started.time()).startManual();
             }
         } else if (event instanceof LogEntry.Ended ended) {
             bucketAt(ended.time()).end(ended.duration(), ended.outcome().isFailure());

@@ -17,21 +17,26 @@ import org.jspecify.annotations.Nullable;
  * The recent past of one task, which is kept beside its state: the last runs, stretches of misses and actions, and the
  * last error. Not thread-safe.
  *
- * <p>Runs are numbers in a ring, which grows as they come. As objects they would outlive a collection or two, and
+ * <p>Scheduled successes are numbers in a ring, which grows as they come. As objects they would outlive a collection or two, and
  * copying them would cost more than the rest of a run.
  */
 public final class TaskLog {
 
-    /** How many runs are kept, and as many stretches and actions. */
+    /** How many scheduled successes are kept, and as many stretches and actions. */
     public static final int KEPT = 20;
+
+    /** How many failed and manual runs are kept. */
+    public static final int OTHERS_KEPT = 50;
+
+    /** A run that is not in the ring, and how many had been put there before it. */
+    private record Other(Run run, long place) {}
 
     private static final Outcome[] OUTCOMES = Outcome.values();
 
     /** A run is its due instant, its start, its duration, and the rest packed together. */
     private static final int NUMBERS = 4;
 
-    private static final int MANUAL = 1 << 8;
-    private static final int ATTEMPTS_SHIFT = 9;
+    private static final int ATTEMPTS_SHIFT = 8;
 
     List<Miss> misses = List.of();
     List<RecordedAction> actions = List.of();
@@ -41,19 +46,24 @@ public final class TaskLog {
 
     private long[] runs = {};
     private @Nullable String @Nullable [] replicas;
-    private int runCount;
-    private int nextRun;
+    private @Nullable String @Nullable [] notes;
+    private long routineRuns;
+    private List<Other> others = List.of();
 
     /** Keeps what the entry tells, if it is of a kind that is kept. */
     public void add(LogEntry entry) {
         if (entry instanceof LogEntry.Ended ended) {
-            addRun(ended);
+            if (Run.isRoutine(ended.outcome(), ended.manual())) {
+                addRoutine(ended);
+            } else {
+                add(ended.run());
+            }
         } else if (entry instanceof LogEntry.AttemptFailed failed) {
             lastError = failed.failure();
         } else if (entry instanceof LogEntry.EndedByFault ended) {
             lastError = ended.fault();
         } else if (entry instanceof LogEntry.Steered steered) {
-            actions = withLatest(actions, steered.action());
+            actions = withLatest(actions, steered.action(), KEPT);
         } else if (entry instanceof LogEntry.Missed missed) {
             addStretch(missed.stretch());
         }
@@ -63,54 +73,99 @@ public final class TaskLog {
         return misses.isEmpty() ? null : misses.get(misses.size() - 1);
     }
 
-    /** Returns the last runs, oldest first. */
+    /** Returns the last {@value #KEPT} runs of any kind, oldest first. */
     public List<Run> runs() {
-        List<Run> all = new ArrayList<>(runCount);
-        for (int age = runCount; age > 0; age--) {
-            int slot = Math.floorMod(nextRun - age, KEPT);
-            int at = slot * NUMBERS;
-            long rest = runs[at + 3];
-            all.add(new Run(
-                    Nanos.toInstant(runs[at]),
-                    Nanos.toInstant(runs[at + 1]),
-                    Duration.ofNanos(runs[at + 2]),
-                    OUTCOMES[(int) rest & (MANUAL - 1)],
-                    (int) (rest >> ATTEMPTS_SHIFT),
-                    (rest & MANUAL) != 0,
-                    replicas == null ? null : replicas[slot]));
+        List<Run> all = allRuns();
+        return all.subList(Math.max(0, all.size() - KEPT), all.size());
+    }
+
+    /** Returns every run that is kept, in the order in which they ended. */
+    public List<Run> allRuns() {
+        List<Run> all = new ArrayList<>();
+        long place = Math.max(0, routineRuns - KEPT);
+        for (Other other : others) {
+            while (place < other.place()) {
+                all.add(routineAt(place++));
+            }
+            all.add(other.run());
+        }
+        while (place < routineRuns) {
+            all.add(routineAt(place++));
         }
         return Collections.unmodifiableList(all);
+    }
+
+    void add(Run run) {
+        if (run.isRoutine()) {
+            long start = Nanos.sinceEpoch(run.start());
+            long duration = Nanos.of(run.duration());
+            addRoutine(new LogEntry.Ended(
+                    start + duration,
+                    Nanos.sinceEpoch(run.due()),
+                    start,
+                    duration,
+                    run.outcome(),
+                    run.attempts(),
+                    false,
+                    run.replica(),
+                    null,
+                    run.note(),
+                    null));
+        } else {
+            others = withLatest(others, new Other(run, routineRuns), OTHERS_KEPT);
+        }
     }
 
     /** Adds a stretch, in place of an earlier reading of it. */
     void addStretch(Miss stretch) {
         boolean replaces = !misses.isEmpty() && HistoryStretches.same(misses.get(misses.size() - 1), stretch);
-        misses = withLatest(replaces ? misses.subList(0, misses.size() - 1) : misses, stretch);
+        misses = withLatest(replaces ? misses.subList(0, misses.size() - 1) : misses, stretch, KEPT);
     }
 
-    private void addRun(LogEntry.Ended run) {
-        int at = nextRun * NUMBERS;
+    private Run routineAt(long place) {
+        int slot = (int) (place % KEPT);
+        int at = slot * NUMBERS;
+        long rest = runs[at + 3];
+        return new Run(
+                Nanos.toInstant(runs[at]),
+                Nanos.toInstant(runs[at + 1]),
+                Duration.ofNanos(runs[at + 2]),
+                OUTCOMES[(byte) rest],
+                (int) (rest >> ATTEMPTS_SHIFT),
+                false,
+                replicas == null ? null : replicas[slot],
+                notes == null ? null : notes[slot],
+                null,
+                null);
+    }
+
+    private void addRoutine(LogEntry.Ended run) {
+        int slot = (int) (routineRuns % KEPT);
+        int at = slot * NUMBERS;
         if (at == runs.length) {
             runs = Arrays.copyOf(runs, Math.min(KEPT * NUMBERS, Math.max(NUMBERS, 4 * at)));
         }
-        if (replicas == null && run.replica() != null) {
-            replicas = new String[KEPT];
+        if (replicas != null || run.replica() != null) {
+            replicas = with(replicas, slot, run.replica());
         }
-        if (replicas != null) {
-            replicas[nextRun] = run.replica();
+        if (notes != null || run.note() != null) {
+            notes = with(notes, slot, run.note());
         }
         runs[at] = run.due();
         runs[at + 1] = run.start();
         runs[at + 2] = run.duration();
-        runs[at + 3] = (long) run.attempts() << ATTEMPTS_SHIFT
-                | (run.manual() ? MANUAL : 0)
-                | run.outcome().ordinal();
-        nextRun = nextRun + 1 == KEPT ? 0 : nextRun + 1;
-        runCount = Math.min(KEPT, runCount + 1);
+        runs[at + 3] = (long) run.attempts() << ATTEMPTS_SHIFT | run.outcome().ordinal();
+        routineRuns++;
     }
 
-    private static <T> List<T> withLatest(List<T> earlier, T latest) {
-        List<T> all = new ArrayList<>(earlier.subList(Math.max(0, earlier.size() + 1 - KEPT), earlier.size()));
+    private static @Nullable String[] with(@Nullable String @Nullable [] texts, int slot, @Nullable String text) {
+        @Nullable String[] all = texts == null ? new String[KEPT] : texts;
+        all[slot] = text;
+        return all;
+    }
+
+    private static <T> List<T> withLatest(List<T> earlier, T latest, int kept) {
+        List<T> all = new ArrayList<>(earlier.subList(Math.max(0, earlier.size() + 1 - kept), earlier.size()));
         all.add(latest);
         return List.copyOf(all);
     }

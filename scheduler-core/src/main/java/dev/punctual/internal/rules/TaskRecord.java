@@ -190,7 +190,9 @@ public final class TaskRecord {
                 run.attempts,
                 run.manual,
                 run.replica,
-                outcome.isFailure() ? failureOf(run, wall) : null);
+                outcome.isFailure() ? failureOf(run, wall) : null,
+                run.note(),
+                run.by);
         out.log(ended);
         if (recovered) {
             out.log(new LogEntry.Recovered(wall, ended.run()));
@@ -202,6 +204,9 @@ public final class TaskRecord {
         if (failure != null) {
             run.failure = failure;
             out.log(new LogEntry.AttemptFailed(wall, failure));
+            if (failure.type().equals(RunReport.ReportedFailure.TYPE)) {
+                out.log(new LogEntry.Warning(wall, run.due, true, "Task '" + name + "' failed: " + failure.message()));
+            }
         }
     }
 

@@ -100,7 +100,10 @@ public record TaskSnapshot(
                                 Nanos.toInstant(running.due),
                                 Nanos.toInstant(running.start),
                                 running.attempts,
-                                running.replica),
+                                running.replica,
+                                running.note(),
+                                running.progress(),
+                                running.by),
                 record.pause,
                 lead.runs.replaysWaiting(),
                 log.runs(),
@@ -206,7 +209,13 @@ public record TaskSnapshot(
             Instant due,
             Instant start,
             int attempt,
-            @Nullable String replica) {}
+            @Nullable String replica,
+            @Nullable String note,
+            @Nullable Progress progress,
+            @Nullable String by) {}
+
+    /** How far a run has come, in units of its own. */
+    public record Progress(long done, long total) {}
 
     /**
      * Who paused the task. A pause that an earlier release stored has no {@code by} and no {@code at}.
@@ -219,7 +228,12 @@ public record TaskSnapshot(
             @Nullable String reason,
             @Nullable Instant until) {}
 
-    /** A run that has ended, its retries included. Only a cluster task names a replica. */
+    /**
+     * A run that has ended, its retries included. Only a cluster task names a replica.
+     *
+     * @param error null for a success, and for a failure that an earlier release stored
+     * @param by who asked for a manual run
+     */
     public record Run(
             Instant due,
             Instant start,
@@ -227,7 +241,44 @@ public record TaskSnapshot(
             Outcome outcome,
             int attempts,
             boolean manual,
-            @Nullable String replica) {}
+            @Nullable String replica,
+            @Nullable String note,
+            @Nullable RunError error,
+            @Nullable String by) {
+
+        /** Describes a run of which no more than its numbers is known. */
+        public Run(
+                Instant due,
+                Instant start,
+                Duration duration,
+                Outcome outcome,
+                int attempts,
+                boolean manual,
+                @Nullable String replica) {
+            this(due, start, duration, outcome, attempts, manual, replica, null, null, null);
+        }
+
+        public Instant end() {
+            return start.plus(duration);
+        }
+
+        /** Says whether it is a scheduled run that has not failed. Logs keep those apart, so that they push out no other run. */
+        public boolean isRoutine() {
+            return isRoutine(outcome, manual);
+        }
+
+        static boolean isRoutine(Outcome outcome, boolean manual) {
+            return !outcome.isFailure() && !manual;
+        }
+    }
+
+    /** What a log keeps of a run's failure. */
+    public record RunError(String type, @Nullable String message) {
+
+        static RunError of(Failure failure) {
+            return new RunError(failure.type(), failure.message() == null ? null : RunReport.cut(failure.message()));
+        }
+    }
 
     /** Consecutive fires lost for one reason, and the tasks whose runs held the threads meanwhile. */
     public record Miss(Instant first, Instant last, long count, MissReason reason, List<String> blockedBy) {}

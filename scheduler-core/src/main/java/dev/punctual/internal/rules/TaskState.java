@@ -467,8 +467,8 @@ public final class TaskState {
             declared = declared.with(asked.restarted());
         }
         switch (action.kind()) {
-            case RUN -> runs.askForRun();
-            case REPLAY -> runs.askForReplays(replays);
+            case RUN -> runs.askForRun(action.by());
+            case REPLAY -> runs.askForReplays(replays, action.by());
             case INTERRUPT -> {
                 out.interrupts = true;
                 runs.interrupt(action.by(), out);

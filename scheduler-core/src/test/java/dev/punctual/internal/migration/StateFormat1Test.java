@@ -102,7 +102,8 @@ class StateFormat1Test {
         Map<MissReason, Long> missed =
                 Map.of(MissReason.STARVED, 1L, MissReason.OVERRUN, 2L, MissReason.STALLED, 3L, MissReason.DOWNTIME, 4L);
         assertThat(task.fires()).isEqualTo(new FireCounts(23, 7, missed, 5, 1, false));
-        assertThat(task.running()).isEqualTo(new Running(NEW_YEAR, NEW_YEAR.plusMillis(2), 2, "web-2"));
+        assertThat(task.running())
+                .isEqualTo(new Running(NEW_YEAR, NEW_YEAR.plusMillis(2), 2, "web-2", null, null, null));
         assertThat(state.isInAttempt()).isTrue();
         assertThat(List.of(task.manualRuns(), task.retries())).containsExactly(6L, 8L);
         assertThat(state.record().sinceSuccess(at(0))).hasSeconds(600);

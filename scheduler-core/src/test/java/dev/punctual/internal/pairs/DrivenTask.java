@@ -97,6 +97,7 @@ abstract class DrivenTask implements AutoCloseable {
 
     final void hear(LogEntry entry) {
         if (entry instanceof LogEntry.Ended run) {
+            assertThat(run.by()).isEqualTo(run.manual() ? "ann" : null);
             ends.add(new Model.End(run.due(), run.outcome().name().toLowerCase(Locale.ROOT), run.attempts()));
         }
     }

@@ -152,6 +152,11 @@ final class Features {
         return failsEvery > 0 && attempt % failsEvery == 0;
     }
 
+    /** Says whether the attempt calls {@code fail} and returns. */
+    boolean reportsFailure(int attempt) {
+        return failsEvery > 0 && !fails(attempt) && attempt % 5 == 1;
+    }
+
     boolean timesOut(int attempt) {
         return timeout > 0 && duration(attempt) > timeout;
     }

@@ -52,6 +52,7 @@ final class Model {
         long attemptEnd = NEVER;
         long nextAttempt = NEVER;
         String outcome;
+        boolean returns;
     }
 
     final List<Fire> fires = new ArrayList<>();
@@ -431,13 +432,16 @@ final class Model {
         run.began = run.attempts == 0 ? now : run.began;
         run.nextAttempt = NEVER;
         run.attemptEnd = now + (task.timesOut(index) ? task.timeout : task.duration(index)) * SECOND;
-        run.outcome = task.timesOut(index) ? "timeout" : task.fails(index) ? "failure" : "success";
+        run.outcome = task.timesOut(index)
+                ? "timeout"
+                : task.fails(index) || task.reportsFailure(index) ? "failure" : "success";
+        run.returns = !task.timesOut(index) && !task.fails(index);
         starts.add(new Start(now, run.due, ++run.attempts, run.manual));
     }
 
     private void endAttempt() {
         run.attemptEnd = NEVER;
-        if (run.outcome.equals("success") || run.attempts == task.maxAttempts) {
+        if (run.returns || run.attempts == task.maxAttempts) {
             endRun(run.outcome);
         } else {
             run.nextAttempt = now + ((task.backoff * SECOND) << (run.attempts - 1));

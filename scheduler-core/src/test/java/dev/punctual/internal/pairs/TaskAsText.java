@@ -106,7 +106,9 @@ final class TaskAsText extends DrivenTask {
             attemptEnd = now + (timesOut ? features.timeout : features.duration(index)) * Nanos.SECOND;
             result = timesOut || features.fails(index)
                     ? AttemptResult.failed(timesOut ? Outcome.TIMEOUT : Outcome.FAILURE, null)
-                    : AttemptResult.SUCCESS;
+                    : features.reportsFailure(index)
+                            ? new AttemptResult(Outcome.FAILURE, null, true, false)
+                            : AttemptResult.SUCCESS;
         }
         return effects;
     }

@@ -129,6 +129,9 @@ final class TaskOnEngine extends DrivenTask {
         starts.add(new Model.Start(
                 Nanos.sinceEpoch(rig.time.now()), Nanos.sinceEpoch(fire.due()), fire.attempt(), fire.manual()));
         VirtualTime.sleep(Rig.seconds(features.duration(index)));
+        if (features.reportsFailure(index)) {
+            fire.fail("as drawn");
+        }
         if (features.fails(index)) {
             throw new IllegalStateException("as drawn");
         }

@@ -93,7 +93,7 @@ class StateCodecTest {
 
         assertThat(text)
                 .hasToString("all once spring fire_once catch_up drop rerun abandon idle fire_run manual_run"
-                        + " success failure timeout crashed starved overrun stalled downtime");
+                        + " success failure timeout crashed unknown starved overrun stalled downtime");
     }
 
     @Test

@@ -41,6 +41,7 @@ class TaskHistoryTest {
                         START.plusSeconds(60),
                         2,
                         1,
+                        1,
                         4,
                         Map.of(
                                 MissReason.STARVED,

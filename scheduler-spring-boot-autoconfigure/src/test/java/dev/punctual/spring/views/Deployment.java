@@ -101,6 +101,7 @@ final class Deployment implements AutoCloseable {
 
         final Semaphore end = new Semaphore(0);
         final List<Instant> dues = new CopyOnWriteArrayList<>();
+        volatile CurrentFire fire;
 
         @Bean
         static DataSource dataSource(@Value("${database}") String url) {
@@ -112,7 +113,8 @@ final class Deployment implements AutoCloseable {
         @TaskName(JOB)
         @Scheduled(cron = "0 0 0 29 2 *", zone = "UTC")
         void work() throws InterruptedException {
-            dues.add(CurrentFire.get().due());
+            fire = CurrentFire.get();
+            dues.add(fire.due());
             end.acquire();
         }
     }

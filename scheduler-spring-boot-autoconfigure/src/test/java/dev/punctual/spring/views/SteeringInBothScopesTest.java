@@ -5,6 +5,7 @@ import static dev.punctual.spring.views.Deployment.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.punctual.CurrentFire;
 import dev.punctual.spring.TaskDetails;
 import dev.punctual.spring.TaskListener;
 import dev.punctual.spring.TaskStatus;
@@ -18,6 +19,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.springframework.security.authentication.TestingAuthenticationToken;
+import org.springframework.security.core.context.SecurityContextHolder;
 
 /** What the person on call does over HTTP. In a cluster they ask the replica that does not have the run. */
 class SteeringInBothScopesTest {
@@ -79,6 +82,8 @@ class SteeringInBothScopesTest {
         @BeforeEach
         void forgetEarlierRuns() {
             replicas.all().forEach(app -> Deployment.job(app).dues.clear());
+            replicas.all()
+                    .forEach(app -> app.context().getBean(Heard.class).calls.clear());
         }
 
         @AfterAll
@@ -159,6 +164,54 @@ class SteeringInBothScopesTest {
                             .post(JOB, "{'action': 'replay', 'due': '2096-02-29T00:00:00Z'}")
                             .status())
                     .isEqualTo(400);
+        }
+
+        @Test
+        void whatARunReportsIsSeenElsewhereAndKeptWithWhoAskedForIt() {
+            SecurityContextHolder.getContext().setAuthentication(new TestingAuthenticationToken("ann", "", "ROLE_OPS"));
+            App runner;
+            try {
+                runner = replicas.holdARun();
+            } finally {
+                SecurityContextHolder.clearContext();
+            }
+            App other = replicas.otherThan(runner);
+            CurrentFire fire = Deployment.job(runner).fire;
+
+            for (int done : new int[] {1, 963}) {
+                fire.note("<b>billed</b> " + done);
+                fire.progress(done, 1000);
+                assertThat(runner.control()
+                                .details(JOB)
+                                .running()
+                                .orElseThrow()
+                                .progress()
+                                .done())
+                        .isEqualTo(done);
+                eventually(() -> assertThat(other.get(TASK).at("").at("/running/progress"))
+                        .isEqualTo(Reply.expected("{'done': " + done + ", 'total': 1000}")));
+                assertThat(other.get(TASK).text("/running/note")).isEqualTo("<b>billed</b> " + done);
+            }
+            fire.note("billed 963");
+            fire.fail("37 declined");
+            replicas.releaseTheRun();
+
+            Reply log = other.get(TASK + "?runs=30d&outcome=failure&size=1");
+            assertThat(log.at("/runs")).hasSize(1);
+            assertThat(log.text("/runs/0/note")).isEqualTo("billed 963");
+            assertThat(log.text("/runs/0/error/message")).isEqualTo("37 declined");
+            assertThat(log.text("/runs/0/by")).isEqualTo("ann from code");
+            assertThat(log.at("/runs/0/attempts").asInt()).isOne();
+            assertThat(other.get(TASK + "?runs=30d&outcome=timeout")
+                            .at("/runsTotal")
+                            .asInt())
+                    .isZero();
+            assertThat(other.get(TASK + "?runs=30d&outcome=sad").text("/message"))
+                    .contains("success, failure");
+            assertThat(other.get(TASK + "?runs=30").status()).isEqualTo(400);
+            eventually(() -> assertThat(runner.context().getBean(Heard.class).events(TaskListener.FailedEvent.class))
+                    .extracting(TaskListener.EndedEvent::note)
+                    .contains("billed 963"));
         }
 
         private long heard(String method) {

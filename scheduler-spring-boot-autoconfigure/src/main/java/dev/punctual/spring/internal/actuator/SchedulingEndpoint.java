@@ -9,6 +9,7 @@ import dev.punctual.spring.internal.control.Asker;
 import dev.punctual.spring.internal.control.EngineTaskControl;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import java.time.Clock;
+import java.time.Instant;
 import java.util.UUID;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
@@ -75,6 +76,10 @@ public class SchedulingEndpoint {
         }
         request.applyTo(control.task(name), control.askedBy(asker), clock());
         return task(name, null);
+    }
+
+    Instant now() {
+        return clock().instant();
     }
 
     private Clock clock() {

@@ -32,6 +32,12 @@ public class SchedulingJmxExtension {
     }
 
     @ReadOperation
+    public TaskJson runs(
+            String name, String range, @Nullable String outcome, @Nullable String page, @Nullable String size) {
+        return endpoint.task(name, null).withRuns(RunsQuery.parse(range, outcome, page, size), endpoint.now());
+    }
+
+    @ReadOperation
     public TaskJson preview(
             String name,
             @Nullable String cron,

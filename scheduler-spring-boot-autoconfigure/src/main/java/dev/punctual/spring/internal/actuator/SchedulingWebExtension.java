@@ -40,6 +40,10 @@ public class SchedulingWebExtension {
             @Selector(match = Selector.Match.ALL_REMAINING) String[] segments,
             @Nullable String from,
             @Nullable String history,
+            @Nullable String runs,
+            @Nullable String outcome,
+            @Nullable String page,
+            @Nullable String size,
             @Nullable String cron,
             @Nullable String zone,
             @Nullable String fixedRate,
@@ -50,7 +54,8 @@ public class SchedulingWebExtension {
             @Nullable String skipTo) {
         ScheduleRequest proposed = ScheduleRequest.ofGiven(cron, zone, fixedRate, fixedDelay)
                 .with(DatesRequest.ofGiven(starts, ends, every, skipTo));
-        return Replies.answer(() -> endpoint.read(segments[0], from, history, proposed));
+        return Replies.answer(() -> endpoint.read(segments[0], from, history, proposed)
+                .withRuns(RunsQuery.parse(runs, outcome, page, size), endpoint.now()));
     }
 
     @WriteOperation

@@ -88,6 +88,15 @@ public final class TaskJson extends LinkedHashMap<String, Object> implements Ope
                 Map.of("schedule", schedule, "nextFires", schedule.upcomingIfSetAt(Nanos.sinceEpoch(clock.instant()))));
     }
 
+    TaskJson withRuns(@Nullable RunsQuery query, Instant now) {
+        if (query != null) {
+            List<TaskSnapshot.Run> runs = query.select(task.runLog(), now);
+            add("runs", query.paging().slice(runs.stream()).toList());
+            add("runsTotal", runs.size());
+        }
+        return this;
+    }
+
     /** Adds the buckets that reach into the range before now, unless there is no range. */
     TaskJson withHistory(@Nullable Duration range, Instant now) {
         if (range != null) {

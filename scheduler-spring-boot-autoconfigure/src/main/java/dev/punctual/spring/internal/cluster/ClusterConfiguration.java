@@ -50,7 +50,9 @@ public class ClusterConfiguration {
                         properties.cluster(),
                         beans.getBean(EngineAccess.class).engine(),
                         dataSource,
-                        beans.getBeanProvider(ClusterTimings.class).getIfAvailable(() -> ClusterTimings.STANDARD)));
+                        beans.getBeanProvider(ClusterTimings.class)
+                                .getIfAvailable(() -> ClusterTimings.STANDARD)
+                                .keepingRunsFor(properties.runLog().retention())));
         // The cluster is destroyed before its pool, so the ends of the last runs can be stored.
         for (String pool : beans.getBeanNamesForType(DataSource.class, false, false)) {
             beans.registerDependentBean(pool, CLUSTER);

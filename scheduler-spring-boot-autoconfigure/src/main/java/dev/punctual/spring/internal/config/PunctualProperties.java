@@ -32,7 +32,8 @@ public record PunctualProperties(
         @DefaultValue("1s") Duration clockCheckInterval,
         @DefaultValue("true") boolean watchOtherSchedulers,
         @DefaultValue State state,
-        @DefaultValue Cluster cluster) {
+        @DefaultValue Cluster cluster,
+        @DefaultValue RunLogSettings runLog) {
 
     /**
      * A pool's threads. Once bound, the maximum is at least the size, and threads are virtual only on a JVM that has them.
@@ -85,6 +86,14 @@ public record PunctualProperties(
             @DefaultValue("embedded") InitializeSchema initializeSchema,
             @Nullable String dataSource,
             @DefaultValue("punctual_") String tablePrefix) {}
+
+    /**
+     * The runs that can be looked up.
+     *
+     * @param retention How long cluster scope keeps a run. It keeps at most the last 1,000 scheduled successes of a task, and
+     *     its last 1,000 other runs.
+     */
+    public record RunLogSettings(@DefaultValue("30d") Duration retention) {}
 
     /** When {@code @Scheduled} methods begin. The application is ready after its runners. */
     public enum StartOn {

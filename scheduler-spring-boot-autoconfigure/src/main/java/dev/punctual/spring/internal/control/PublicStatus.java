@@ -16,8 +16,16 @@ import org.jspecify.annotations.Nullable;
 /** A snapshot, seen through the public types. */
 final class PublicStatus implements TaskDetails {
 
+    private record ProgressCopy(long done, long total) implements TaskDetails.Progress {}
+
     private record RunCopy(
-            Instant due, Instant start, @Nullable String thread, List<String> stack) implements RunInProgress {}
+            Instant due,
+            Instant start,
+            @Nullable String note,
+            TaskDetails.@Nullable Progress progress,
+            @Nullable String thread,
+            List<String> stack)
+            implements RunInProgress {}
 
     private record PauseCopy(
             @Nullable String by,
@@ -78,7 +86,9 @@ final class PublicStatus implements TaskDetails {
                 run.start(),
                 run.duration(),
                 TaskStatus.Outcome.valueOf(run.outcome().name()),
-                run.replica());
+                run.replica(),
+                run.note(),
+                run.by());
     }
 
     static Fault fault(TaskSnapshot.Failure failure) {
@@ -103,6 +113,11 @@ final class PublicStatus implements TaskDetails {
                 .map(run -> new RunCopy(
                         run.due(),
                         run.start(),
+                        run.note(),
+                        run.progress() == null
+                                ? null
+                                : new ProgressCopy(
+                                        run.progress().done(), run.progress().total()),
                         location.map(RunLocation::thread).orElse(null),
                         location.map(RunLocation::stack).orElse(List.of())));
     }

@@ -55,6 +55,7 @@ class PunctualPropertiesTest {
                 "scheduling.cluster.data-source=jobs",
                 "scheduling.pools.heavy.max-size=3",
                 "scheduling.cluster.name=billing",
+                "scheduling.run-log.retention=90d",
                 "scheduling.cluster.initialize-schema=never");
 
         assertThat(bind(Stream.concat(Stream.of(TWINS), ours).toArray(String[]::new)))
@@ -69,7 +70,8 @@ class PunctualPropertiesTest {
                         Duration.ZERO,
                         false,
                         new PunctualProperties.State("/var/lib/shop"),
-                        new Cluster("billing", InitializeSchema.NEVER, "jobs", "punctual_")));
+                        new Cluster("billing", InitializeSchema.NEVER, "jobs", "punctual_"),
+                        new PunctualProperties.RunLogSettings(Duration.ofDays(90))));
     }
 
     @Test

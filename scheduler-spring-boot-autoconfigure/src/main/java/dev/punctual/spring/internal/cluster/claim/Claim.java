@@ -9,10 +9,12 @@ import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Change;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Content;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Covered;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Row;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Stored;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Waiting;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -56,6 +58,12 @@ final class Claim {
     private volatile boolean isGone;
     private volatile boolean wasReviewed;
     private volatile @Nullable End end;
+
+    /** The run as the attempt has it, to which the work reports. The state is read anew after each write. */
+    private volatile @Nullable OpenRun working;
+
+    /** The note and the progress as the last review found them. */
+    private volatile List<?> reviewedReport = reportOf(null);
 
     /**
      * Opens the row.
@@ -114,6 +122,7 @@ final class Claim {
         if (!followsFromClaim && !storeStart()) {
             return null;
         }
+        working = start.run();
         startedAt = started.time();
         List<LogEntry> starts = new ArrayList<>(started.entries);
         starts.removeIf(entry -> !(entry instanceof LogEntry.Started));
@@ -151,6 +160,24 @@ final class Claim {
         return isGone;
     }
 
+    /** Says whether the work has reported something that other replicas cannot see yet. */
+    boolean hasNewReport() {
+        return !reportOf(working).equals(reviewedReport);
+    }
+
+    /** Gives a copy of the row what the work has reported so far. */
+    void copyReportTo(OpenRow copy) {
+        OpenRun from = working;
+        OpenRun to = copy.state.openRun();
+        if (from != null && to != null) {
+            to.copyReportOf(from);
+        }
+    }
+
+    private static List<?> reportOf(@Nullable OpenRun run) {
+        return run == null ? Arrays.asList(null, null) : Arrays.asList(run.note(), run.progress());
+    }
+
     boolean wasReviewed() {
         return wasReviewed;
     }
@@ -167,6 +194,8 @@ final class Claim {
             return false;
         }
         OpenRow next = task.copy();
+        List<?> report = reportOf(working);
+        copyReportTo(next);
         List<Waiting> applied = new ArrayList<>();
         for (Waiting waiting : stored.commands()) {
             Command command = Command.parse(waiting.text());
@@ -181,8 +210,13 @@ final class Claim {
             return false;
         }
         boolean interrupts = next.send(Signal.TIME_PASSED, rows.replica.now()).interrupts();
-        boolean hasChanged = next.claimVersion != row.version() || next.hasNews() || !applied.isEmpty();
-        return (!hasChanged || store(next, applied)) && interrupts;
+        boolean hasChanged = next.claimVersion != row.version()
+                || next.hasNews()
+                || !applied.isEmpty()
+                || !report.equals(reviewedReport);
+        boolean isStored = !hasChanged || store(next, applied);
+        reviewedReport = isStored ? report : reviewedReport;
+        return isStored && interrupts;
     }
 
     /**
@@ -210,6 +244,7 @@ final class Claim {
             End ended = Objects.requireNonNull(end);
             OpenRun run = task.state.openRun();
             if (ended.event() != null && run != null && task.state.isInAttempt()) {
+                copyReportTo(task);
                 task.send(ended.event().apply(run), ended.time());
             }
             task.claimVersion = 0;
@@ -257,7 +292,7 @@ final class Claim {
         }
         String lines = RunLog.linesOf(task.entries);
         return present.data().contains(RunLog.reversed(lines))
-                || rows.store.log(task.logId).stream()
+                || rows.store.log(task.logId, Covered.NOTHING).stream()
                         .anyMatch(part -> part.text().contains(lines));
     }
 

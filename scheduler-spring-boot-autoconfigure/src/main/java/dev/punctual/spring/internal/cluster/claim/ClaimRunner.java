@@ -130,7 +130,14 @@ final class ClaimRunner {
                                 name(), claim.isGone() ? "is gone" : "has not been renewed for the heartbeat limit"));
                 interrupt(false);
             }
-            if (replica.clock.now() >= nextReview && !isInReview.get() && !claim.isGone() && replica.isConnected()) {
+            // A report is stored after one scan gap, where other reviews are half a heartbeat apart.
+            long sooner = claim.wasReviewed() && claim.hasNewReport()
+                    ? Math.max(0, timings.heartbeat() / 2 - timings.longestScanGap())
+                    : 0;
+            if (replica.clock.now() >= nextReview - sooner
+                    && !isInReview.get()
+                    && !claim.isGone()
+                    && replica.isConnected()) {
                 ClusterThreads.execute(this::review);
             }
         }

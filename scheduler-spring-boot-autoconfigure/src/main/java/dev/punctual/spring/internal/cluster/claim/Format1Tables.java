@@ -280,7 +280,7 @@ final class Format1Tables {
                 }
                 return task.content(
                         timings.heartbeat() / 2,
-                        hasPast ? new LogPart(task.logId, 1, true, RunLog.folded(upgraded.log(), past)) : null);
+                        hasPast ? LogPart.folded(task.logId, 1, RunLog.folded(upgraded.log(), past)) : null);
             } catch (RuntimeException damage) {
                 return new Content(old.text().replaceAll("[^\\n -~]", "?"), replica.now(), 0);
             }
@@ -584,13 +584,13 @@ final class Format1Tables {
         }
 
         @Override
-        public List<LogPart> log(long id) {
-            return store.log(id);
+        public List<LogPart> log(long id, Covered covered) {
+            return store.log(id, covered);
         }
 
         @Override
-        public void fold(LogPart folded) {
-            store.fold(folded);
+        public void fold(LogPart folded, List<Long> dropped) {
+            store.fold(folded, dropped);
         }
     }
 }

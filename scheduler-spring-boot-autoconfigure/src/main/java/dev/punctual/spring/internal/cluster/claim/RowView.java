@@ -13,7 +13,9 @@ import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskHistory;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
+import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Covered;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.LogPart;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Stored;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
@@ -167,6 +169,17 @@ class RowView implements ManagedTask {
     }
 
     @Override
+    public final List<Run> runLog() {
+        return replica.forUser("Cannot read the runs of task '" + name() + "'", () -> {
+            read();
+            OpenRow task = open();
+            List<LogPart> stored = task.linesStored == 0 ? List.of() : replica.store.log(task.logId, Covered.ALL);
+            long since = Nanos.minus(replica.now(), replica.rows.timings.runLogRetention());
+            return RunLog.runs(stored, task.linesStored, task.lines(), Nanos.toInstant(since));
+        });
+    }
+
+    @Override
     public final Optional<RunLocation> locate() {
         return Optional.ofNullable(replica.runner.find(instance)).flatMap(ClaimRunner.Held::locate);
     }
@@ -211,6 +224,7 @@ class RowView implements ManagedTask {
     }
 
     private TaskSnapshot snapshotOf(OpenRow task, List<LogPart> stored) {
+        Optional.ofNullable(replica.runner.find(instance)).ifPresent(held -> held.claim.copyReportTo(task));
         long wakeAt = task.state.wakeAt();
         return TaskSnapshot.of(
                 List.of(task.state),
@@ -228,7 +242,7 @@ class RowView implements ManagedTask {
         }
         if ((known == null || !isKnown || known.lines() != task.linesStored) && replica.health.isUp()) {
             try {
-                known = new Parts(task.logId, task.linesStored, replica.store.log(task.logId));
+                known = new Parts(task.logId, task.linesStored, replica.store.log(task.logId, Covered.NOTHING));
                 parts = known;
                 isKnown = true;
             } catch (DataAccessException failure) {

@@ -235,7 +235,7 @@ final class Rows {
     Content contentOf(OpenRow task) {
         LogPart part = null;
         if (task.tail.length() > RunLog.LONGEST_TAIL) {
-            part = RunLog.partOf(task.logId, task.linesStored, task.tail);
+            part = RunLog.partOf(task.logId, task.linesStored, task.tail, task.time());
             task.linesStored = part.lastLine();
             task.tail = "";
         }
@@ -252,7 +252,7 @@ final class Rows {
         }
         try {
             if (content.logPart() != null) {
-                RunLog.foldAfter(content.logPart(), store);
+                RunLog.foldAfter(content.logPart(), store, timings.runLogRetention());
             }
         } catch (DataAccessException failure) {
             // The next fold takes these lines too.

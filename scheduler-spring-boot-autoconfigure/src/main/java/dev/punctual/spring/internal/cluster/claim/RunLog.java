@@ -8,19 +8,29 @@ import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterStore;
+import dev.punctual.spring.internal.cluster.store.ClusterStore.Covered;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.LogPart;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.IntToLongFunction;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
 /**
  * The past of a cluster task, as numbered lines. The latest are in the task's row, so they are stored with its state and
  * a kill loses none. Once there are a few, they move to the log's table as one part, and every so often the parts are
- * folded into the history. Lines never change, so a fold is safe to cut off and to repeat.
+ * folded into the history. A part stays for as long as one of its runs is to be kept. Lines never change, so a fold is safe to cut off and to repeat.
  *
  * <p>A line is a letter and numbers in base 36, or a {@code =} and a line of the {@link LogCodec}.
  */
@@ -31,6 +41,9 @@ final class RunLog {
 
     /** A longer tail moves to the table at the row's next write. */
     static final int LONGEST_TAIL = 200;
+
+    /** How many scheduled successes are kept, and as many other runs. */
+    static final int MOST_RUNS = 1_000;
 
     private static final int LINES_BETWEEN_FOLDS = 128;
     private static final int RADIX = 36;
@@ -50,6 +63,10 @@ final class RunLog {
                 add(lines, 'r', started.due(), started.lateness(), ended.duration())
                         .append(' ')
                         .append(URLEncoder.encode(String.valueOf(ended.replica()), StandardCharsets.UTF_8))
+                        .append(
+                                ended.note() == null
+                                        ? ""
+                                        : " " + URLEncoder.encode(ended.note(), StandardCharsets.UTF_8))
                         .append('\n');
                 index++;
             } else {
@@ -59,19 +76,77 @@ final class RunLog {
         return lines.toString();
     }
 
-    static LogPart partOf(long id, long linesBefore, String lines) {
-        return new LogPart(id, linesBefore + count(lines), false, lines);
+    static LogPart partOf(long id, long linesBefore, String lines, long time) {
+        int successes = 0;
+        int others = 0;
+        for (String line : lines.split("\n", -1)) {
+            Run run = line.startsWith("e") ? runIn(line) : null;
+            successes += line.startsWith("r") || (run != null && run.isRoutine()) ? 1 : 0;
+            others += run != null && !run.isRoutine() ? 1 : 0;
+        }
+        return new LogPart(id, linesBefore + count(lines), false, lines, successes, others, time);
     }
 
     /** Folds a log, if the part that has just been added makes it time to. */
-    static void foldAfter(LogPart added, ClusterStore store) {
+    static void foldAfter(LogPart added, ClusterStore store, long retention) {
         long id = added.id();
         if (added.lastLine() / LINES_BETWEEN_FOLDS > (added.lastLine() - count(added.text())) / LINES_BETWEEN_FOLDS) {
-            List<LogPart> parts = store.log(id);
+            List<LogPart> parts = store.log(id, Covered.ALL_BUT_TEXT);
             long last = parts.stream().mapToLong(LogPart::lastLine).max().orElse(0);
             Past past = read(parts, last, "");
-            store.fold(new LogPart(id, last, true, folded(LogCodec.write(past.log()), past.history())));
+            store.fold(
+                    LogPart.folded(id, last, folded(LogCodec.write(past.log()), past.history())),
+                    spent(parts, Nanos.minus(added.time(), retention)));
         }
+    }
+
+    /** Returns the last lines of the parts that have no run left to keep. */
+    private static List<Long> spent(List<LogPart> parts, long oldest) {
+        List<Long> spent = new ArrayList<>();
+        long laterSuccesses = 0;
+        long laterOthers = 0;
+        for (int index = parts.size() - 1; index >= 0; index--) {
+            LogPart part = parts.get(index);
+            boolean isWithinLimits = (part.successes() > 0 && laterSuccesses < MOST_RUNS)
+                    || (part.others() > 0 && laterOthers < MOST_RUNS);
+            if (!part.folded() && (!isWithinLimits || part.time() < oldest)) {
+                spent.add(part.lastLine());
+            }
+            laterSuccesses += part.successes();
+            laterOthers += part.others();
+        }
+        return spent;
+    }
+
+    /** Returns the runs that are kept of a whole log and have ended since a time, oldest first. */
+    static List<Run> runs(List<LogPart> parts, long linesBeforeTail, String tail, Instant since) {
+        List<Run> runs = new ArrayList<>();
+        forEachLine(
+                parts,
+                0,
+                linesBeforeTail,
+                tail,
+                line -> Optional.ofNullable(runIn(line)).ifPresent(runs::add));
+        // The runs of an earlier release are in a fold alone.
+        Set<Run> inLines = new HashSet<>(runs);
+        List<LogPart> folds = parts.stream().filter(LogPart::folded).toList();
+        runs.addAll(
+                0,
+                read(folds, 0, "").log().allRuns().stream()
+                        .filter(run -> !inLines.contains(run))
+                        .toList());
+
+        Deque<Run> kept = new ArrayDeque<>();
+        int successes = 0;
+        int others = 0;
+        for (int index = runs.size() - 1; index >= 0; index--) {
+            Run run = runs.get(index);
+            int later = run.isRoutine() ? successes++ : others++;
+            if (later < MOST_RUNS && !run.end().isBefore(since)) {
+                kept.addFirst(run);
+            }
+        }
+        return List.copyOf(kept);
     }
 
     static String folded(String log, TaskHistory history) {
@@ -91,14 +166,22 @@ final class RunLog {
                 read = part.lastLine();
             }
         }
+        Past sum = past;
+        forEachLine(parts, read, linesBeforeTail, tail, line -> add(line, sum));
+        return sum;
+    }
+
+    /** Gives each line after so many once. The parts may have been read later than the tail, and so have lines of it. */
+    private static void forEachLine(
+            List<LogPart> parts, long known, long linesBeforeTail, String tail, Consumer<String> reader) {
+        long read = known;
         for (LogPart part : parts) {
-            if (part.lastLine() > read) {
-                addAll(part.text(), read - (part.lastLine() - count(part.text())), past);
+            if (!part.folded() && part.lastLine() > read) {
+                forEachLine(part.text(), read - (part.lastLine() - count(part.text())), reader);
                 read = part.lastLine();
             }
         }
-        addAll(tail, read - linesBeforeTail, past);
-        return past;
+        forEachLine(tail, read - linesBeforeTail, reader);
     }
 
     static String reversed(String lines) {
@@ -126,6 +209,8 @@ final class RunLog {
     private static void addLines(LogEntry entry, StringBuilder lines) {
         if (entry instanceof LogEntry.Started started && started.isFire()) {
             add(lines, 's', started.time(), started.lateness()).append('\n');
+        } else if (entry instanceof LogEntry.Started started && started.manual()) {
+            add(lines, 'a', started.time()).append('\n');
         } else if (entry instanceof LogEntry.Skipped skipped) {
             add(lines, 'k', skipped.time(), skipped.count(), skipped.first(), skipped.last())
                     .append('\n');
@@ -148,44 +233,57 @@ final class RunLog {
         return lines;
     }
 
-    private static void addAll(String lines, long known, Past past) {
+    private static void forEachLine(String lines, long known, Consumer<String> reader) {
         lines.lines().skip(Math.max(0, known)).forEach(line -> {
             try {
-                add(line, past);
+                reader.accept(line);
             } catch (RuntimeException damaged) {
                 // The task does not depend on its past, and the other lines stand by themselves.
             }
         });
     }
 
+    /** Returns the run that a line tells of, or null if it tells of none or is damaged. */
+    private static @Nullable Run runIn(String line) {
+        try {
+            if (line.startsWith("r")) {
+                return plainRunOf(line.split(" ", -1)).run();
+            }
+            return line.startsWith("e") ? LogCodec.runIn(line.substring(line.indexOf('=') + 1)) : null;
+        } catch (RuntimeException damaged) {
+            return null;
+        }
+    }
+
+    private static LogEntry.Ended plainRunOf(String[] fields) {
+        long due = Long.parseLong(fields[1], RADIX);
+        long start = due + Long.parseLong(fields[2], RADIX);
+        long duration = Long.parseLong(fields[3], RADIX);
+        String replica = URLDecoder.decode(fields[4], StandardCharsets.UTF_8);
+        String note = fields.length > 5 ? URLDecoder.decode(fields[5], StandardCharsets.UTF_8) : null;
+        return new LogEntry.Ended(
+                start + duration, due, start, duration, Outcome.SUCCESS, 1, false, replica, null, note, null);
+    }
+
     private static void add(String line, Past past) {
         int equals = line.indexOf('=');
-        String[] fields = (equals < 0 ? line : line.substring(0, equals)).split(" ");
+        String[] fields = (equals < 0 ? line : line.substring(0, equals)).split(" ", -1);
         IntToLongFunction number = field -> Long.parseLong(fields[field], RADIX);
         if (equals >= 0) {
             LogCodec.read(line.substring(equals + 1), past.log());
         }
         switch (fields[0]) {
             case "r" -> {
-                long due = number.applyAsLong(1);
-                long start = due + number.applyAsLong(2);
-                long duration = number.applyAsLong(3);
-                LogEntry.Ended ended = new LogEntry.Ended(
-                        start + duration,
-                        due,
-                        start,
-                        duration,
-                        Outcome.SUCCESS,
-                        1,
-                        false,
-                        URLDecoder.decode(fields[4], StandardCharsets.UTF_8),
-                        null);
-                past.history().add(new LogEntry.Started(start, due, false, start - due));
+                LogEntry.Ended ended = plainRunOf(fields);
+                past.history()
+                        .add(new LogEntry.Started(ended.start(), ended.due(), false, ended.start() - ended.due()));
                 past.history().add(ended);
                 past.log().add(ended);
             }
             case "s" ->
                 past.history().add(new LogEntry.Started(number.applyAsLong(1), 0, false, number.applyAsLong(2)));
+            case "a" ->
+                past.history().add(new LogEntry.Started(number.applyAsLong(1), 0, true, LogEntry.Started.NO_FIRE));
             case "k" ->
                 past.history()
                         .add(new LogEntry.Skipped(
@@ -203,9 +301,7 @@ final class RunLog {
                                 Objects.requireNonNull(past.log().latestStretch()),
                                 false));
             case "e" -> {
-                Run run = LogCodec.read(line.substring(equals + 1), new TaskLog())
-                        .runs()
-                        .get(0);
+                Run run = Objects.requireNonNull(runIn(line));
                 past.history()
                         .add(new LogEntry.Ended(
                                 number.applyAsLong(1),

@@ -67,8 +67,26 @@ public interface ClusterStore {
         }
     }
 
-    /** Lines of a log up to a number, or if it is folded what is kept of all those. */
-    record LogPart(long id, long lastLine, boolean folded, String text) {}
+    /**
+     * Lines of a log up to a number, or if it is folded what is kept of all those.
+     *
+     * @param successes how many scheduled successes the lines tell of
+     * @param others how many other runs
+     * @param time when they were stored, which is after all of those runs
+     */
+    record LogPart(long id, long lastLine, boolean folded, String text, int successes, int others, long time) {
+
+        public static LogPart folded(long id, long lastLine, String text) {
+            return new LogPart(id, lastLine, true, text, 0, 0, 0);
+        }
+    }
+
+    /** What to read of the parts that the latest fold covers. */
+    enum Covered {
+        NOTHING,
+        ALL_BUT_TEXT,
+        ALL
+    }
 
     /** Returns what is stored of each instance, in the given order. */
     List<Stored> read(long lane, List<String> instances);
@@ -84,8 +102,9 @@ public interface ClusterStore {
     /** Ends a claim on a row that was not opened. */
     void releaseUnchanged(Row claimed, long wakeAt);
 
-    List<LogPart> log(long id);
+    /** Returns the parts of a log, in the order of their last lines. */
+    List<LogPart> log(long id, Covered covered);
 
-    /** Puts a folded part in the place of those before it. */
-    void fold(LogPart folded);
+    /** Puts a folded part in the place of earlier folded ones, and deletes the other parts that have these last lines. */
+    void fold(LogPart folded, List<Long> dropped);
 }

@@ -226,22 +226,40 @@ public final class JdbcStore implements ClusterStore {
     }
 
     @Override
-    public List<LogPart> log(long id) {
+    public List<LogPart> log(long id, Covered covered) {
+        String latestFold = "coalesce((select max(last_line) from " + tables.runLog() + " where log_id = " + id
+                + " and folded = true), 0)";
+        String isRecent = "(last_line >= " + latestFold + ")";
         return sql.query(
-                "select last_line, folded, log_text from " + tables.runLog() + " where log_id = ? order by last_line",
-                (result, index) -> new LogPart(id, result.getLong(1), result.getBoolean(2), result.getString(3)),
+                "select last_line, folded, "
+                        + (covered == Covered.ALL_BUT_TEXT
+                                ? "case when " + isRecent + " then log_text else '' end"
+                                : "log_text")
+                        + ", successes, other_runs, stored_at from " + tables.runLog() + " where log_id = ?"
+                        + (covered == Covered.NOTHING ? " and " + isRecent : "") + " order by last_line",
+                (result, index) -> new LogPart(
+                        id,
+                        result.getLong(1),
+                        result.getBoolean(2),
+                        result.getString(3),
+                        result.getInt(4),
+                        result.getInt(5),
+                        result.getLong(6)),
                 id);
     }
 
     @Override
-    public void fold(LogPart folded) {
+    public void fold(LogPart folded, List<Long> dropped) {
         addToLog(sql, List.of(folded));
-        sql.update(
-                "delete from " + tables.runLog()
-                        + " where log_id = ? and last_line <= ? and (last_line < ? or folded = false)",
-                folded.id(),
-                folded.lastLine(),
-                folded.lastLine());
+        // No line has the number zero, which keeps the list from being empty.
+        for (List<Long> lines : Sql.inBatches(dropped.isEmpty() ? List.of(0L) : dropped)) {
+            sql.update(
+                    "delete from " + tables.runLog()
+                            + " where log_id = ? and last_line <= ? and ((folded = true and last_line < ?) or (folded = false and last_line in "
+                            + Sql.placeholders(lines.size()) + "))",
+                    Stream.concat(Stream.of(folded.id(), folded.lastLine(), folded.lastLine()), lines.stream())
+                            .toArray());
+        }
     }
 
     private boolean atomically(List<Change> changes, boolean hasOtherSteps, Predicate<Sql> steps) {
@@ -296,9 +314,18 @@ public final class JdbcStore implements ClusterStore {
     /** A part can be there already if two replicas fold at once, or if a backup of the rows alone was restored. */
     private void addToLog(Sql within, List<LogPart> parts) {
         within.insertAbsent(
-                "insert into " + tables.runLog() + " (log_id, last_line, folded, log_text)",
+                "insert into " + tables.runLog()
+                        + " (log_id, last_line, folded, log_text, successes, other_runs, stored_at)",
                 parts.stream()
-                        .map(part -> new Object[] {part.id(), part.lastLine(), part.folded(), part.text()})
+                        .map(part -> new Object[] {
+                            part.id(),
+                            part.lastLine(),
+                            part.folded(),
+                            part.text(),
+                            part.successes(),
+                            part.others(),
+                            part.time()
+                        })
                         .toList());
     }
 

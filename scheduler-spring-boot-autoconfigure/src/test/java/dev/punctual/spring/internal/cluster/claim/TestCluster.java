@@ -109,7 +109,8 @@ final class TestCluster implements AutoCloseable {
         OpenRow row = OpenRow.of(jobNamed(task), task, text);
         List<LogPart> parts = jdbc.query(
                 "select last_line, folded, log_text from punctual_run_log where log_id = ? order by last_line",
-                (result, index) -> new LogPart(row.logId, result.getLong(1), result.getBoolean(2), result.getString(3)),
+                (result, index) ->
+                        new LogPart(row.logId, result.getLong(1), result.getBoolean(2), result.getString(3), 0, 0, 0),
                 row.logId);
         return TaskSnapshot.of(
                 List.of(row.state),
