@@ -92,11 +92,67 @@ public interface TaskControl {
     void pause(String name, @Nullable String reason, @Nullable Instant until);
 
     /**
+     * Pauses the task, and says what becomes of its fires meanwhile. The name of a keyed method pauses all its keys.
+     *
+     * @param name the task's name
+     * @param reason up to 500 characters, or null
+     * @param until when the task resumes by itself, or null for never
+     * @param fires whether they are skipped or held
+     * @throws IllegalArgumentException if the reason is too long, or {@code until} has passed
+     */
+    void pause(String name, @Nullable String reason, @Nullable Instant until, PausedFires fires);
+
+    /**
      * Ends a pause. Fires that were skipped stay skipped, so no burst follows.
      *
      * @param name the task's name
      */
     void resume(String name);
+
+    /** Pauses every task and key until {@link #resumeAll}, and skips their fires. */
+    void pauseAll();
+
+    /**
+     * Pauses every task and key, those to come included: cluster tasks on all replicas, and node tasks on this one. Work
+     * that may be a library's goes on, as do runs in progress.
+     *
+     * @param reason up to 500 characters, or null
+     * @param until when they resume by themselves, or null for never
+     * @param fires whether their fires are skipped or held
+     * @throws IllegalArgumentException if the reason is too long, or {@code until} has passed
+     */
+    void pauseAll(@Nullable String reason, @Nullable Instant until, PausedFires fires);
+
+    /** Ends the pause of everything. That of a task, a group or a keyed method goes on. */
+    void resumeAll();
+
+    /**
+     * Pauses the tasks and keys of a group.
+     *
+     * @param group as their settings name it
+     * @param reason up to 500 characters, or null
+     * @param until when they resume by themselves, or null for never
+     * @param fires whether their fires are skipped or held
+     * @throws IllegalArgumentException if no task is in the group, the reason is too long, or {@code until} has passed
+     */
+    void pauseGroup(String group, @Nullable String reason, @Nullable Instant until, PausedFires fires);
+
+    /**
+     * Ends the pause of a group.
+     *
+     * @param group as the settings of its tasks name it
+     * @throws IllegalArgumentException if no task is in the group
+     */
+    void resumeGroup(String group);
+
+    /** Has this replica start no further cluster run, so that the others take them. It lasts until the replica stops. */
+    void drain();
+
+    /** Ends a drain. */
+    void undrain();
+
+    /** {@return the cluster runs on this replica, which once it is zero in a drain stays so} */
+    int runningHere();
 
     /**
      * Asks for one run outside the schedule, and returns at once. The run starts when no other run of the task is in
@@ -190,4 +246,12 @@ public interface TaskControl {
      * @param name the task's name
      */
     void reset(String name);
+
+    /** What a pause does to the fires in it. */
+    enum PausedFires {
+        /** They are counted as skipped. */
+        SKIP,
+        /** They are treated as after downtime, which by default makes one late run at the resume. */
+        HOLD
+    }
 }

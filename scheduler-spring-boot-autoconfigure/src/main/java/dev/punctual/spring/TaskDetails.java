@@ -85,6 +85,13 @@ public interface TaskDetails {
         @Nullable
         String reason();
 
+        /** {@return whether the fires in it are skipped or held} */
+        TaskControl.PausedFires fires();
+
+        /** {@return null for the task's own pause, and otherwise {@code all}, {@code group <name>} or {@code method <name>}} */
+        @Nullable
+        String scope();
+
         /** {@return when it ends by itself, or null for never} */
         @Nullable
         Instant until();

@@ -146,6 +146,14 @@ public @interface TaskOptions {
     String pool() default "";
 
     /**
+     * Returns the group whose limit the task shares, which is one run at a time unless {@code
+     * scheduling.groups.<name>.limit} says more.
+     *
+     * @return any name, or {@code none}
+     */
+    String group() default "";
+
+    /**
      * Returns the calendar that says which fires to skip.
      *
      * @return the name of a {@code Predicate<Instant>} bean, or {@code none}

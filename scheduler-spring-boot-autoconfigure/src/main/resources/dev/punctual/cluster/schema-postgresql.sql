@@ -2,7 +2,8 @@
 -- and is safe to run again. Times are nanoseconds since 1970, so no time zone can bend them.
 
 -- One row a task or key, in db-scheduler's layout. task_name is the cluster, and task_instance is <task> or <method>/<key>.
--- last_success is since when a success has been owed. The columns from lane to has_old_row are Punctual's.
+-- last_success is since when a key has owed a success, or negated when it finished.
+-- The columns from lane to has_old_row are Punctual's.
 create table if not exists punctual_schedules (
     task_name            varchar(200) collate "C" not null,
     task_instance        varchar(500) collate "C" not null,
@@ -24,7 +25,7 @@ create table if not exists punctual_schedules (
 
 create index if not exists punctual_ix_due on punctual_schedules (lane, execution_time) where not picked;
 create index if not exists punctual_ix_claimed on punctual_schedules (last_heartbeat) where last_heartbeat is not null;
-create index if not exists punctual_ix_silent on punctual_schedules (lane, last_success) where not picked and last_success > 0;
+create index if not exists punctual_ix_silent on punctual_schedules (lane, last_success) where not picked and last_success <> 0;
 create index if not exists punctual_ix_trouble on punctual_schedules (lane, trouble, task_instance) where trouble < 0;
 
 -- Puts, removes and actions that wait to be applied to a row. Your transactions insert here, and touch nothing else.
@@ -52,13 +53,35 @@ create table if not exists punctual_run_log (
     primary key (log_id, last_line, folded)
 );
 
--- One row a live replica, with a digest of each task that it declares.
+-- One row a live replica, with a digest of each task that it declares, and the names of those that it runs.
 create table if not exists punctual_members (
     cluster_name varchar(200) not null,
     replica      varchar(50) not null,
     last_seen    bigint not null,
+    draining     boolean not null,
     declarations text not null,
+    runs         text not null,
     primary key (cluster_name, replica)
+);
+
+-- One row a cluster that has paused many tasks at once: everything, a group, or a method's keys.
+create table if not exists punctual_pauses (
+    cluster_name varchar(200) not null,
+    revision     bigint not null,
+    pauses       text not null,
+    primary key (cluster_name)
+);
+
+-- The places of each group, named #1 and so on, and under its own name each task that waits for one.
+-- A place is held for as long as its holder's row has the claim with this version.
+create table if not exists punctual_places (
+    group_id bigint not null,
+    place    varchar(500) collate "C" not null,
+    holder   varchar(500) collate "C" not null,
+    claim    bigint not null,
+    since    bigint not null,
+    renewed  bigint not null,
+    primary key (group_id, place)
 );
 
 -- Last, so that a version stands only beside a complete schema.

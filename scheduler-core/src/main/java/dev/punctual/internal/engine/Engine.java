@@ -8,6 +8,7 @@ import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskEvent.Signal;
+import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
 import java.time.Duration;
@@ -80,6 +81,7 @@ public final class Engine {
 
     /** Schedules the task of one key. It is found by its name but not listed, and meters count it under the group's. */
     public ScheduledFuture<?> scheduleKey(String group, TaskSpec spec) {
+        context.fleet.declare(group, spec.settings(), TaskSettings.Scope.NODE);
         TaskDriver task = registry.add(spec, group, owner -> new PoolDriver(spec, owner, pools));
         task.send(spec.awaitsReady() && !ready ? Signal.TIME_PASSED : Signal.BEGUN);
         TaskPersistence.declared(task);
@@ -127,6 +129,8 @@ public final class Engine {
     /** Shows another scheduler's tasks in this one's views. Where both have a name, this one's task is the one listed. */
     public void include(Engine other, String schedulerName) {
         other.context.schedulerName = schedulerName;
+        context.fleet.absorb(other.context.fleet);
+        other.context.fleet = context.fleet;
         other.onEvent(context::publish);
         included.add(other);
         listing.include(other.listing);
@@ -137,6 +141,7 @@ public final class Engine {
     public void keepStateIn(StateStore store) {
         store.startOn(timebase());
         context.store = store;
+        context.fleet.keepPausesIn(store);
     }
 
     /** Begins the tasks that wait for the application to be ready. */
@@ -283,6 +288,10 @@ public final class Engine {
             Optional.ofNullable(task.leftOutOfForecast(own.size())).ifPresent(leftOut::add);
         }
         return new ForecastInput(context.clocks.now(), copies, leftOut);
+    }
+
+    public Fleet fleet() {
+        return context.fleet;
     }
 
     public Timebase timebase() {

@@ -34,18 +34,20 @@ final class EngineContext {
     final Consumer<TaskDriver> onLeave;
 
     // Set while the application starts.
+    volatile Fleet fleet;
     volatile @Nullable StateStore store;
     volatile @Nullable String schedulerName;
     volatile @Nullable BiConsumer<String, LogEntry> events;
 
-    EngineContext(EngineSettings settings, Timebase timebase, Runnable afterClockStep, Consumer<TaskDriver> onLeave) {
+    EngineContext(EngineSettings settings, Timebase timebase, Runnable refreshAll, Consumer<TaskDriver> onLeave) {
         this.timebase = timebase;
         this.watchdog =
                 new Pool(PoolSettings.fixed(1, settings.watchdogThreads()), timebase, Timebase.Role.WATCHDOG, null);
         this.clocks = new Clocks(timebase);
-        this.clockChecker = new ClockChecker(clocks, timebase, watchdog, settings.clockCheckInterval(), afterClockStep);
+        this.clockChecker = new ClockChecker(clocks, timebase, watchdog, settings.clockCheckInterval(), refreshAll);
 
         this.onLeave = onLeave;
+        this.fleet = new Fleet(timebase, refreshAll);
     }
 
     KeyTally tallyOf(String method) {

@@ -58,7 +58,13 @@ public interface KeyedMethod extends ManagedTask {
 
     @Override
     default void steer(TaskAction action) {
-        throw new IllegalStateException("Cannot " + action.verb() + " '" + name()
-                + "': it is a @KeyedTask method. Name one of its keys, as in '" + name() + ".<key>'");
+        if (action.kind() != TaskAction.Kind.PAUSE && action.kind() != TaskAction.Kind.RESUME) {
+            throw new IllegalStateException("Cannot " + action.verb() + " '" + name()
+                    + "': it is a @KeyedTask method. Name one of its keys, as in '" + name() + ".<key>'");
+        }
+        steerKeys(action);
     }
+
+    /** Pauses or resumes all its keys, those to come included. */
+    void steerKeys(TaskAction action);
 }

@@ -95,4 +95,13 @@ public interface ManagedTask {
     default Optional<ManagedTask> key(String key) {
         return Optional.empty();
     }
+
+    default boolean isInCluster() {
+        return false;
+    }
+
+    /** Says whether this is a cluster task or keyed method that is on, and that no live replica runs. */
+    default boolean isUnattended() {
+        return false;
+    }
 }

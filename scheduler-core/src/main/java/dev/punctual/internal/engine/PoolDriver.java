@@ -10,8 +10,10 @@ import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskEvent.Signal;
 import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.time.Nanos;
 import java.time.Instant;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
@@ -32,6 +34,9 @@ final class PoolDriver extends TaskDriver implements Wakeup.Action, NamedRunnabl
 
     private boolean isAskingTrigger;
 
+    /** Made when the task first asks for a place in a group. */
+    private volatile @Nullable GroupMembership membership;
+
     PoolDriver(TaskSpec spec, NodeTask owner, TaskPools pools) {
         super(spec, owner, pools.of(spec));
         this.pools = pools;
@@ -50,7 +55,25 @@ final class PoolDriver extends TaskDriver implements Wakeup.Action, NamedRunnabl
     }
 
     @Override
+    public boolean takePlace(GroupName group) {
+        GroupMembership known = membership;
+        GroupMembership own = known != null ? known : new GroupMembership(this);
+        membership = own;
+        return own.takePlace(group, state.now().nanos());
+    }
+
+    @Override
+    public List<String> blockers(long from, long to) {
+        GroupMembership own = membership;
+        return own != null && own.isWaiting() ? own.holdersBetween(from, to) : super.blockers(from, to);
+    }
+
+    @Override
     public long busySince(long now) {
+        GroupMembership own = membership;
+        if (own != null && own.isWaiting()) {
+            return Long.MIN_VALUE;
+        }
         // A thread that came free an instant ago hides the first sign, and a race hides the second. Either is enough.
         return Math.min(pool.pool().lastIdle(), now - (pool.waitedBy(now) - wakeup.waitedWhenQueued()));
     }
@@ -62,20 +85,26 @@ final class PoolDriver extends TaskDriver implements Wakeup.Action, NamedRunnabl
 
     @Override
     void plan(Effects effects, long now) {
-        if (owner.persistence != null && owner.persistence.holdsRunBack()) {
-            wakeup.moveTo(Nanos.NEVER, now);
-        } else {
-            wakeup.moveTo(isAskingTrigger ? state.wakeAt() : effects.wakeAt(), now);
+        long wakeAt = isAskingTrigger ? state.wakeAt() : effects.wakeAt();
+        GroupMembership own = membership;
+        if (own != null) {
+            wakeAt = own.plan(state, wakeAt, now);
         }
+        wakeup.moveTo(owner.persistence != null && owner.persistence.holdsRunBack() ? Nanos.NEVER : wakeAt, now);
     }
 
     @Override
     void afterPlan() {
         pool.pool().ensureWorkers();
+        GroupMembership own = membership;
+        if (own != null) {
+            own.afterPlan();
+        }
     }
 
     @Override
     void redeclare(Declaration anew) {
+        context.fleet.declare(spec.name(), anew.settings(), TaskSettings.Scope.NODE);
         TaskPool before = pool;
         TaskSettings was = spec.settings();
         boolean moves = was.dedicatedThread() != anew.settings().dedicatedThread()

@@ -1,5 +1,6 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskHistory;
 import dev.punctual.internal.time.Timebase;
@@ -98,4 +99,14 @@ public interface StateStore {
      * @throws StoreUnavailableException if that failed
      */
     void remove(String name);
+
+    /** Returns the pauses of many tasks, as they were last committed. A throw stops start-up. */
+    SharedPauses loadPauses();
+
+    /**
+     * Stores them.
+     *
+     * @throws StoreUnavailableException if that failed
+     */
+    void commitPauses(SharedPauses pauses);
 }

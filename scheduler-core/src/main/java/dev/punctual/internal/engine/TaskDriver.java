@@ -9,6 +9,7 @@ import dev.punctual.internal.rules.Effects;
 import dev.punctual.internal.rules.Failures;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.OpenRun;
+import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskEvent.Signal;
@@ -78,7 +79,17 @@ abstract class TaskDriver implements Driver {
     abstract boolean logsFailures();
 
     @Override
-    public final List<String> blockers(long from, long to) {
+    public final SharedPauses sharedPauses() {
+        return context.fleet.nodePauses();
+    }
+
+    @Override
+    public final @Nullable String method() {
+        return owner.isKey() ? owner.group() : null;
+    }
+
+    @Override
+    public List<String> blockers(long from, long to) {
         return pool.culprits(spec.name(), from, to);
     }
 

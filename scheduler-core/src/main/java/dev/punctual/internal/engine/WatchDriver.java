@@ -7,6 +7,7 @@ import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskEvent.Signal;
+import dev.punctual.internal.rules.TaskSnapshot;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.time.Instant;
 import java.util.concurrent.locks.ReentrantLock;
@@ -78,6 +79,10 @@ final class WatchDriver extends TaskDriver implements Watch {
         if (action.kind() == TaskAction.Kind.RESCHEDULE) {
             throw new IllegalStateException("Cannot reschedule task '" + spec.name()
                     + "': it runs on the scheduler bean '" + threads.scheduler.name() + "', which keeps its schedule");
+        }
+        if (action.fires() == TaskSnapshot.PausedFires.HOLD) {
+            throw new IllegalStateException("Cannot hold the fires of task '" + spec.name()
+                    + "': it runs on the scheduler bean '" + threads.scheduler.name() + "', which makes no late run");
         }
         return new TaskEvent.Asked(action, isFirst, null);
     }

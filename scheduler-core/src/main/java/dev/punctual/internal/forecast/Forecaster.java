@@ -6,16 +6,19 @@ import dev.punctual.internal.engine.ForecastInput;
 import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.engine.Placement;
 import dev.punctual.internal.forecast.Simulation.Mode;
+import dev.punctual.internal.forecast.Simulation.Share;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a {@link Forecast} of an engine, a pool at a time. It runs no task and asks no custom trigger. */
@@ -70,21 +73,37 @@ public final class Forecaster {
         PoolSettings main = settings.pool();
         int size = poolSize != null ? poolSize : withinLimits(Math.max(main.size(), main.maxSize()));
         Placement mainPool = new Placement(null, null, size, false);
-        Map<Placement, List<ForecastTask>> byPool = new LinkedHashMap<>();
+        Map<Placement, Share> byPool = new LinkedHashMap<>();
+        List<Share> shares = new ArrayList<>();
+        byPool.put(mainPool, new Share(mainPool, size, new ArrayList<>()));
         for (ForecastTask task : input.tasks()) {
             Placement own = task.placement();
             Placement pool = own.scheduler() == null && own.pool() == null
                     ? mainPool
                     : new Placement(own.scheduler(), own.pool(), withinLimits(own.threads()), own.watched());
             if (task.state().settings().dedicatedThread() && !pool.watched()) {
-                forecaster.results.addAll(forecaster.simulate(List.of(task), 1).results(pool));
+                shares.add(new Share(pool, 1, List.of(task)));
             } else {
-                byPool.computeIfAbsent(pool, unused -> new ArrayList<>()).add(task);
+                byPool.computeIfAbsent(pool, unused -> new Share(pool, pool.threads(), new ArrayList<>()))
+                        .tasks()
+                        .add(task);
             }
         }
-        int recommended = forecaster.addPool(mainPool, Objects.requireNonNullElse(byPool.remove(mainPool), List.of()));
+        shares.addAll(byPool.values());
+        Map<Placement, Integer> sizes = new HashMap<>();
+        for (List<Share> tied : tiedByGroups(shares)) {
+            Simulation asItIs = Simulation.run(input.now(), tied, horizon, Mode.FULL, forecaster.limit);
+            forecaster.results.addAll(asItIs.results());
+            for (int index = 0; index < tied.size(); index++) {
+                Share share = tied.get(index);
+                if (share.equals(byPool.get(share.placement()))) {
+                    sizes.put(share.placement(), forecaster.recommendedSize(tied, index, asItIs.pool(index)));
+                }
+            }
+        }
+        int recommended = Objects.requireNonNull(sizes.remove(mainPool));
         List<Forecast.PoolResult> others = new ArrayList<>();
-        byPool.forEach((pool, tasks) -> others.add(new Forecast.PoolResult(pool, forecaster.addPool(pool, tasks))));
+        sizes.forEach((pool, enough) -> others.add(new Forecast.PoolResult(pool, enough)));
         others.sort(Comparator.comparing(Forecast.PoolResult::name));
         forecaster.results.sort(Comparator.comparing(Forecast.Task::name));
         return new Forecast(
@@ -101,23 +120,44 @@ public final class Forecaster {
         return Math.max(1, Math.min(threads, LARGEST_POOL));
     }
 
-    private Simulation simulate(List<ForecastTask> tasks, int threads) {
-        return Simulation.run(new ForecastInput(now, tasks), threads, horizon, Mode.FULL, limit);
+    /** Returns the shares in sets that no group reaches across, each of which can be simulated by itself. */
+    private static List<List<Share>> tiedByGroups(List<Share> shares) {
+        List<List<Share>> sets = new ArrayList<>();
+        Map<String, List<Share>> byGroup = new HashMap<>();
+        for (Share share : shares) {
+            List<Share> tied = new ArrayList<>(List.of(share));
+            share.tasks().stream()
+                    .flatMap(task -> Stream.ofNullable(task.state().settings().group()))
+                    .forEach(group -> {
+                        List<Share> earlier = byGroup.put(group.id(), tied);
+                        if (earlier != null && !earlier.equals(tied)) {
+                            byGroup.replaceAll((id, set) -> set.equals(earlier) ? tied : set);
+                            tied.addAll(earlier);
+                            earlier.clear();
+                        }
+                    });
+            sets.add(tied);
+        }
+        sets.removeIf(List::isEmpty);
+        return sets;
     }
 
-    /** Adds the results of a pool's tasks, and returns its recommended size. */
-    private int addPool(Placement pool, List<ForecastTask> tasks) {
-        Simulation asItIs = simulate(tasks, pool.threads());
-        results.addAll(asItIs.results(pool));
-        int enough = asItIs.hasStarved() ? tasks.size() : Math.min(asItIs.mostThreadsUsed(), pool.threads());
+    /** Returns the fewest threads with which one of the pools starves no fire, while the others stay as they are. */
+    private int recommendedSize(List<Share> tied, int index, SimulatedThreads asItIs) {
+        Share pool = tied.get(index);
+        int enough = asItIs.hasStarved ? pool.tasks().size() : Math.min(asItIs.mostUsed, pool.threads());
         int tooFew = 0;
         try {
             while (tooFew + 1 < enough) {
                 int size = tooFew < SIZES_TRIED_ONE_BY_ONE ? tooFew + 1 : Math.min(tooFew * 2, (tooFew + enough) / 2);
-                Simulation tried = size == pool.threads()
+                List<Share> resized = new ArrayList<>(tied);
+                resized.remove(index);
+                resized.add(0, new Share(pool.placement(), size, pool.tasks()));
+                SimulatedThreads tried = size == pool.threads()
                         ? asItIs
-                        : Simulation.run(new ForecastInput(now, tasks), size, horizon, Mode.UNTIL_STARVED, searchLimit);
-                if (tried.hasStarved()) {
+                        : Simulation.run(now, resized, horizon, Mode.UNTIL_STARVED, searchLimit)
+                                .pool(0);
+                if (tried.hasStarved) {
                     tooFew = size;
                 } else {
                     enough = size;

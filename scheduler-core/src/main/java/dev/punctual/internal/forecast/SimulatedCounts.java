@@ -1,7 +1,6 @@
 package dev.punctual.internal.forecast;
 
 import dev.punctual.internal.engine.Placement;
-import dev.punctual.internal.rules.Driver;
 import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.MissReason;
@@ -17,7 +16,7 @@ import java.util.Set;
 import java.util.function.LongFunction;
 
 /** What one simulation has found for one name. */
-final class SimulatedCounts implements Driver {
+final class SimulatedCounts {
 
     private static final MissReason[] REASONS = MissReason.values();
 
@@ -34,7 +33,7 @@ final class SimulatedCounts implements Driver {
     /** The attempts that were simulated, not skipped. */
     long simulated;
 
-    private final LongFunction<List<String>> culprits;
+    private final Placement placement;
     private final int blameLimit;
 
     /** Unlike the record's ledger, these include the skipped stretches. */
@@ -51,30 +50,25 @@ final class SimulatedCounts implements Driver {
     /**
      * Makes empty counts.
      *
-     * @param culprits finds who has held the task up since a time
-     * @param blameLimit for how many losses to ask that, since it costs more than all else in a step
+     * @param blameLimit for how many losses to ask who has held the task up, since it costs more than all else in a step
      */
-    SimulatedCounts(String name, Estimate estimate, LongFunction<List<String>> culprits, int blameLimit, Moment now) {
+    SimulatedCounts(String name, Estimate estimate, Placement placement, int blameLimit, Moment now) {
         this.name = name;
         this.estimate = estimate;
-        this.culprits = culprits;
+        this.placement = placement;
         this.blameLimit = blameLimit;
         this.record = new TaskRecord(name, now);
     }
 
-    boolean isStarved() {
-        return totals[STARVED_LOSSES] > 0;
-    }
-
-    @Override
-    public List<String> blockers(long from, long to) {
+    /** Takes a loss to starvation, and returns who is to blame. */
+    List<String> starved(long from, LongFunction<List<String>> culprits) {
         List<String> blockers = ++totals[STARVED_LOSSES] <= blameLimit ? culprits.apply(from) : List.of();
         starvedBy.addAll(blockers);
         return blockers;
     }
 
     /** Takes a run's lateness. Past the limit, blame is looked up only each time that the worst has doubled. */
-    void late(long lateness, long since) {
+    void late(long lateness, long since, LongFunction<List<String>> culprits) {
         if (lateness > worstLateness) {
             worstLateness = lateness;
             if (++latenessRecords <= blameLimit || lateness / 2 >= blamedLateness) {
@@ -103,7 +97,7 @@ final class SimulatedCounts implements Driver {
         }
     }
 
-    Forecast.Task result(Placement placement) {
+    Forecast.Task result() {
         Set<String> blockedBy = new LinkedHashSet<>(starvedBy);
         blockedBy.addAll(worstDelayedBy);
         return new Forecast.Task(

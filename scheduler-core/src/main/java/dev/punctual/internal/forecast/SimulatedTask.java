@@ -6,23 +6,32 @@ import dev.punctual.internal.rules.AttemptResult;
 import dev.punctual.internal.rules.Blame;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Driver;
+import dev.punctual.internal.rules.GroupPlaces;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskEvent.Signal;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A task in a {@link Simulation}: a fork of its state, and a length of time in place of its work. */
-final class SimulatedTask extends QueueEntry {
+final class SimulatedTask extends QueueEntry implements Driver {
 
     private static final AttemptResult TIMED_OUT = AttemptResult.failed(Outcome.TIMEOUT, null);
     private static final long MILLISECOND = 1_000_000;
     private static final long SHORTEST_DELAY_ROUNDED = 100 * MILLISECOND;
 
     final SimulatedCounts counts;
+    final SimulatedThreads threads;
+
+    /** Null unless it is in a group. */
+    final @Nullable GroupPlaces<SimulatedTask> places;
+
     final long timeOnThread;
 
     /** How each attempt ends. A timeout is the one failure that can be foreseen. */
@@ -39,7 +48,22 @@ final class SimulatedTask extends QueueEntry {
     /** The latest window of the {@link RepeatSkipper} that had been opened when this task last took a step. */
     long lastWindow;
 
-    SimulatedTask(ForecastTask task, SimulatedCounts counts) {
+    /** Whether the attempt that is due has had to wait for a place, and whether it still does. */
+    boolean wasRefused;
+
+    boolean awaitsPlace;
+
+    private final boolean findsCulprits;
+
+    SimulatedTask(
+            ForecastTask task,
+            SimulatedCounts counts,
+            SimulatedThreads threads,
+            @Nullable GroupPlaces<SimulatedTask> places,
+            boolean findsCulprits) {
+        this.threads = threads;
+        this.places = places;
+        this.findsCulprits = findsCulprits;
         this.state = task.state().fork(counts.record, task.state().now());
         this.counts = counts;
         this.timeOnThread = timeOnThread(task, counts.estimate);
@@ -49,6 +73,29 @@ final class SimulatedTask extends QueueEntry {
         this.period = isIrregular(state)
                 ? Nanos.NEVER
                 : state.schedule().period(state.now().wall(), timeOnThread);
+    }
+
+    @Override
+    public boolean takePlace(GroupName group) {
+        awaitsPlace = !Objects.requireNonNull(places)
+                .enter(this, counts.name, group.limit(), state.now().nanos());
+        wasRefused |= awaitsPlace;
+        return !awaitsPlace;
+    }
+
+    @Override
+    public List<String> blockers(long from, long to) {
+        threads.hasStarved |= !awaitsPlace;
+        return counts.starved(from, this::culpritsSince);
+    }
+
+    List<String> culpritsSince(long since) {
+        if (!findsCulprits) {
+            return List.of();
+        }
+        return wasRefused && places != null
+                ? places.culprits(counts.name, since, state.now().nanos())
+                : threads.blame.culprits(counts.name, since, state.now().nanos());
     }
 
     static long timeOnThread(ForecastTask task, Estimate estimate) {

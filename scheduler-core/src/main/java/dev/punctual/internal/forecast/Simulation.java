@@ -1,29 +1,28 @@
 package dev.punctual.internal.forecast;
 
-import dev.punctual.internal.engine.ForecastInput;
 import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.engine.Placement;
-import dev.punctual.internal.queue.DeadlineQueue;
 import dev.punctual.internal.rules.AttemptStart;
-import dev.punctual.internal.rules.Blame;
 import dev.punctual.internal.rules.Effects;
+import dev.punctual.internal.rules.GroupPlaces;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskEvent.Signal;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.PriorityQueue;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Tasks on a number of threads, taken from event to event with the real queue and task rules. It keeps the order of
+ * Tasks on one pool, or on several that groups tie together, taken from event to event with the real queue and task rules. It keeps the order of
  * virtual time: at one instant a run that ends comes first, and its thread takes the next task that is due.
  */
 final class Simulation {
@@ -34,68 +33,70 @@ final class Simulation {
         FULL,
         /** The same with no stretch skipped, which tests compare it with. */
         UNSKIPPED,
-        /** Only whether a fire is starved. */
+        /** Only whether a fire is starved of a thread of the first pool. */
         UNTIL_STARVED
     }
+
+    /** The tasks that share some threads. */
+    record Share(Placement placement, int threads, List<ForecastTask> tasks) {}
 
     /** The lookups of blame are shared among the tasks, so that their number does not grow with a crowd. */
     private static final int BLAME_LOOKUPS = 20_000;
 
     private static final int MOST_BLAME_LOOKUPS_FOR_A_TASK = 1_000;
 
-    private final DeadlineQueue<SimulatedTask> queue;
+    private final SimulatedThreads[] pools;
+    private final Map<String, GroupPlaces<SimulatedTask>> groups = new HashMap<>();
     private final PriorityQueue<SimulatedTask> onThreads =
             new PriorityQueue<>(Comparator.<SimulatedTask>comparingLong(task -> task.attemptEnd)
                     .thenComparingLong(task -> task.attemptOrder));
-    private final Blame<SimulatedTask> blame = new Blame<>();
+
     private final List<SimulatedTask> tasks = new ArrayList<>();
     private final Map<String, SimulatedCounts> countsByName = new LinkedHashMap<>();
     private final RepeatSkipper skipper;
     private final WorkLimit limit;
     private final Mode mode;
     private final int blameLimit;
-    private final int threads;
+
     private final long end;
     private Moment now;
     private long attemptsStarted;
-    private int mostThreadsUsed;
-    private boolean starved;
 
-    private Simulation(ForecastInput input, int threads, long horizon, Mode mode, WorkLimit limit) {
-        this.now = input.now();
-        this.queue = new DeadlineQueue<>(now.nanos());
-        this.threads = threads;
+    private Simulation(Moment now, List<Share> shares, long horizon, Mode mode, WorkLimit limit) {
+        this.now = now;
+        this.pools = shares.stream()
+                .map(share -> new SimulatedThreads(share, now.nanos()))
+                .toArray(SimulatedThreads[]::new);
         this.end = now.nanos() + horizon;
         this.mode = mode;
         this.limit = limit;
-        this.blameLimit = Math.min(
-                MOST_BLAME_LOOKUPS_FOR_A_TASK,
-                1 + BLAME_LOOKUPS / (1 + input.tasks().size()));
-        input.tasks().stream()
-                .sorted(Comparator.comparingLong(ForecastTask::onThreadSince).thenComparingLong(ForecastTask::order))
-                .forEach(this::add);
-        this.skipper =
-                new RepeatSkipper(mode == Mode.UNSKIPPED ? List.of() : WindowLengths.of(tasks, horizon), queue, limit);
+        int taskCount = shares.stream().mapToInt(share -> share.tasks().size()).sum();
+        this.blameLimit = Math.min(MOST_BLAME_LOOKUPS_FOR_A_TASK, 1 + BLAME_LOOKUPS / (1 + taskCount));
+        for (int index = 0; index < pools.length; index++) {
+            SimulatedThreads pool = pools[index];
+            shares.get(index).tasks().stream()
+                    .sorted(Comparator.comparingLong(ForecastTask::onThreadSince)
+                            .thenComparingLong(ForecastTask::order))
+                    .forEach(task -> add(task, pool));
+        }
+        boolean skips = mode != Mode.UNSKIPPED && pools.length == 1;
+        this.skipper = new RepeatSkipper(skips ? WindowLengths.of(tasks, horizon) : List.of(), pools[0].queue, limit);
     }
 
     /**
-     * Simulates tasks that share the threads.
+     * Simulates pools side by side.
      *
      * @throws ForecastTooLargeException past the limit
      */
-    static Simulation run(ForecastInput input, int threads, Duration horizon, Mode mode, WorkLimit limit) {
-        Simulation simulation = new Simulation(input, threads, Nanos.of(horizon), mode, limit);
+    static Simulation run(Moment now, List<Share> shares, Duration horizon, Mode mode, WorkLimit limit) {
+        Simulation simulation = new Simulation(now, shares, Nanos.of(horizon), mode, limit);
         simulation.run();
         return simulation;
     }
 
-    boolean hasStarved() {
-        return starved;
-    }
-
-    /** Returns the most threads that were in use at once. Any pool of at least that size would have done the same. */
-    int mostThreadsUsed() {
-        return mostThreadsUsed;
+    /** Returns what became of the pool of the share with this index. */
+    SimulatedThreads pool(int index) {
+        return pools[index];
     }
 
     /** Returns how many attempts were simulated, not skipped. */
@@ -105,29 +106,32 @@ final class Simulation {
                 .sum();
     }
 
-    List<Forecast.Task> results(Placement placement) {
-        return countsByName.values().stream()
-                .map(counts -> counts.result(placement))
-                .toList();
+    List<Forecast.Task> results() {
+        return countsByName.values().stream().map(SimulatedCounts::result).toList();
     }
 
-    private void add(ForecastTask input) {
+    private void add(ForecastTask input, SimulatedThreads pool) {
         limit.countTask();
         SimulatedCounts counts = countsByName.computeIfAbsent(
-                input.name(),
-                name -> new SimulatedCounts(name, Estimate.of(input), since -> culprits(name, since), blameLimit, now));
-        SimulatedTask task = new SimulatedTask(input, counts);
+                input.name(), name -> new SimulatedCounts(name, Estimate.of(input), pool.placement, blameLimit, now));
+        GroupName group = input.state().settings().group();
+        GroupPlaces<SimulatedTask> places =
+                group == null ? null : groups.computeIfAbsent(group.id(), id -> new GroupPlaces<>());
+        SimulatedTask task = new SimulatedTask(input, counts, pool, places, mode != Mode.UNTIL_STARVED);
         tasks.add(task);
         if (input.onThreadSince() != Nanos.NEVER) {
             takeThread(task, input.onThreadSince());
+            if (places != null) {
+                places.hold(task, counts.name, input.onThreadSince());
+            }
         } else if (input.deadline() != Nanos.NEVER) {
-            queue.add(task, input.deadline());
+            pool.queue.add(task, input.deadline());
         }
     }
 
     private void run() {
         for (long next = nextEvent(); next <= end; next = nextEvent()) {
-            if (starved && mode == Mode.UNTIL_STARVED) {
+            if (pools[0].hasStarved && mode == Mode.UNTIL_STARVED) {
                 return;
             }
             long reached = skipper.skip(next, Math.min(end, firstAttemptEnd()));
@@ -138,16 +142,19 @@ final class Simulation {
             moveTo(next);
             if (firstAttemptEnd() == next) {
                 SimulatedTask ending = onThreads.remove();
-                blame.release(Objects.requireNonNull(ending.hold), next);
+                ending.threads.busy--;
+                ending.threads.blame.release(Objects.requireNonNull(ending.hold), next);
                 skipper.beforeStep(ending);
                 endAttempt(ending);
             }
-            fillOneThread();
+            for (SimulatedThreads pool : pools) {
+                fillOneThread(pool);
+            }
         }
         moveTo(end);
         for (SimulatedTask task : tasks) {
             send(Signal.TIME_PASSED, task);
-            task.counts.late(end - task.state.fireDeadline(), task.state.fireDeadline());
+            task.counts.late(end - task.state.fireDeadline(), task.state.fireDeadline(), task::culpritsSince);
         }
     }
 
@@ -157,14 +164,19 @@ final class Simulation {
     }
 
     private long nextEvent() {
-        SimulatedTask due = onThreads.size() < threads ? queue.peek() : null;
-        return Math.max(now.nanos(), Math.min(firstAttemptEnd(), due == null ? Nanos.NEVER : due.deadline()));
+        long next = firstAttemptEnd();
+        for (SimulatedThreads pool : pools) {
+            next = Math.min(next, pool.nextStart());
+        }
+        return Math.max(now.nanos(), next);
     }
 
-    private void fillOneThread() {
-        for (SimulatedTask task = nextDue(); task != null; task = nextDue()) {
+    private void fillOneThread(SimulatedThreads pool) {
+        for (SimulatedTask task = pool.pollDue(now.nanos()); task != null; task = pool.pollDue(now.nanos())) {
             if (!startAttempt(task)) {
-                enqueue(task);
+                if (!task.awaitsPlace) {
+                    enqueue(task);
+                }
             } else if (task.timeOnThread == 0) {
                 endAttempt(task);
             } else {
@@ -174,32 +186,28 @@ final class Simulation {
         }
     }
 
-    private @Nullable SimulatedTask nextDue() {
-        return onThreads.size() < threads ? queue.pollDue(now.nanos()) : null;
-    }
-
     private boolean startAttempt(SimulatedTask task) {
         if (!limit.countFire()) {
             throw WorkLimit.tooManyFires(
                     Collections.max(countsByName.values(), Comparator.comparingLong(counts -> counts.simulated)).name);
         }
         task.counts.simulated++;
-        mostThreadsUsed = Math.max(mostThreadsUsed, onThreads.size() + 1);
+        task.threads.mostUsed = Math.max(task.threads.mostUsed, task.threads.busy + 1);
         skipper.beforeStep(task);
         long waitingSince = task.state.fireDeadline();
         AttemptStart start = send(Signal.THREAD_FREE, task).start();
         if (start != null) {
-            task.counts.late(start.lateness(), waitingSince);
+            task.counts.late(start.lateness(), waitingSince, task::culpritsSince);
         }
         return start != null;
     }
 
     private void takeThread(SimulatedTask task, long since) {
-        task.hold = blame.take(task.counts.name, task, since);
+        task.hold = task.threads.blame.take(task.counts.name, task, since);
         task.attemptEnd = Math.max(now.nanos(), Nanos.plus(since, task.timeOnThread));
         task.attemptOrder = attemptsStarted++;
         onThreads.add(task);
-        mostThreadsUsed = Math.max(mostThreadsUsed, onThreads.size());
+        task.threads.mostUsed = Math.max(task.threads.mostUsed, ++task.threads.busy);
     }
 
     private void endAttempt(SimulatedTask task) {
@@ -207,22 +215,27 @@ final class Simulation {
         enqueue(task);
     }
 
+    /** Has a task wait for what is next due, and passes its place in a group on. */
     private void enqueue(SimulatedTask task) {
         long deadline = task.state.wakeAt();
         if (deadline != Nanos.NEVER) {
-            queue.add(task, deadline);
+            task.threads.queue.add(task, deadline);
+        }
+        task.wasRefused = false;
+        if (task.places != null) {
+            for (SimulatedTask admitted : task.places.leave(task, now.nanos())) {
+                skipper.beforeStep(admitted);
+                send(Signal.TIME_PASSED, admitted);
+                admitted.awaitsPlace = false;
+                admitted.threads.queue.add(admitted, now.nanos());
+            }
         }
     }
 
     private Effects send(TaskEvent event, SimulatedTask task) {
-        Effects effects = task.state.on(event, now, task.counts);
+        Effects effects = task.state.on(event, now, task);
         effects.entries().forEach(task.counts::add);
-        starved |= task.counts.isStarved();
         return effects;
-    }
-
-    private List<String> culprits(String victim, long waitingSince) {
-        return mode == Mode.UNTIL_STARVED ? List.of() : blame.culprits(victim, waitingSince, now.nanos());
     }
 
     private void moveTo(long nanos) {

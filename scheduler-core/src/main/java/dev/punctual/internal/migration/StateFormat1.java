@@ -129,7 +129,8 @@ public record StateFormat1(
                 flag(silence.get(2))));
         if (old.one("state").get(0).equals("true")) {
             List<String> pause = Objects.requireNonNullElse(old.optional("|pause"), List.of(NONE, NONE, NONE, NONE));
-            out.add(line("pause", pause.get(0), old.time(pause.get(1)), pause.get(2), old.time(pause.get(3))));
+            out.add(line(
+                    "pause", pause.get(0), old.time(pause.get(1)), pause.get(2), old.time(pause.get(3)), "skip", NONE));
         }
         old.all("|shared").forEach(shared -> out.add("shared"));
     }

@@ -1,5 +1,6 @@
 package dev.punctual.internal.rules;
 
+import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.time.Nanos;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -61,5 +62,19 @@ public interface Driver {
     /** Returns the name that runs show, in a cluster. */
     default @Nullable String replica() {
         return null;
+    }
+
+    default SharedPauses sharedPauses() {
+        return SharedPauses.NONE;
+    }
+
+    /** Returns the name of the keyed method, if the task is one of its keys. */
+    default @Nullable String method() {
+        return null;
+    }
+
+    /** Takes a place in the task's group for the attempt that is due, or begins to wait for one, and says which. */
+    default boolean takePlace(GroupName group) {
+        return true;
     }
 }

@@ -3,9 +3,9 @@ package dev.punctual.internal.rules;
 import dev.punctual.internal.rules.TaskSettings.OnCrash;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import dev.punctual.internal.rules.TaskSnapshot.Pause;
 import dev.punctual.internal.rules.Timeline.Activity;
 import dev.punctual.internal.time.Nanos;
-import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -63,11 +63,11 @@ final class Runs {
      * fails, or kills its process. A manual run that was asked for during the pause has its retries.
      */
     boolean isHeldBack() {
-        if (open == null || open.isInAttempt() || !timeline.held) {
+        if (open == null || open.isInAttempt() || !timeline.startsNoFire()) {
             return false;
         }
-        Instant pausedAt = record.pause == null ? null : record.pause.at();
-        return open.attempts == 0 || !open.manual || (pausedAt != null && Nanos.sinceEpoch(pausedAt) > open.start);
+        Pause pause = record.pauseInForce();
+        return open.attempts == 0 || !open.manual || (pause != null && pause.startNanos() > open.start);
     }
 
     /** Returns the monotonic time from which an attempt may start, or {@link Nanos#NEVER}. */

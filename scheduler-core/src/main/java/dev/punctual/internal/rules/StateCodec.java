@@ -114,8 +114,7 @@ public final class StateCodec {
         TaskSettings settings = settingsOf(in.enters("settings") ? in.text() : "", own.settings());
         TaskRecord record = new TaskRecord(opener.name(), now);
         record.rescheduled = in.enters("rescheduled") ? readSchedule(in, own.schedule()) : null;
-        TaskState task =
-                new TaskState(record, new Declaration(schedule, own.initialDelay(), settings), opener.seed(), now);
+        TaskState task = new TaskState(record, own.with(schedule).with(settings), opener.seed(), now);
         readTimeline(in, task.timeline, own.schedule());
         readCounts(in, record, now);
         readRuns(in, task, now);
@@ -326,13 +325,11 @@ public final class StateCodec {
                         record.silenceAtLastRun,
                         record.silenceWasAnnounced ? 1 : 0,
                         Math.max(0, Nanos.minus(record.silenceCountedUntil, now.nanos())));
-        Pause pause = record.pause;
-        if (pause != null) {
-            out.line("pause")
-                    .add(pause.by())
-                    .add(pause.at())
-                    .add(pause.reason())
-                    .add(pause.until());
+        if (record.pause != null) {
+            write(record.pause, out.line("pause"));
+        }
+        if (record.sharedPause != null) {
+            write(record.sharedPause, out.line("shared-pause"));
         }
         if (record.isShared) {
             out.line("shared");
@@ -366,14 +363,28 @@ public final class StateCodec {
         record.silenceAtLastRun = in.count();
         record.silenceWasAnnounced = in.count() != 0;
         record.silenceCountedUntil = Nanos.plus(now.nanos(), in.count());
-        if (in.enters("pause")) {
-            record.pause = new Pause(
-                    in.orNone(Reader::text),
-                    in.orNone(Reader::instant),
-                    in.orNone(Reader::text),
-                    in.orNone(Reader::instant));
-        }
+        record.pause = in.enters("pause") ? readPause(in) : null;
+        record.sharedPause = in.enters("shared-pause") ? readPause(in) : null;
         record.isShared = in.enters("shared");
+    }
+
+    static void write(Pause pause, Writer out) {
+        out.add(pause.by())
+                .add(pause.at())
+                .add(pause.reason())
+                .add(pause.until())
+                .add(pause.fires())
+                .add(pause.scope());
+    }
+
+    static Pause readPause(Reader in) {
+        return new Pause(
+                in.orNone(Reader::text),
+                in.orNone(Reader::instant),
+                in.orNone(Reader::text),
+                in.orNone(Reader::instant),
+                in.constant(TaskSnapshot.PausedFires.class),
+                in.orNone(Reader::text));
     }
 
     private static void writeRuns(TaskState task, Moment now, Writer out) {

@@ -1,5 +1,8 @@
 package dev.punctual.internal.rules;
 
+import dev.punctual.internal.rules.TaskSnapshot.Pause;
+import dev.punctual.internal.rules.TaskSnapshot.PausedFires;
+import dev.punctual.internal.time.Nanos;
 import java.time.Instant;
 import java.util.Locale;
 import java.util.Objects;
@@ -15,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param reason for a pause
  * @param due the first fire to replay
  * @param until when a pause ends by itself, or the end of a range to replay
+ * @param fires what a pause does to the fires in it
  */
 public record TaskAction(
         Kind kind,
@@ -22,7 +26,8 @@ public record TaskAction(
         @Nullable Schedule schedule,
         @Nullable String reason,
         @Nullable Instant due,
-        @Nullable Instant until) {
+        @Nullable Instant until,
+        PausedFires fires) {
 
     public static final int LONGEST_REASON = 500;
     private static final int LONGEST_ASKER = 200;
@@ -48,19 +53,23 @@ public record TaskAction(
 
     /** Returns an action that takes no argument. */
     public static TaskAction of(Kind kind, String by) {
-        return new TaskAction(kind, by, null, null, null, null);
+        return new TaskAction(kind, by, null, null, null, null, PausedFires.SKIP);
     }
 
     public static TaskAction pause(String by, @Nullable String reason, @Nullable Instant until) {
-        return new TaskAction(Kind.PAUSE, by, null, reason, null, until);
+        return pause(by, reason, until, PausedFires.SKIP);
+    }
+
+    public static TaskAction pause(String by, @Nullable String reason, @Nullable Instant until, PausedFires fires) {
+        return new TaskAction(Kind.PAUSE, by, null, reason, null, until, fires);
     }
 
     public static TaskAction reschedule(String by, Schedule schedule) {
-        return new TaskAction(Kind.RESCHEDULE, by, schedule, null, null, null);
+        return new TaskAction(Kind.RESCHEDULE, by, schedule, null, null, null, PausedFires.SKIP);
     }
 
     public static TaskAction replay(String by, Instant due, @Nullable Instant until) {
-        return new TaskAction(Kind.REPLAY, by, null, null, due, until);
+        return new TaskAction(Kind.REPLAY, by, null, null, due, until, PausedFires.SKIP);
     }
 
     /** Returns the action's name as requests spell it. */
@@ -74,10 +83,21 @@ public record TaskAction(
                         schedule,
                         due,
                         until == null ? null : "until " + until,
+                        fires == PausedFires.HOLD ? "holding its fires" : null,
                         reason == null ? null : "(" + reason + ")")
                 .filter(Objects::nonNull)
                 .map(String::valueOf)
                 .collect(Collectors.joining(" "));
         return words.isEmpty() ? null : words;
+    }
+
+    void checkEnd(long now) {
+        if (kind == Kind.PAUSE && until != null && Nanos.sinceEpoch(until) <= now) {
+            throw new IllegalArgumentException("A pause must end in the future, and " + until + " has passed");
+        }
+    }
+
+    Pause toPause(long now, @Nullable String scope) {
+        return new Pause(by, Nanos.toInstant(now), reason, until, fires, scope);
     }
 }

@@ -60,6 +60,10 @@ public final class TaskRecord {
     @Nullable
     Pause pause;
 
+    /** The pause of many tasks that it is under, as of the latest event. */
+    @Nullable
+    Pause sharedPause;
+
     @Nullable
     Schedule rescheduled;
 
@@ -107,7 +111,13 @@ public final class TaskRecord {
     }
 
     public boolean isPaused() {
-        return pause != null;
+        return pause != null || sharedPause != null;
+    }
+
+    /** Returns its own pause before one that it shares. */
+    @Nullable
+    Pause pauseInForce() {
+        return pause != null ? pause : sharedPause;
     }
 
     public boolean isRescheduled() {

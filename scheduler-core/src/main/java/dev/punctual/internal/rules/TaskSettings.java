@@ -43,6 +43,7 @@ public record TaskSettings(
         @NeedsOwnQueue Scope scope,
         @Agreed OnCrash onCrash,
         @NeedsOwnQueue @OrNone @Nullable String pool,
+        @NeedsOwnQueue @OrNone @Nullable GroupName group,
         @OrNone @Nullable SkipWhen skipWhen,
         @OrNone @AboveZero @Nullable Duration keepFinished,
         @NeedsOwnQueue @OrNone @Nullable DateBound starts,
@@ -156,6 +157,44 @@ public record TaskSettings(
         @Override
         public String toString() {
             return beanName;
+        }
+    }
+
+    /** A group whose runs share a limit. */
+    public static final class GroupName {
+
+        private final String name;
+        private final String id;
+        private final int limit;
+
+        /** Takes a name as it is shown, and what all its spellings have in common. */
+        public GroupName(String name, String id, int limit) {
+            this.name = name;
+            this.id = id;
+            this.limit = limit;
+        }
+
+        public String id() {
+            return id;
+        }
+
+        public int limit() {
+            return limit;
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof GroupName group && id.equals(group.id) && limit == group.limit;
+        }
+
+        @Override
+        public int hashCode() {
+            return id.hashCode();
+        }
+
+        @Override
+        public String toString() {
+            return name;
         }
     }
 

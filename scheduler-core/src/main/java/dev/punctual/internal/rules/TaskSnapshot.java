@@ -104,7 +104,7 @@ public record TaskSnapshot(
                                 running.note(),
                                 running.progress(),
                                 running.by),
-                record.pause,
+                record.pauseInForce(),
                 lead.runs.replaysWaiting(),
                 log.runs(),
                 log.misses,
@@ -132,7 +132,7 @@ public record TaskSnapshot(
         if (!task.settings().enabled() || !task.schedule().hasFires()) {
             return State.DISABLED;
         }
-        if (task.record.pause != null) {
+        if (task.record.isPaused()) {
             return State.PAUSED;
         }
         return task.waitingSince() != Nanos.NEVER || task.hasRequest() ? State.WAITING : State.SCHEDULED;
@@ -221,12 +221,40 @@ public record TaskSnapshot(
      * Who paused the task. A pause that an earlier release stored has no {@code by} and no {@code at}.
      *
      * @param until when it ends by itself
+     * @param scope null for a task's own pause, and otherwise one of {@link SharedPauses}
      */
     public record Pause(
             @Nullable String by,
             @Nullable Instant at,
             @Nullable String reason,
-            @Nullable Instant until) {}
+            @Nullable Instant until,
+            PausedFires fires,
+            @Nullable String scope) {
+
+        boolean skips() {
+            return fires == PausedFires.SKIP;
+        }
+
+        long startNanos() {
+            return at == null ? Long.MIN_VALUE : Nanos.sinceEpoch(at);
+        }
+
+        long endNanos() {
+            return until == null ? Nanos.NEVER : Nanos.sinceEpoch(until);
+        }
+
+        Pause endedAt(Instant end) {
+            return new Pause(by, at, reason, end, fires, scope);
+        }
+    }
+
+    /** What a pause does to the fires in it. */
+    public enum PausedFires {
+        /** They are skipped. */
+        SKIP,
+        /** They are treated as after downtime. */
+        HOLD
+    }
 
     /**
      * A run that has ended, its retries included. Only a cluster task names a replica.

@@ -2,13 +2,13 @@ package dev.punctual.internal.rules;
 
 import dev.punctual.internal.rules.TaskAction.Kind;
 import dev.punctual.internal.rules.TaskEvent.Signal;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskSettings.Scope;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
 import dev.punctual.internal.rules.TaskSnapshot.Pause;
 import dev.punctual.internal.rules.TaskSnapshot.RecordedAction;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -92,7 +92,10 @@ public final class TaskState {
     /** Returns a task that goes on from here in another record and on the given clocks, with no manual run to come. */
     public TaskState fork(TaskRecord other, Moment clocks) {
         TaskState fork = new TaskState(other, declared, timeline.fork(other, clocks.offset()));
-        other.pause = record.pause;
+        Pause shared = record.sharedPause;
+        other.pause = shared != null && shared.endNanos() > (record.pause == null ? 0 : record.pause.endNanos())
+                ? shared
+                : record.pause;
         fork.runs.open = runs.open == null ? null : runs.open.copy(timeline.offset - clocks.offset());
         fork.life = life == Life.DOWN ? Life.LIVE : life;
         fork.stopped = stopped;
@@ -107,9 +110,19 @@ public final class TaskState {
         if (runs.isInAttempt()) {
             return runs.deadline();
         }
-        long until = pausedUntil();
+        long until = Math.min(pausedUntil(), record.sharedPause == null ? Nanos.NEVER : record.sharedPause.endNanos());
         long deadline = Math.min(runs.deadline(), timeline.nextLook());
         return until == Nanos.NEVER ? deadline : Math.min(deadline, Nanos.minus(until, timeline.offset));
+    }
+
+    /** Says whether an attempt would start now, given a thread and a place in the task's group. */
+    public boolean hasAttemptDue() {
+        return mayStart() && runs.deadline() <= timeline.nanos;
+    }
+
+    /** Says whether the task is under a pause of many tasks, which can end with no event. */
+    public boolean sharesPause() {
+        return record.sharedPause != null;
     }
 
     /** Returns the monotonic time from which the next fire may start, or {@link Nanos#NEVER}. */
@@ -191,7 +204,7 @@ public final class TaskState {
 
     /** Says whether the task is meant to be running on its schedule. */
     public boolean isActive() {
-        return timeline.begun && !timeline.held && !isFinished() && timeline.schedule.hasFires();
+        return timeline.begun && !timeline.startsNoFire() && !isFinished() && timeline.schedule.hasFires();
     }
 
     /** Says whether the task goes on after a shutdown, by Spring's two policies. */
@@ -214,22 +227,34 @@ public final class TaskState {
 
     /** Completes a state that has been read. A hold that has no other cause was that of a stopped scheduler. */
     void reopened() {
-        stopped = timeline.held && record.pause == null && timeline.settings.enabled();
+        stopped = timeline.held && !record.isPaused() && timeline.settings.enabled();
         review(new Effects(Driver.NONE));
     }
 
     /** Brings the hold and the count of silence into line with the rest. */
     private void review(Effects out) {
-        boolean holds = stopped || record.pause != null || !timeline.settings.enabled();
-        if (holds != timeline.held && life != Life.SUSPENDED) {
-            timeline.hold(holds, out);
+        boolean isPaused = record.isPaused();
+        boolean holds = isPaused ? skipsInPause(out.driver) : stopped;
+        holds |= !timeline.settings.enabled();
+        if (life != Life.SUSPENDED) {
+            timeline.isDeferred = isPaused && !holds;
+            if (holds != timeline.held) {
+                timeline.hold(holds, out);
+            }
         }
-        boolean owes = isActive() || (hasEndedBadly() && record.pause == null && timeline.settings.enabled());
+        boolean owes = isActive() || (hasEndedBadly() && !isPaused && timeline.settings.enabled());
         if (owes != owesSuccess) {
             owesSuccess = owes;
             record.countTaskOwingSuccess(owes ? 1 : -1, timeline.nanos);
         }
         out.interrupts |= runs.open != null && runs.open.interruptedBy != null;
+    }
+
+    /** Another scheduler makes no late run, so no fire can be held for it. */
+    private boolean skipsInPause(Driver driver) {
+        return (record.pause != null && record.pause.skips())
+                || (record.sharedPause != null && record.sharedPause.skips())
+                || driver.onlyWatches();
     }
 
     private boolean hasEndedBadly() {
@@ -249,20 +274,17 @@ public final class TaskState {
     }
 
     private long pausedUntil() {
-        Instant until = record.pause == null ? null : record.pause.until();
-        return until == null ? Nanos.NEVER : Nanos.sinceEpoch(until);
+        return record.pause == null ? Nanos.NEVER : record.pause.endNanos();
     }
 
-    /** Accounts for the time up to the moment. A pause that ends on the way splits it in two. */
+    /** Accounts for the time up to the moment. */
     private void pass(Moment given, Effects out) {
         Moment now = given.nanos() < timeline.nanos ? now() : given;
-        long until = pausedUntil();
-        if (until <= now.wall()) {
-            long nanos = Math.min(now.nanos(), Math.max(timeline.nanos, now.nanosAt(until) - 1));
-            advance(new Moment(nanos, now.wallAt(nanos), now.offset(), now.stall()), out);
-            record.pause = null;
-            log(TaskAction.of(Kind.RESUME, "the end of the pause"), null, until, out);
-            review(out);
+        List<Pause> shared = out.driver
+                .sharedPauses()
+                .concerning(declared, out.driver.method(), Math.min(timeline.wall, now.wall()));
+        if (record.isPaused() || !shared.isEmpty()) {
+            passPauses(shared, now, out);
         }
         advance(now, out);
         if (stopped != out.driver.isStopped()) {
@@ -274,6 +296,25 @@ public final class TaskState {
                 && timeline.settings.isTooSilent(record.silenceAt(now.nanos()))) {
             record.silenceWasAnnounced = true;
             out.log(new LogEntry.Silent(now.wall(), Duration.ofNanos(record.silenceAt(now.nanos()))));
+        }
+    }
+
+    /** Accounts for the time up to the last beginning or end of a pause before the moment. */
+    private void passPauses(List<Pause> shared, Moment now, Effects out) {
+        for (long reached = Math.min(timeline.wall, now.wall()); true; ) {
+            record.sharedPause = SharedPauses.at(shared, reached, now.wall());
+            review(out);
+            long change = Math.min(pausedUntil(), SharedPauses.nextChange(shared, reached, now.wall()));
+            if (change > now.wall()) {
+                return;
+            }
+            long nanos = Math.min(now.nanos(), Math.max(timeline.nanos, now.nanosAt(change) - 1));
+            advance(new Moment(nanos, now.wallAt(nanos), now.offset(), now.stall()), out);
+            if (pausedUntil() == change) {
+                record.pause = null;
+                log(TaskAction.of(Kind.RESUME, "the end of the pause"), null, change, out);
+            }
+            reached = Math.max(reached, change);
         }
     }
 
@@ -290,7 +331,10 @@ public final class TaskState {
             if (hadWaitingFire && !out.driver.onlyWatches()) {
                 timeline.askCalendarAgain(out);
             }
-            runs.start(out);
+            GroupName group = timeline.settings.group();
+            if (group == null || (hasAttemptDue() && out.driver.takePlace(group))) {
+                runs.start(out);
+            }
         } else if (signal == Signal.FIRED_ELSEWHERE && out.driver.onlyWatches()) {
             startObserved(out);
         } else if (signal == Signal.NOT_STARTED) {
@@ -311,7 +355,7 @@ public final class TaskState {
     private void startObserved(Effects out) {
         if (!isFinished()) {
             runs.startObserved(out);
-        } else if (record.pause == null && settings().enabled() && !schedule().skips(timeline.wall)) {
+        } else if (!record.isPaused() && settings().enabled() && !schedule().skips(timeline.wall)) {
             out.start = new AttemptStart(
                     new OpenRun(timeline.wall, false), 1, LogEntry.Started.NO_FIRE, Long.MIN_VALUE, true);
         }
@@ -338,8 +382,10 @@ public final class TaskState {
         if (event instanceof TaskEvent.TriggerAnswered answer) {
             timeline.answerTrigger(answer.next());
         } else if (event instanceof TaskEvent.ReturnedEarly early) {
-            // Only a retry or a claim needs the work waited for.
-            if (settings().retry().isLast(1) && settings().scope() == Scope.NODE) {
+            // Only a retry, a group or a claim needs the work waited for.
+            if (settings().retry().isLast(1)
+                    && settings().group() == null
+                    && settings().scope() == Scope.NODE) {
                 runs.detach(early.run());
             }
         } else if (event instanceof TaskEvent.Asked asked) {
@@ -486,8 +532,7 @@ public final class TaskState {
     private void record(TaskAction action, Effects out) {
         int dropped = action.kind() == Kind.INTERRUPT ? runs.replaysWaiting() : 0;
         switch (action.kind()) {
-            case PAUSE ->
-                record.pause = new Pause(action.by(), Nanos.toInstant(timeline.wall), action.reason(), action.until());
+            case PAUSE -> record.pause = action.toPause(timeline.wall, null);
             case RESUME -> record.pause = null;
             case RESCHEDULE, RESET -> record.rescheduled = action.schedule();
             case RUN, REPLAY, INTERRUPT -> {}
@@ -512,7 +557,12 @@ public final class TaskState {
         String finished = isFinished() ? "it has finished" : null;
         String obstacleToRun = finished != null || settings().enabled() ? finished : "its settings disable it";
         String obstacle = switch (action.kind()) {
-            case PAUSE, RESUME, RESET -> null;
+            case PAUSE, RESET -> null;
+            case RESUME ->
+                record.pause == null && record.sharedPause != null
+                        ? "it has no pause of its own, and shares that of '" + record.sharedPause.scope()
+                                + "'. Resume that"
+                        : null;
             case RESCHEDULE -> isOver(false) ? finished : null;
             case RUN -> obstacleToRun;
             case REPLAY ->
@@ -527,9 +577,6 @@ public final class TaskState {
         if (obstacle != null) {
             throw new IllegalStateException("Cannot " + action.verb() + " task '" + record.name + "': " + obstacle);
         }
-        Instant until = action.until();
-        if (action.kind() == Kind.PAUSE && until != null && Nanos.sinceEpoch(until) <= timeline.wall) {
-            throw new IllegalArgumentException("A pause must end in the future, and " + until + " has passed");
-        }
+        action.checkEnd(timeline.wall);
     }
 }

@@ -67,7 +67,12 @@ final class Timeline {
     Deque<Long> carried;
 
     Activity activity = Activity.IDLE;
+    /** Whether its fires are skipped. */
     boolean held;
+
+    /** Whether they are kept instead, as in an outage. It is never both. */
+    boolean isDeferred;
+
     boolean begun;
 
     /** Since when the schedule has been in force, and the one before it. */
@@ -112,6 +117,7 @@ final class Timeline {
         fork.carried = carried == null ? null : new ArrayDeque<>(carried);
         fork.activity = activity;
         fork.held = held;
+        fork.isDeferred = isDeferred;
         fork.begun = begun;
         fork.onlyFire = onlyFire;
         fork.named = named;
@@ -223,7 +229,7 @@ final class Timeline {
             return;
         }
         out.waitingSince = deadline();
-        Driver.Outage outage = isDown ? Driver.Outage.ALWAYS : out.driver.outage();
+        Driver.Outage outage = isDown || isDeferred ? Driver.Outage.ALWAYS : out.driver.outage();
         if (outage != null) {
             advanceWhileUp(Math.min(time, outage.from()), now, out);
             use(Objects.requireNonNullElse(out.afterOutage, settings));
@@ -259,7 +265,7 @@ final class Timeline {
     /** Returns the monotonic time from which a fire may start, or {@link Nanos#NEVER}. */
     long deadline() {
         long fire = first();
-        return held || activity != Activity.IDLE || fire == Nanos.NEVER
+        return startsNoFire() || activity != Activity.IDLE || fire == Nanos.NEVER
                 ? Nanos.NEVER
                 : Nanos.minus(arrivalOf(fire), offset);
     }
@@ -303,7 +309,11 @@ final class Timeline {
 
     /** Says whether a fire may start. One that waits may not if the wall clock has been set back since it came. */
     boolean hasDueFire() {
-        return !held && activity == Activity.IDLE && waiting > 0 && lateness() >= 0;
+        return !startsNoFire() && activity == Activity.IDLE && waiting > 0 && lateness() >= 0;
+    }
+
+    boolean startsNoFire() {
+        return held || isDeferred;
     }
 
     /** Returns the instant of the oldest fire that waits. */

@@ -4,6 +4,7 @@ import dev.punctual.internal.engine.StateStore;
 import dev.punctual.internal.engine.StoreProblem;
 import dev.punctual.internal.engine.StoreUnavailableException;
 import dev.punctual.internal.log.Log;
+import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
@@ -47,6 +48,8 @@ public final class StateDirectory implements StateStore, AutoCloseable {
     };
 
     private static final long LONGEST_START_UP_WAIT = Nanos.SECOND / 4;
+
+    private static final String PAUSES = "pauses";
 
     private final Path directory;
     private final StateCodec codec;
@@ -218,6 +221,28 @@ public final class StateDirectory implements StateStore, AutoCloseable {
             reader.removed(name);
         } catch (IOException cause) {
             throw refusal(name, cause);
+        }
+    }
+
+    @Override
+    public SharedPauses loadPauses() {
+        Path file = directory.resolve(PAUSES);
+        try {
+            return Files.exists(file) ? SharedPauses.parse(Files.readString(file)) : SharedPauses.NONE;
+        } catch (IOException | RuntimeException cause) {
+            throw new IllegalStateException(
+                    file + " cannot be read, so it is not known which tasks are paused. Delete it to start with none: "
+                            + cause,
+                    cause);
+        }
+    }
+
+    @Override
+    public void commitPauses(SharedPauses pauses) {
+        try {
+            files.replace(PAUSES, pauses.toText());
+        } catch (IOException cause) {
+            throw refusal(PAUSES, cause);
         }
     }
 

@@ -142,6 +142,14 @@ final class StateFiles implements Closeable {
         return record != null && isLarge && !replaces;
     }
 
+    /** Writes a file that is no task's. */
+    void replace(String name, String text) throws IOException {
+        with(new StateFile(directory.resolve(name)), file -> {
+            file.replace(text.getBytes(StandardCharsets.UTF_8), true, disk);
+            return file;
+        });
+    }
+
     /** Leaves a file with this record alone. Call it as a step of {@link #with}. */
     void replace(StateFile file, StateRecord record) throws IOException {
         file.replace(record.toBytes(), true, disk);

@@ -13,7 +13,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.punctual.Blocker;
 import dev.punctual.Waits;
 import dev.punctual.internal.engine.OnRig;
-import dev.punctual.internal.engine.Placement;
 import dev.punctual.internal.engine.Tuning;
 import dev.punctual.internal.forecast.Simulation.Mode;
 import dev.punctual.internal.time.Nanos;
@@ -35,11 +34,11 @@ class ForecastLimitsTest extends OnRig {
             rig.engine.schedule(spec("task" + task, cron(60, task), lasting(Duration.ofMillis(1))));
         }
 
-        Simulation day = Simulation.run(
+        Simulation day = ForecastTasks.simulate(
                 rig.engine.forecastInput(), 1, DAY, Mode.FULL, new WorkLimit(WorkLimit.MOST_FIRES, () -> 0));
 
         assertThat(day.simulated()).isLessThan(100_000);
-        assertThat(day.results(new Placement(null, null, 1, false)))
+        assertThat(day.results())
                 .hasSize(10_000)
                 .allMatch(task -> task.fires().due() == 1_440 && task.fires().missed() == 0);
     }
@@ -53,7 +52,7 @@ class ForecastLimitsTest extends OnRig {
             nearlySpent.countFire();
         }
 
-        assertThatThrownBy(() -> Simulation.run(rig.engine.forecastInput(), 1, DAY, Mode.FULL, nearlySpent))
+        assertThatThrownBy(() -> ForecastTasks.simulate(rig.engine.forecastInput(), 1, DAY, Mode.FULL, nearlySpent))
                 .isInstanceOf(IllegalArgumentException.class)
                 .hasMessageContainingAll("5,000,000 fires", "'behind'", "shorter horizon");
     }
@@ -67,7 +66,7 @@ class ForecastLimitsTest extends OnRig {
                 settings(new Tuning(), seconds(1), null, fire -> realTime.addAndGet(Nanos.SECOND) < 0)));
         WorkLimit limit = new WorkLimit(WorkLimit.MOST_FIRES, realTime::get);
 
-        assertThatThrownBy(() -> Simulation.run(rig.engine.forecastInput(), 1, DAY, Mode.FULL, limit))
+        assertThatThrownBy(() -> ForecastTasks.simulate(rig.engine.forecastInput(), 1, DAY, Mode.FULL, limit))
                 .hasMessageContainingAll("15s", "skip-when");
         assertThat(realTime).hasValue(16 * Nanos.SECOND);
     }

@@ -1,6 +1,8 @@
 package dev.punctual.internal.forecast;
 
 import dev.punctual.VirtualTime;
+import dev.punctual.internal.engine.ForecastInput;
+import dev.punctual.internal.engine.Placement;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.engine.Tuning;
 import dev.punctual.internal.rules.Schedule;
@@ -8,6 +10,7 @@ import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.SkipWhen;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.function.Predicate;
 
 /** Builds what the forecast's tests need beyond a {@link Tuning}. */
@@ -35,5 +38,11 @@ final class ForecastTasks {
                 settings,
                 false,
                 attempt -> VirtualTime.sleep(settings.expectedDuration()));
+    }
+
+    static Simulation simulate(
+            ForecastInput input, int threads, Duration horizon, Simulation.Mode mode, WorkLimit limit) {
+        Simulation.Share main = new Simulation.Share(new Placement(null, null, threads, false), threads, input.tasks());
+        return Simulation.run(input.now(), List.of(main), horizon, mode, limit);
     }
 }

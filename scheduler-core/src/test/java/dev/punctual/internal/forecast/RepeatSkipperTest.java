@@ -52,16 +52,17 @@ class RepeatSkipperTest extends OnRig {
             ForecastInput input = rig.engine.forecastInput();
             Duration horizon = seconds(1_000L + random.nextInt(2_000));
 
-            Simulation skipped =
-                    Simulation.run(input, threads, horizon, Mode.FULL, new WorkLimit(WorkLimit.MOST_FIRES, () -> 0));
-            Simulation unskipped = Simulation.run(
+            Simulation skipped = ForecastTasks.simulate(
+                    input, threads, horizon, Mode.FULL, new WorkLimit(WorkLimit.MOST_FIRES, () -> 0));
+            Simulation unskipped = ForecastTasks.simulate(
                     input, threads, horizon, Mode.UNSKIPPED, new WorkLimit(WorkLimit.MOST_FIRES, () -> 0));
 
-            assertThat(skipped.results(MAIN)).as("seed %d", seed).isEqualTo(unskipped.results(MAIN));
-            assertThat(skipped.mostThreadsUsed()).isEqualTo(unskipped.mostThreadsUsed());
+            assertThat(skipped.results()).as("seed %d", seed).isEqualTo(unskipped.results());
+            assertThat(skipped.pool(0).mostUsed).isEqualTo(unskipped.pool(0).mostUsed);
             skippedAttempts += unskipped.simulated() - skipped.simulated();
             allAttempts += unskipped.simulated();
-            seedsThatSkipLosses += skipped.hasStarved() && skipped.simulated() < unskipped.simulated() / 2 ? 1 : 0;
+            seedsThatSkipLosses +=
+                    skipped.pool(0).hasStarved && skipped.simulated() < unskipped.simulated() / 2 ? 1 : 0;
         }
         assertThat(skippedAttempts).isGreaterThan(allAttempts / 4);
         assertThat(seedsThatSkipLosses).isGreaterThan(5);
@@ -77,10 +78,10 @@ class RepeatSkipperTest extends OnRig {
                     spec("task" + task, cron(period, task * 1_013L % period), lasting(Duration.ofMillis(200))));
         }
 
-        Simulation month = Simulation.run(
+        Simulation month = ForecastTasks.simulate(
                 rig.engine.forecastInput(), 1, MONTH, Mode.FULL, new WorkLimit(WorkLimit.MOST_FIRES, () -> 0));
 
-        assertThat(month.results(MAIN))
+        assertThat(month.results())
                 .filteredOn(task -> task.name().equals("poller"))
                 .singleElement()
                 .satisfies(poller -> assertThat(poller.fires().due()).isEqualTo(MONTH.toSeconds() * 2 + 1));
@@ -97,7 +98,7 @@ class RepeatSkipperTest extends OnRig {
         }
         rig.advance(2);
 
-        assertThat(Simulation.run(
+        assertThat(ForecastTasks.simulate(
                                 rig.engine.forecastInput(),
                                 1,
                                 MONTH,

@@ -24,6 +24,7 @@ import dev.punctual.internal.rules.TaskSnapshot.LastSuccess;
 import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Pause;
+import dev.punctual.internal.rules.TaskSnapshot.PausedFires;
 import dev.punctual.internal.rules.TaskSnapshot.RecordedAction;
 import dev.punctual.internal.rules.TaskSnapshot.Running;
 import dev.punctual.internal.rules.TaskState;
@@ -94,7 +95,7 @@ class StateFormat1Test {
                         .onCrash(OnCrash.ABANDON)
                         .build());
         assertThat(task.schedule()).isEqualTo(Schedule.fixedRate(Duration.ofMinutes(1)));
-        assertThat(task.paused()).isEqualTo(new Pause(null, null, null, null));
+        assertThat(task.paused()).isEqualTo(new Pause(null, null, null, null, PausedFires.SKIP, null));
         assertThat(state.hasRequest()).isFalse();
         assertThat(state.now().wall()).isEqualTo(at(100));
         assertThat(task.nextFire()).isEqualTo(NEW_YEAR.plusSeconds(120));
@@ -128,7 +129,13 @@ class StateFormat1Test {
 
         assertThat(StateFormat1.upgrade(WITH_ADDITIONS).attachment()).isEqualTo(" x");
         assertThat(task.paused())
-                .isEqualTo(new Pause("ann", NEW_YEAR.minusSeconds(600), "a | b", NEW_YEAR.plusSeconds(86_400)));
+                .isEqualTo(new Pause(
+                        "ann",
+                        NEW_YEAR.minusSeconds(600),
+                        "a | b",
+                        NEW_YEAR.plusSeconds(86_400),
+                        PausedFires.SKIP,
+                        null));
         assertThat(task.lockedOut()).isEqualTo(4);
         assertThat(task.replaysWaiting()).isEqualTo(2);
         assertThat(task.lastSuccess())
@@ -155,7 +162,7 @@ class StateFormat1Test {
                 apart 6 8 4
                 success -86500000000000 -86440000000000
                 silence 700000000000 9000000000 5 1
-                pause ann -700000000000 a+%7C+b 86300000000000
+                pause ann -700000000000 a+%7C+b 86300000000000 skip ~
                 shared
                 open manual_run -100000000000 1 -99998000000 1 web-2 10000000000 2 bob
                 detached -200000000000 0 -199000000000 1 ~ ~ 1 ~

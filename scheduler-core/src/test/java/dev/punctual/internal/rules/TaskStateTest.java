@@ -17,6 +17,7 @@ import dev.punctual.internal.rules.TaskSettings.OnCrash;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Pause;
+import dev.punctual.internal.rules.TaskSnapshot.PausedFires;
 import dev.punctual.internal.rules.TaskSnapshot.RecordedAction;
 import java.time.Duration;
 import java.time.Instant;
@@ -134,7 +135,13 @@ class TaskStateTest {
     void aPauseEndsByItselfAndItsTimeIsNoSilence() {
         steer(4, TaskAction.pause("ann", "migration | step ~1", START.plusSeconds(1000)));
         assertThat(task.snapshot(500).paused())
-                .isEqualTo(new Pause("ann", START.plusSeconds(4), "migration | step ~1", START.plusSeconds(1000)));
+                .isEqualTo(new Pause(
+                        "ann",
+                        START.plusSeconds(4),
+                        "migration | step ~1",
+                        START.plusSeconds(1000),
+                        PausedFires.SKIP,
+                        null));
         assertThat(task.send(500, Signal.TIME_PASSED).wakeAt()).isEqualTo(at(1000).nanos());
 
         TaskSnapshot after = task.snapshot(1002);

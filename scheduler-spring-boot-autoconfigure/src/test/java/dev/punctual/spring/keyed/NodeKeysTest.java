@@ -118,7 +118,7 @@ class NodeKeysTest {
                     .extracting(ManagedTask::name)
                     .containsExactly("report.other");
             assertThatIllegalStateException()
-                    .isThrownBy(() -> tasks.pause("report"))
+                    .isThrownBy(() -> tasks.run("report"))
                     .withMessageContaining("report.<key>");
         });
     }

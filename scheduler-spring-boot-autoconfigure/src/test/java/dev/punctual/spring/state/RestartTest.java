@@ -428,7 +428,14 @@ class RestartTest {
             TaskSnapshot billing = billing();
             assertThat(billing.fires().started()).isEqualTo(2);
             assertThat(billing.fires().missed(MissReason.DOWNTIME)).isEqualTo(2);
-            assertThat(billing.paused()).isEqualTo(new Pause("ann", at("04T09:00"), "year-end audit", at("06T00:00")));
+            assertThat(billing.paused())
+                    .isEqualTo(new Pause(
+                            "ann",
+                            at("04T09:00"),
+                            "year-end audit",
+                            at("06T00:00"),
+                            TaskSnapshot.PausedFires.SKIP,
+                            null));
             assertThat(billing.lastSuccess().due()).isEqualTo(at("01T02:00"));
             assertThat(billing.lastError().message()).isEqualTo("card declined");
             assertThat(billing.actions()).extracting(RecordedAction::action).containsExactly("reschedule", "pause");

@@ -13,6 +13,7 @@ import static org.mockito.Mockito.mock;
 import dev.punctual.CurrentFire;
 import dev.punctual.VirtualTime;
 import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
@@ -218,13 +219,15 @@ class AdmissionTest {
     }
 
     @Test
-    void aReplicaThatIsSwitchedOffTellsTheClusterNothing() {
+    void aReplicaThatIsSwitchedOffLeavesItsClusterTasksToTheOthers() {
         withCluster()
                 .withBean(Runs.AtOnce.class)
                 .withPropertyValues(CLUSTER_BY_DEFAULT, "scheduling.enabled=false")
                 .run(context -> {
                     assertThat(context).hasNotFailed();
-                    assertThat(inCluster).isEmpty();
+                    assertThat(inCluster)
+                            .extracting(spec -> spec.declaration().role())
+                            .containsExactly(Declaration.Role.OTHER_REPLICAS);
                 });
     }
 

@@ -16,7 +16,17 @@ record ActionRequest(
         ScheduleRequest schedule,
         @Nullable String reason,
         @Nullable String due,
-        @Nullable String until) {
+        @Nullable String until,
+        @Nullable String fires) {
+
+    ActionRequest(
+            @Nullable String action,
+            ScheduleRequest schedule,
+            @Nullable String reason,
+            @Nullable String due,
+            @Nullable String until) {
+        this(action, schedule, reason, due, until, null);
+    }
 
     private static final String ACTIONS = "pause, resume, run, interrupt, replay, reschedule or reset";
 
@@ -30,6 +40,7 @@ record ActionRequest(
                 Kind.RESCHEDULE);
         onlyWith(!schedule.isEmpty(), "'cron', 'zone', 'fixedRate' and 'fixedDelay' go", kind, Kind.RESCHEDULE);
         onlyWith(reason != null, "'reason' goes", kind, Kind.PAUSE);
+        onlyWith(fires != null, "'fires' goes", kind, Kind.PAUSE);
         onlyWith(due != null, "'due' goes", kind, Kind.REPLAY);
         onlyWith(until != null, "'until' goes", kind, Kind.PAUSE, Kind.REPLAY);
         switch (kind) {
@@ -37,7 +48,8 @@ record ActionRequest(
                 control.pause(
                         name,
                         reason,
-                        until == null ? null : Arguments.instantOrFromNow("until", until, clock.instant()));
+                        until == null ? null : Arguments.instantOrFromNow("until", until, clock.instant()),
+                        FleetRequest.firesOf(fires));
             case RESUME -> control.resume(name);
             case RUN -> control.run(name);
             case INTERRUPT -> control.interrupt(name);

@@ -1,15 +1,18 @@
 package dev.punctual.spring.internal.actuator;
 
 import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.Fleet;
 import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.pool.PoolStats;
+import dev.punctual.internal.rules.SharedPauses;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
@@ -23,6 +26,9 @@ import org.springframework.boot.actuate.endpoint.OperationResponseBody;
  * @param pools the named ones
  * @param cluster the state of the cluster's database, as in health
  * @param state that of the state directory, as in health
+ * @param paused the pause of everything
+ * @param runningHere the cluster runs on this replica
+ * @param replicas those that are alive, in a cluster
  * @param total the tasks on all pages
  */
 public record Overview(
@@ -36,6 +42,11 @@ public record Overview(
         List<PoolView> pools,
         @Nullable Object cluster,
         @Nullable Object state,
+        @Nullable Object paused,
+        boolean draining,
+        int runningHere,
+        Object groups,
+        @Nullable Object replicas,
         long cronMissed,
         int total,
         List<TaskJson> tasks)
@@ -94,6 +105,7 @@ public record Overview(
         PoolStats stats = engine.stats();
         Map<String, Object> stores = new HashMap<>();
         server.stores().forEach(store -> stores.putAll(store.details()));
+        Fleet fleet = engine.fleet();
         return new Overview(
                 clock.instant().toString(),
                 server.instance(),
@@ -105,6 +117,11 @@ public record Overview(
                 namedPools(engine),
                 stores.get("cluster"),
                 stores.get("state"),
+                fleet.pauseOf(SharedPauses.ALL).map(Json::of).orElse(null),
+                fleet.isDraining(),
+                fleet.runningHere(),
+                Json.of(fleet.groups()),
+                Optional.ofNullable(fleet.replicas()).map(Json::of).orElse(null),
                 engine.cronMissedAnywhere(),
                 Math.toIntExact(page.total()),
                 page.tasks());

@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.actuator;
 
+import dev.punctual.internal.log.Log;
 import dev.punctual.spring.internal.spelling.Spelling;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +12,7 @@ import org.springframework.boot.actuate.endpoint.OperationType;
 import org.springframework.boot.actuate.endpoint.invoke.OperationInvoker;
 import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
 import org.springframework.boot.actuate.endpoint.invoke.OperationParameters;
+import org.springframework.util.StringUtils;
 
 /**
  * Sees to it that the path of an HTTP request names one task. It also refuses a write whose {@code name} is another
@@ -36,7 +38,8 @@ final class RequestCheck implements OperationInvokerAdvisor {
             "skipTo",
             "reason",
             "due",
-            "until");
+            "until",
+            "fires");
     private static final Map<String, String> OTHER_WORDS =
             Map.of("tz", "zone", "rate", "fixedRate", "delay", "fixedDelay");
     private static final int LONGEST_NEAR_MISS = 20;
@@ -44,15 +47,20 @@ final class RequestCheck implements OperationInvokerAdvisor {
     @Override
     public OperationInvoker apply(
             EndpointId endpoint, OperationType type, OperationParameters parameters, OperationInvoker invoker) {
-        if (!endpoint.equals(EndpointId.of(SchedulingEndpoint.ID))
-                || parameters.stream()
-                        .noneMatch(parameter -> parameter.getName().equals(PATH))) {
+        boolean namesTask =
+                parameters.stream().anyMatch(parameter -> parameter.getName().equals(PATH));
+        boolean steersAll = type == OperationType.WRITE
+                && parameters.stream().anyMatch(parameter -> parameter.getName().equals("group"));
+        if (!endpoint.equals(EndpointId.of(SchedulingEndpoint.ID)) || !(namesTask || steersAll)) {
             return invoker;
         }
         return context -> {
             try {
-                String task = taskInPath(context.getArguments());
-                if (type == OperationType.WRITE) {
+                if (steersAll) {
+                    checkFieldsForAll(context.getArguments().keySet());
+                }
+                String task = namesTask ? taskInPath(context.getArguments()) : null;
+                if (task != null && type == OperationType.WRITE) {
                     checkName(task, context.getArguments().get("name"));
                     checkFields(context.getArguments().keySet());
                 }
@@ -74,6 +82,18 @@ final class RequestCheck implements OperationInvokerAdvisor {
         if (name != null && !name.equals(task)) {
             throw new IllegalArgumentException(
                     "The path names the task '" + task + "', but the field 'name' names another. Leave it out");
+        }
+    }
+
+    /** A field that was meant to name a task or a group, and is ignored, would pause everything. */
+    private static void checkFieldsForAll(Set<String> sent) {
+        for (String field : sent) {
+            if (!FleetRequest.FIELDS.contains(field) && !field.equals("_csrf")) {
+                throw new IllegalArgumentException(
+                        "There is no field '" + Log.oneLine(StringUtils.truncate(field, LONGEST_NEAR_MISS))
+                                + "' in a write to all tasks, only " + String.join(", ", FleetRequest.FIELDS)
+                                + ". To steer one task, name it in the path");
+            }
         }
     }
 

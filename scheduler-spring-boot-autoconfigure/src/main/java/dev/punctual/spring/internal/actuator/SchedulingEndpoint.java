@@ -70,12 +70,22 @@ public class SchedulingEndpoint {
     }
 
     TaskJson apply(String name, ActionRequest request, Asker asker) {
-        // Actuator offers the operation under a global default too, which was not set with running tasks in mind.
+        requireWritable();
+        request.applyTo(control.task(name), control.askedBy(asker), clock());
+        return task(name, null);
+    }
+
+    Overview apply(FleetRequest request, Asker asker) {
+        requireWritable();
+        request.applyTo(control.askedBy(asker), clock());
+        return tasks(null, null, null, null);
+    }
+
+    /** Actuator offers the operation under a global default too, which was not set with running tasks in mind. */
+    private void requireWritable() {
         if (!server.writable()) {
             throw new SecurityException("Writes are closed. Only " + ACCESS_KEY + "=unrestricted opens them");
         }
-        request.applyTo(control.task(name), control.askedBy(asker), clock());
-        return task(name, null);
     }
 
     Instant now() {

@@ -100,6 +100,36 @@ public class SchedulingJmxExtension {
     }
 
     @WriteOperation
+    public TaskJson pauseWithFires(
+            String name, @Nullable String reason, @Nullable String until, @Nullable String fires) {
+        return apply(
+                name,
+                new ActionRequest("pause", ScheduleRequest.NONE, given(reason), null, given(until), given(fires)));
+    }
+
+    @WriteOperation
+    public Overview pauseAll(
+            @Nullable String group, @Nullable String reason, @Nullable String until, @Nullable String fires) {
+        return endpoint.apply(
+                new FleetRequest("pause", given(group), given(reason), given(until), given(fires)), Asker.JMX);
+    }
+
+    @WriteOperation
+    public Overview resumeAll(@Nullable String group) {
+        return endpoint.apply(new FleetRequest("resume", given(group), null, null, null), Asker.JMX);
+    }
+
+    @WriteOperation
+    public Overview drain() {
+        return endpoint.apply(new FleetRequest("drain", null, null, null, null), Asker.JMX);
+    }
+
+    @WriteOperation
+    public Overview undrain() {
+        return endpoint.apply(new FleetRequest("undrain", null, null, null, null), Asker.JMX);
+    }
+
+    @WriteOperation
     public TaskJson interrupt(String name) {
         return apply(name, new ActionRequest("interrupt", ScheduleRequest.NONE, null, null, null));
     }

@@ -73,12 +73,28 @@ public class SchedulingWebExtension {
             @Nullable String skipTo,
             @Nullable String reason,
             @Nullable String due,
-            @Nullable String until) {
-        Principal user = security.getPrincipal();
-        Asker asker = Asker.overHttp(user == null ? null : user.getName());
+            @Nullable String until,
+            @Nullable String fires) {
         DatesRequest dates = new DatesRequest(starts, ends, every, skipTo);
         ActionRequest request = new ActionRequest(
-                action, new ScheduleRequest(cron, zone, fixedRate, fixedDelay, dates), reason, due, until);
-        return Replies.answer(() -> endpoint.apply(segments[0], request, asker));
+                action, new ScheduleRequest(cron, zone, fixedRate, fixedDelay, dates), reason, due, until, fires);
+        return Replies.answer(() -> endpoint.apply(segments[0], request, askerOf(security)));
+    }
+
+    @WriteOperation
+    public WebEndpointResponse<OperationResponseBody> steerAll(
+            SecurityContext security,
+            @Nullable String action,
+            @Nullable String group,
+            @Nullable String reason,
+            @Nullable String until,
+            @Nullable String fires) {
+        return Replies.answer(
+                () -> endpoint.apply(new FleetRequest(action, group, reason, until, fires), askerOf(security)));
+    }
+
+    private static Asker askerOf(SecurityContext security) {
+        Principal user = security.getPrincipal();
+        return Asker.overHttp(user == null ? null : user.getName());
     }
 }

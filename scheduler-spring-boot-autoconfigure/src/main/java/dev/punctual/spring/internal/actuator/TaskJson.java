@@ -43,6 +43,7 @@ public final class TaskJson extends LinkedHashMap<String, Object> implements Ope
         Placement placement = task.placement();
         add("scheduler", placement.scheduler());
         add("watched", placement.watched());
+        add("unattended", task.isUnattended());
         add("pool", placement.pool());
         add("threads", Overview.PoolView.limit(placement.threads()));
         add("nextFires", snapshot.nextFires());

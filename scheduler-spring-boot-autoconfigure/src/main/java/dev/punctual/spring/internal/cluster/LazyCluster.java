@@ -2,16 +2,24 @@ package dev.punctual.spring.internal.cluster;
 
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.HealthDetails;
+import dev.punctual.internal.engine.StoreProblem;
 import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.log.Log;
 import dev.punctual.spring.internal.cluster.claim.Cluster;
+import dev.punctual.spring.internal.config.InvalidSettingException;
 import dev.punctual.spring.internal.keyed.KeyedSpec;
 import dev.punctual.spring.internal.keyed.MethodKeys;
 import dev.punctual.spring.internal.registration.ClusterScope;
+import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ScheduledFuture;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanCreationException;
 import org.springframework.context.SmartLifecycle;
 
 /** Joins the cluster when the first task needs it. */
@@ -24,6 +32,9 @@ public final class LazyCluster implements ClusterScope, MethodKeys.InCluster, He
 
     /** Written by the thread that starts or stops the context. */
     private volatile boolean running;
+
+    /** Why a replica with scheduling switched off could not join, as in a test with no database. */
+    private volatile @Nullable StoreProblem notJoined;
 
     LazyCluster(Supplier<Cluster> singleton) {
         this.singleton = singleton;
@@ -39,6 +50,30 @@ public final class LazyCluster implements ClusterScope, MethodKeys.InCluster, He
         return join().open(method);
     }
 
+    @Override
+    public boolean tryToJoin() {
+        if (joined == null && notJoined == null) {
+            try {
+                join();
+            } catch (BeanCreationException failure) {
+                Throwable cause = Stream.iterate((Throwable) failure, Objects::nonNull, Throwable::getCause)
+                        .filter(InvalidSettingException.class::isInstance)
+                        .findFirst()
+                        .orElse(failure);
+                notJoined = new StoreProblem(null, String.valueOf(cause.getMessage()), Instant.now(), null);
+                Log.warn(
+                        "With scheduling.enabled=false this replica starts all the same, but can neither show nor steer cluster tasks. "
+                                + cause.getMessage());
+            }
+        }
+        return joined != null;
+    }
+
+    @Override
+    public List<StoreProblem> storeProblems() {
+        return joined == null ? Stream.ofNullable(notJoined).toList() : List.of();
+    }
+
     private Cluster join() {
         Cluster cluster = joined;
         if (cluster == null) {
@@ -51,6 +86,10 @@ public final class LazyCluster implements ClusterScope, MethodKeys.InCluster, He
     @Override
     public Map<String, Object> details() {
         Cluster cluster = joined;
+        StoreProblem problem = notJoined;
+        if (cluster == null && problem != null) {
+            return Map.of("cluster", Map.of("database", "down", "error", problem.reason()));
+        }
         return cluster == null ? Map.of() : cluster.health();
     }
 

@@ -47,6 +47,7 @@ public final class TaskSettingsSource {
     private final Map<String, SkipWhen> calendars = new ConcurrentHashMap<>();
     private final Supplier<ZoneId> clockZone;
     private final RenamedTasks renamed;
+    private final GroupSettings groups;
 
     /** Most tasks have the same values, and binding is slow. They share the result, so that each keeps no copy. */
     private final ConcurrentLruCache<Map<String, Value>, TaskSettings> bound = new ConcurrentLruCache<>(64, this::bind);
@@ -68,6 +69,7 @@ public final class TaskSettingsSource {
         this.beans = beans;
         this.clockZone = clockZone;
         this.layers = new TaskLayers(new Keys(environment), placeholders);
+        this.groups = new GroupSettings(new Keys(environment));
         this.renamed = new RenamedTasks(() -> layers, beans);
         this.pools = SingletonSupplier.of(() -> beans.getBeanProvider(PunctualProperties.class)
                 .getIfAvailable(() -> PunctualProperties.bind(environment))
@@ -125,7 +127,10 @@ public final class TaskSettingsSource {
             String name, Schedule declared, @Nullable ZoneId declaredZone, @Nullable Duration declaredInitialDelay) {
         if (name.equals(TaskSpec.ANONYMOUS)) {
             return new Declaration(
-                    declared, Objects.requireNonNullElse(declaredInitialDelay, Duration.ZERO), TaskSettings.DEFAULTS);
+                    declared,
+                    Objects.requireNonNullElse(declaredInitialDelay, Duration.ZERO),
+                    TaskSettings.DEFAULTS,
+                    Declaration.Role.LIBRARY);
         }
         return warnIfNeverFires(
                 name, layOver(name, ours(layers.defaults()), declared, declaredZone, declaredInitialDelay));
@@ -134,7 +139,8 @@ public final class TaskSettingsSource {
     /** As {@link #resolve}, for a task that may be a library's and so takes only the keys under its own name. */
     public Declaration resolveWithoutDefaults(
             String name, Schedule declared, @Nullable ZoneId declaredZone, @Nullable Duration declaredInitialDelay) {
-        return warnIfNeverFires(name, layOver(name, Map.of(), declared, declaredZone, declaredInitialDelay));
+        return warnIfNeverFires(name, layOver(name, Map.of(), declared, declaredZone, declaredInitialDelay))
+                .with(Declaration.Role.LIBRARY);
     }
 
     /**
@@ -148,6 +154,11 @@ public final class TaskSettingsSource {
         if (!layers.own(name).isEmpty()) {
             layOver(name, ours(layers.defaults()), Schedule.NONE, ZoneOffset.UTC, null);
         }
+    }
+
+    /** Says whether a task has a setting under its own name or in its annotation, rather than by default. */
+    public boolean setsOwn(String name, String setting) {
+        return layers.own(name).containsKey(setting);
     }
 
     public RenamedTasks renamedTasks() {
@@ -166,6 +177,8 @@ public final class TaskSettingsSource {
      * @param liveTasks the tasks to check besides those of methods
      */
     public synchronized void reload(Collection<String> liveTasks) {
+        // A group's limit is not among a task's own values.
+        bound.clear();
         TaskLayers old = layers;
         Map<String, Value> oldDefaults = ours(old.defaults());
         layers = old.reload(liveTasks, (name, values) -> {
@@ -193,6 +206,7 @@ public final class TaskSettingsSource {
             new UnusedKeys(startUpTasks)
                     .warnings(InvisibleCharacters.warnings(environment), layers.unusedKeys())
                     .forEach(Log::warn);
+            groups.warnings().forEach(Log::warn);
             startUpTasks.clear();
         }
     }
@@ -249,6 +263,7 @@ public final class TaskSettingsSource {
         return task.with(
                         "pool",
                         pool == null ? null : new GlobalSettings(new Keys(environment)).poolNamed(pool, pools.obtain()))
+                .with("group", task.group() == null ? null : groups.named(Objects.requireNonNull(values.get("group"))))
                 .with("skipWhen", skipWhen == null ? null : calendar(skipWhen))
                 .with("sources", Collections.unmodifiableMap(sources));
     }

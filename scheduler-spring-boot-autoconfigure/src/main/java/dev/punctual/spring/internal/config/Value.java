@@ -5,6 +5,7 @@ import dev.punctual.internal.rules.InvalidDatesException;
 import dev.punctual.internal.rules.Setting.AboveZero;
 import dev.punctual.internal.rules.Setting.AtMost;
 import dev.punctual.internal.rules.Setting.OrNone;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskSettings.SkipWhen;
 import dev.punctual.spring.internal.cron.Crons;
 import dev.punctual.spring.internal.cron.InvalidCronException;
@@ -72,6 +73,10 @@ record Value(String key, String text, @Nullable Origin origin) {
             return convert(stripped(), type, "Write true or false.");
         } else if (type == DateBound.class) {
             return readWith(date -> DateBound.parse(key, date));
+        }
+        if (type == GroupName.class) {
+            // Its limit is under another key.
+            return new GroupName(stripped(), stripped(), 1);
         }
         if (type == SkipWhen.class) {
             // Only the context can tell which bean is meant.

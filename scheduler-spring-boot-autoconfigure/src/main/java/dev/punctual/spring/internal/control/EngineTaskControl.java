@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.control;
 
+import dev.punctual.internal.engine.Fleet;
 import dev.punctual.internal.engine.KeyedMethod;
 import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.forecast.Forecaster;
@@ -7,6 +8,7 @@ import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskAction.Kind;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.KeySchedule;
@@ -15,6 +17,7 @@ import dev.punctual.spring.TaskDetails;
 import dev.punctual.spring.TaskForecast;
 import dev.punctual.spring.TaskStatus;
 import dev.punctual.spring.internal.registration.EngineAccess;
+import dev.punctual.spring.internal.spelling.Spelling;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -23,6 +26,7 @@ import java.util.List;
 import java.util.NoSuchElementException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
+import org.springframework.util.StringUtils;
 
 /** The one path by which code, HTTP and JMX steer a task, so that all three are checked and logged alike. */
 public final class EngineTaskControl implements TaskControl {
@@ -86,7 +90,54 @@ public final class EngineTaskControl implements TaskControl {
 
     @Override
     public void pause(String name, @Nullable String reason, @Nullable Instant until) {
-        steer(name, TaskAction.pause(asker.by(), reason == null || reason.isBlank() ? null : reason, until));
+        pause(name, reason, until, PausedFires.SKIP);
+    }
+
+    @Override
+    public void pause(String name, @Nullable String reason, @Nullable Instant until, PausedFires fires) {
+        steer(name, pausing(reason, until, fires));
+    }
+
+    @Override
+    public void pauseAll() {
+        pauseAll(null, null, PausedFires.SKIP);
+    }
+
+    @Override
+    public void pauseAll(@Nullable String reason, @Nullable Instant until, PausedFires fires) {
+        steerAll(pausing(reason, until, fires));
+    }
+
+    @Override
+    public void resumeAll() {
+        steerAll(TaskAction.of(Kind.RESUME, asker.by()));
+    }
+
+    @Override
+    public void pauseGroup(String group, @Nullable String reason, @Nullable Instant until, PausedFires fires) {
+        steerGroup(group, pausing(reason, until, fires));
+    }
+
+    @Override
+    public void resumeGroup(String group) {
+        steerGroup(group, TaskAction.of(Kind.RESUME, asker.by()));
+    }
+
+    @Override
+    public void drain() {
+        fleet().setDraining(true);
+        Log.info("This replica starts no further cluster run, as asked " + asker.inTheLog());
+    }
+
+    @Override
+    public void undrain() {
+        fleet().setDraining(false);
+        Log.info("This replica starts cluster runs again, as asked " + asker.inTheLog());
+    }
+
+    @Override
+    public int runningHere() {
+        return fleet().runningHere();
     }
 
     @Override
@@ -166,8 +217,41 @@ public final class EngineTaskControl implements TaskControl {
     private void steer(String name, TaskAction action) {
         ManagedTask task = task(name);
         task.steer(action);
+        log("Task '" + name + "'", action);
+    }
+
+    private void steerAll(TaskAction action) {
+        fleet().steerAll(action);
+        log("Everything", action);
+    }
+
+    private void steerGroup(String name, TaskAction action) {
+        List<GroupName> groups = fleet().groupNames();
+        GroupName group = groups.stream()
+                .filter(known -> known.id().equals(Spelling.uniform(name)))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "No task is in the group '" + Log.oneLine(StringUtils.truncate(name, 100)) + "'. "
+                                + (groups.isEmpty() ? "There are no groups" : "The groups are " + groups)));
+        fleet().steerGroup(group, action);
+        log("Group '" + group + "'", action);
+    }
+
+    private TaskAction pausing(@Nullable String reason, @Nullable Instant until, PausedFires fires) {
+        return TaskAction.pause(
+                asker.by(),
+                reason == null || reason.isBlank() ? null : reason,
+                until,
+                TaskSnapshot.PausedFires.valueOf(fires.name()));
+    }
+
+    private Fleet fleet() {
+        return access.engine().fleet();
+    }
+
+    private void log(String subject, TaskAction action) {
         String detail = action.detail() == null ? "" : " " + action.detail();
-        Log.info("Task '" + name + "' was " + done(action.kind()) + detail + ", as asked " + asker.inTheLog());
+        Log.info(subject + " was " + done(action.kind()) + detail + ", as asked " + asker.inTheLog());
     }
 
     private static String done(Kind kind) {

@@ -3,6 +3,7 @@ package dev.punctual.spring.internal.control;
 import dev.punctual.internal.engine.RunLocation;
 import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskDetails;
 import dev.punctual.spring.TaskStatus;
 import java.time.Instant;
@@ -31,7 +32,10 @@ final class PublicStatus implements TaskDetails {
             @Nullable String by,
             @Nullable Instant at,
             @Nullable String reason,
-            @Nullable Instant until) implements TaskDetails.Pause {}
+            @Nullable Instant until,
+            TaskControl.PausedFires fires,
+            @Nullable String scope)
+            implements TaskDetails.Pause {}
 
     private record FaultCopy(
             Instant time, String type, @Nullable String message, List<String> causes, List<String> stack)
@@ -125,7 +129,13 @@ final class PublicStatus implements TaskDetails {
     @Override
     public Optional<TaskDetails.Pause> paused() {
         return Optional.ofNullable(task.paused())
-                .map(pause -> new PauseCopy(pause.by(), pause.at(), pause.reason(), pause.until()));
+                .map(pause -> new PauseCopy(
+                        pause.by(),
+                        pause.at(),
+                        pause.reason(),
+                        pause.until(),
+                        TaskControl.PausedFires.valueOf(pause.fires().name()),
+                        pause.scope()));
     }
 
     @Override

@@ -9,6 +9,7 @@ import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
 import dev.punctual.internal.rules.TaskSnapshot.LastSuccess;
 import dev.punctual.internal.rules.TaskSnapshot.Miss;
+import dev.punctual.internal.rules.TaskSnapshot.Pause;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.rules.TaskSnapshot.Running;
 import dev.punctual.internal.rules.TaskSnapshot.State;
@@ -63,7 +64,11 @@ public record KeyTotals(long keys, FireCounts fires, long manualRuns, long retri
      * @param furtherRuns of any keys, shown or not
      */
     public TaskSnapshot snapshot(
-            String method, TaskSettings settings, List<TaskSnapshot> shown, List<Run> furtherRuns) {
+            String method,
+            TaskSettings settings,
+            List<TaskSnapshot> shown,
+            List<Run> furtherRuns,
+            @Nullable Pause paused) {
         Running running = first(shown, TaskSnapshot::running, Comparator.comparing(Running::start));
         Instant waitingSince = first(shown, TaskSnapshot::waitingSince, Comparator.naturalOrder());
         TaskSnapshot mostSilent = shown.stream()
@@ -71,7 +76,8 @@ public record KeyTotals(long keys, FireCounts fires, long manualRuns, long retri
                 .max(Comparator.comparing(TaskSnapshot::silence))
                 .orElse(null);
         State idle = settings.enabled() ? State.SCHEDULED : State.DISABLED;
-        State notRunning = waitingSince == null ? idle : State.WAITING;
+        State unpaused = waitingSince == null ? idle : State.WAITING;
+        State notRunning = paused != null && settings.enabled() ? State.PAUSED : unpaused;
         List<Run> runs = latest(
                 Stream.concat(
                         shown.stream().flatMap(key -> key.recentRuns().stream()),
@@ -104,7 +110,7 @@ public record KeyTotals(long keys, FireCounts fires, long manualRuns, long retri
                         TaskSnapshot::lastSuccess,
                         Comparator.comparing(LastSuccess::end).reversed()),
                 running,
-                null,
+                paused,
                 0,
                 runs,
                 latest(shown.stream().flatMap(key -> key.recentMisses().stream()), Miss::last),

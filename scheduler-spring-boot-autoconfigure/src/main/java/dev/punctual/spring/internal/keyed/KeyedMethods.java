@@ -108,8 +108,8 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
     @Override
     public void onApplicationEvent(ApplicationEvent event) {
         if (event instanceof ContextRefreshedEvent refreshed) {
-            if (context.equals(refreshed.getApplicationContext()) && properties.enabled()) {
-                found.values().forEach(method -> open(method, access.engine()));
+            if (context.equals(refreshed.getApplicationContext())) {
+                openAll();
                 started = true;
                 // Only SpringApplication has runners, which may yet take a setting, and a ready event after them.
                 start(context.getBeanNamesForType(ApplicationArguments.class, false, false).length == 0);
@@ -129,14 +129,45 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
 
     /** The keys of a method that may have lost a setting to a rename wait until start-up shows whether it has. */
     private void start(boolean startUpIsOver) {
-        if (startUpIsOver && !opened.isEmpty()) {
+        if (startUpIsOver && properties.enabled() && !opened.isEmpty()) {
             settings.renamedTasks().check();
         }
         opened.forEach((name, method) -> {
             if (startUpIsOver || !settings.renamedTasks().mayHaveLostASetting(name, Schedule.NONE)) {
-                method.keys().start();
+                startIfOn(method);
             }
         });
+    }
+
+    /** With scheduling switched off, only the keys of a cluster are opened, and that to be seen and steered. */
+    private void openAll() {
+        for (KeyedBeanMethod method : found.values()) {
+            if (properties.enabled()
+                    || (isInCluster(resolve(method))
+                            && beans.getBean(MethodKeys.InCluster.class).tryToJoin())) {
+                open(method, access.engine());
+            }
+        }
+    }
+
+    private void startIfOn(Opened method) {
+        if (properties.enabled() || isInCluster(method.declaration())) {
+            method.keys().start();
+        }
+    }
+
+    /** A database's clock cannot be advanced, so a test on virtual time is the only replica, and needs no database. */
+    private boolean isInCluster(Declaration task) {
+        return task.settings().scope() == Scope.CLUSTER
+                && beans.getBeanProvider(Timebase.class).getIfAvailable() == null;
+    }
+
+    /** In a cluster, a method that is off here is left to the replicas that have it on. */
+    private Declaration declarationOf(String name) {
+        Declaration task = settings.resolve(name, Schedule.NONE, null, null);
+        return isInCluster(task) && !(properties.enabled() && task.settings().enabled())
+                ? task.with(task.settings().with("enabled", true)).with(Declaration.Role.OTHER_REPLICAS)
+                : task;
     }
 
     private void find() {
@@ -164,9 +195,7 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
                 // Wrapped for each run, so that a decorator does not keep the context of whoever made the put.
                 key -> attempt -> access.work(() -> method.invoke(key, beans, observations.get()))
                         .run(attempt));
-        // A database's clock cannot be advanced, so a test on virtual time is the only replica, and needs no database.
-        boolean isOnVirtualTime = beans.getBeanProvider(Timebase.class).getIfAvailable() != null;
-        MethodKeys keys = task.settings().scope() == Scope.CLUSTER && !isOnVirtualTime
+        MethodKeys keys = isInCluster(task)
                 ? beans.getBean(MethodKeys.InCluster.class).open(spec)
                 : new NodeKeys(
                         spec, engine, beans.getBeanProvider(StateStore.class).getIfAvailable());
@@ -174,7 +203,7 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
         Opened made = new Opened(engine, keys, task);
         opened.put(method.name(), made);
         if (started) {
-            keys.start();
+            startIfOn(made);
         }
         return made;
     }
@@ -182,7 +211,7 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
     private Opened redeclare(String name, Opened method) {
         Declaration task;
         try {
-            task = settings.resolve(name, Schedule.NONE, null, null);
+            task = declarationOf(name);
         } catch (InvalidSettingException refusal) {
             // A new default can clash with the method's own dates.
             Log.warn(refusal.getMessage() + " The keyed task '" + name + "' keeps its old settings.");
@@ -192,13 +221,18 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
             Log.warn("The keyed task '" + name + "' keeps its old settings, since it cannot have a dedicated thread.");
             return method;
         }
-        method.keys().redeclare(before -> task);
+        try {
+            method.keys().redeclare(before -> task);
+        } catch (IllegalArgumentException refusal) {
+            Log.warn("The keyed task '" + name + "' keeps its old settings. " + refusal.getMessage());
+            return method;
+        }
         return new Opened(method.engine(), method.keys(), task);
     }
 
     private Declaration resolve(KeyedBeanMethod method) {
         settings.declare(method.name(), method.method());
-        Declaration task = settings.resolve(method.name(), Schedule.NONE, null, null);
+        Declaration task = declarationOf(method.name());
         String prefix = "scheduling.tasks." + method.name();
         if (task.schedule().hasFires()) {
             throw method.refusal(

@@ -7,9 +7,12 @@ import dev.punctual.internal.rules.Schedule;
 public interface MethodKeys extends KeyedMethod {
 
     /** Opens the keys of a method that has cluster scope. */
-    @FunctionalInterface
     interface InCluster {
+
         MethodKeys open(KeyedSpec method);
+
+        /** Joins the cluster if it is set up, and says whether it is. */
+        boolean tryToJoin();
     }
 
     void put(String key, Schedule schedule);

@@ -12,8 +12,11 @@ import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.SharedPauses;
+import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskHistory;
 import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSettings.Scope;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
 import dev.punctual.internal.time.Nanos;
@@ -64,6 +67,7 @@ final class NodeKeys implements MethodKeys {
         this.method = method;
         this.engine = engine;
         this.store = store;
+        engine.fleet().declare(method.name(), method.declaration().settings(), Scope.NODE);
         this.tasks = engine.keysOf(method.name());
         this.threads = engine.poolAccess(method.asTask());
         if (store != null) {
@@ -121,7 +125,9 @@ final class NodeKeys implements MethodKeys {
 
     @Override
     public synchronized void redeclare(UnaryOperator<Declaration> change) {
-        method = method.with(change.apply(method.declaration()));
+        Declaration changed = change.apply(method.declaration());
+        engine.fleet().declare(name(), changed.settings(), Scope.NODE);
+        method = method.with(changed);
         List.copyOf(keys.entrySet()).forEach(key -> {
             Declaration anew =
                     method.taskOf(key.getKey(), key.getValue().schedule()).declaration();
@@ -139,6 +145,11 @@ final class NodeKeys implements MethodKeys {
     public Optional<ManagedTask> key(String key) {
         Key known = keys.get(key);
         return known != null ? Optional.of(known.task()) : dormant(key).map(last -> new DormantKey(last, placement()));
+    }
+
+    @Override
+    public void steerKeys(TaskAction action) {
+        engine.fleet().steerNodeTasks(SharedPauses.ofMethod(name()), action);
     }
 
     @Override
@@ -207,7 +218,8 @@ final class NodeKeys implements MethodKeys {
                 name(),
                 method.declaration().settings(),
                 Stream.concat(ofTasks, troubled).toList(),
-                List.of());
+                List.of(),
+                engine.fleet().nodePauses().over(method.declaration(), name(), Nanos.sinceEpoch(now())));
     }
 
     private Optional<TaskSnapshot> dormant(String key) {
@@ -263,7 +275,7 @@ final class NodeKeys implements MethodKeys {
     private void reduce(String key) {
         Key known = Objects.requireNonNull(keys.get(key));
         TaskSnapshot last = known.task().snapshot();
-        if (last.paused() != null) {
+        if (last.paused() != null && last.paused().scope() == null) {
             finished.forget(key);
         } else if (tasks.release(method.nameOf(key))) {
             finished.addReduced(key, FinishedKey.of(known.schedule(), last, now()));

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -45,6 +46,7 @@ final class TagMeters {
     private static final Map<MissReason, Tags> REASON_TAGS = tagsOf("reason", MissReason.class);
 
     private final Tags tags;
+    private final AtomicBoolean hasUnattended = new AtomicBoolean();
     private final Timer lateness;
     private final Map<Outcome, Timer> runs = new EnumMap<>(Outcome.class);
     private final MeterRegistry registry;
@@ -163,6 +165,19 @@ final class TagMeters {
             unknownRuns = timer;
         }
         timer.record(durationNanos, NANOSECONDS);
+    }
+
+    /** Only a tag that has a cluster task gets this meter. */
+    void bindUnattended(MeterRegistry registry, Readings readings) {
+        if (hasUnattended.compareAndSet(false, true)) {
+            readings.add(
+                    () -> (double) present().filter(ManagedTask::isUnattended).count(),
+                    Double::sum,
+                    reading -> Gauge.builder("scheduling.task.unattended", reading, Reading::value)
+                            .description("Cluster tasks under this tag that are on, and that no live replica runs")
+                            .tags(tags)
+                            .register(registry));
+        }
     }
 
     private double missed(MissReason reason) {

@@ -51,7 +51,11 @@ final class TaskMeters implements EngineListener {
 
     @Override
     public void registered(ManagedTask task) {
-        metersOf(task.name()).add(task);
+        TagMeters meters = metersOf(task.name());
+        meters.add(task);
+        if (task.isInCluster()) {
+            meters.bindUnattended(registry, readings);
+        }
     }
 
     @Override

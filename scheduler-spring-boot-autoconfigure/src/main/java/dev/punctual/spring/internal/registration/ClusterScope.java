@@ -14,4 +14,9 @@ public interface ClusterScope {
      * @param fromMethod whether it is a {@code @Scheduled} method, and not a call from code
      */
     ScheduledFuture<?> schedule(TaskSpec spec, Engine engine, boolean fromMethod);
+
+    /** Joins the cluster if it is set up, and says whether it is. It is for a replica that needs none in order to start. */
+    default boolean tryToJoin() {
+        return true;
+    }
 }

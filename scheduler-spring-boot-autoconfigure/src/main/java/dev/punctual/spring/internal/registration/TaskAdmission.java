@@ -6,6 +6,7 @@ import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.engine.Watch;
 import dev.punctual.internal.engine.Work;
 import dev.punctual.internal.rules.Declaration;
+import dev.punctual.internal.rules.Declaration.Role;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
@@ -74,7 +75,9 @@ public final class TaskAdmission {
                 task,
                 awaitsReady,
                 declared.source() == Source.LOCKED_METHOD ? new Work.Locked(work) : work);
-        checkEarlyReturn(declared, task.settings());
+        if (task.role() != Role.OTHER_REPLICAS) {
+            checkEarlyReturn(declared, task.settings());
+        }
         ScheduledFuture<?> future = task.settings().scope() == Scope.CLUSTER
                 ? clusterFor(declared).schedule(spec, engine, declared.source().isMethod())
                 : engine.schedule(spec);
@@ -92,8 +95,8 @@ public final class TaskAdmission {
         if (properties.enabled() || declared.source().isCall()) {
             return false;
         }
-        resolve(declared);
-        return true;
+        return resolve(declared).role() != Role.OTHER_REPLICAS
+                || cluster.stream().noneMatch(ClusterScope::tryToJoin);
     }
 
     /** Names a method that a processor of the application's own has scheduled, and reads its options. */
@@ -120,7 +123,7 @@ public final class TaskAdmission {
      */
     boolean mayBypass(DeclaredTask declared) {
         Declaration task = resolve(declared);
-        if (!task.settings().enabled()) {
+        if (!task.settings().enabled() || task.role() == Role.OTHER_REPLICAS) {
             return false;
         }
         if (mayHaveLostASetting(declared, task)) {
@@ -208,7 +211,19 @@ public final class TaskAdmission {
         awaitingReady.forEach(Engine::ready);
     }
 
+    /** A replica on which everything is off leaves its cluster tasks to the others, and says nothing of whether they are on. */
     private Declaration resolve(DeclaredTask declared) {
+        Declaration task = laySettingsOver(declared);
+        if (task.settings().scope() != Scope.CLUSTER) {
+            return task;
+        }
+        if (!task.settings().enabled() && !settings.setsOwn(declared.name(), "enabled")) {
+            return task.with(task.settings().with("enabled", true)).with(Role.OTHER_REPLICAS);
+        }
+        return properties.enabled() || declared.source().isCall() ? task : task.with(Role.OTHER_REPLICAS);
+    }
+
+    private Declaration laySettingsOver(DeclaredTask declared) {
         return declared.source().takesDefaults()
                 ? settings.resolve(declared.name(), declared.schedule(), declared.zone(), declared.initialDelay())
                 : settings.resolveWithoutDefaults(
@@ -287,6 +302,7 @@ public final class TaskAdmission {
     private void noteIfWoken(DeclaredTask declared, Declaration task) {
         if (declared.source().isMethod()
                 && task.settings().enabled()
+                && task.role() != Role.OTHER_REPLICAS
                 && task.schedule().hasFires()) {
             notes.add(Note.WOKEN, declared.name());
         }

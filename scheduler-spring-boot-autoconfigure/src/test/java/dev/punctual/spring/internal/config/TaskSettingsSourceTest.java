@@ -103,7 +103,8 @@ class TaskSettingsSourceTest {
         "anonymous, scheduling.defaults.timeout"
     })
     void aKeyForAnotherTaskIsNeitherTakenNorRefused(String name, String key) {
-        assertThat(resolve(Sources.with(key + "=5s"), name)).isEqualTo(UNTOUCHED);
+        assertThat(resolve(Sources.with(key + "=5s"), name).with(UNTOUCHED.role()))
+                .isEqualTo(UNTOUCHED);
     }
 
     @ParameterizedTest

@@ -5,6 +5,7 @@ import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.OpenRun;
 import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskEvent.Signal;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Change;
@@ -112,6 +113,7 @@ final class Claim {
         task.starvedAt = 0;
         task.send(Signal.TIME_PASSED, row.heartbeat());
         long dueAtClaim = task.startsWithFire() ? task.state.waitingSince() : Nanos.NEVER;
+        task.placeTaker = this::takePlace;
         AttemptStart start = task.send(Signal.THREAD_FREE, rows.replica.now()).start();
         task.outage = null;
         if (start == null) {
@@ -133,7 +135,7 @@ final class Claim {
     /** No attempt was made. The fire waits for another replica, or for a thread here. */
     synchronized void handBack(boolean isStarving) {
         task.send(Signal.TIME_PASSED, rows.replica.now());
-        task.starvedAt = isStarving ? task.time() : task.starvedAt;
+        task.starvedAt = isStarving || rows.groups.isWaiting(job) ? task.time() : task.starvedAt;
         end = new End(task.time(), null);
     }
 
@@ -256,6 +258,15 @@ final class Claim {
     private synchronized TaskState released() {
         rows.afterWrite(task, Objects.requireNonNull(last));
         return task.state;
+    }
+
+    /** A place that may have been taken is freed by the end of the claim. */
+    private boolean takePlace(GroupName group) {
+        try {
+            return rows.groups.take(job, group, row) && !hasLapsed();
+        } catch (DataAccessException failure) {
+            return false;
+        }
     }
 
     /** If that fails, the claim goes on as if nothing had started. Its end replaces whatever the write has left. */

@@ -169,7 +169,7 @@ final class ClaimRunner {
     ClaimRunner(Replica replica, ClusterTimings timings) {
         this.replica = replica;
         this.timings = timings;
-        this.ends = new ClaimEnds(replica.health, timings, replica::pollIfWanted);
+        this.ends = new ClaimEnds(replica.health, timings, replica::afterClaims);
     }
 
     /** To db-scheduler the cluster is one task, and ours are its instances. */
@@ -196,6 +196,11 @@ final class ClaimRunner {
 
     Collection<Held> all() {
         return held.values();
+    }
+
+    /** Returns the claims that have been taken up, and whose ends have yet to be stored. */
+    int count() {
+        return Math.max(unfinished.get(), held.size());
     }
 
     boolean isIdle() {
@@ -230,7 +235,7 @@ final class ClaimRunner {
                 handBackUnopened(execution, later);
                 return;
             }
-            Thread worker = isOnWorker.get() == null ? null : Thread.currentThread();
+            Thread worker = isOnWorker.get() == null || replica.isDraining() ? null : Thread.currentThread();
             run(new Held(new Claim(row, runnable.job(), replica.rows), threads, worker), runnable);
         } catch (UnreadableRowException unreadable) {
             setAside(execution, unreadable);
@@ -249,7 +254,7 @@ final class ClaimRunner {
             start = hasThread ? claim.claim.start() : null;
             claim.storingSince = Nanos.NEVER;
             if (start == null) {
-                claim.claim.handBack(!hasThread && claim.threads.openedAt() != Nanos.NEVER);
+                claim.claim.handBack(!hasThread && !replica.isDraining() && claim.threads.openedAt() != Nanos.NEVER);
                 return;
             }
             result = make(claim, runnable, start);

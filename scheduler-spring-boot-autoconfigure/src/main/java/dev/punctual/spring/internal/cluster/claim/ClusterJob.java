@@ -4,10 +4,13 @@ import dev.punctual.internal.engine.MeterCounts;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSnapshot.Pause;
 import dev.punctual.spring.internal.keyed.KeyedSpec;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +38,7 @@ final class ClusterJob {
     final boolean isKeyed;
     final long lane;
     final Threads threads;
+    final Supplier<SharedPauses> pauses;
     final MeterCounts counts = new MeterCounts();
 
     volatile Declaration declaration;
@@ -44,7 +48,14 @@ final class ClusterJob {
 
     private volatile @Nullable Digested digested;
 
-    ClusterJob(String name, boolean isKeyed, long lane, Declaration declaration, Threads threads) {
+    ClusterJob(
+            String name,
+            boolean isKeyed,
+            long lane,
+            Declaration declaration,
+            Threads threads,
+            Supplier<SharedPauses> pauses) {
+        this.pauses = pauses;
         this.name = name;
         this.isKeyed = isKeyed;
         this.lane = lane;
@@ -73,8 +84,25 @@ final class ClusterJob {
         return last.digest();
     }
 
-    boolean repeatsCrashedFires() {
-        return declaration.settings().onCrash() == TaskSettings.OnCrash.RERUN;
+    /** Says whether this replica has it on, and does not leave it to the others. */
+    boolean runsHere() {
+        return !isLeftToOthers() && declaration.settings().enabled();
+    }
+
+    boolean isLeftToOthers() {
+        return declaration.role() == Declaration.Role.OTHER_REPLICAS;
+    }
+
+    /** Says whether its rows may be claimed before there is a thread for them. */
+    boolean mayClaimAhead() {
+        return declaration.settings().onCrash() == TaskSettings.OnCrash.RERUN
+                && declaration.settings().group() == null;
+    }
+
+    /** Returns the pause of many tasks that it is under, if any. */
+    @Nullable
+    Pause sharedPause(long now) {
+        return pauses.get().over(declaration, isKeyed ? name : null, now);
     }
 
     String instanceOf(String key) {
@@ -85,11 +113,8 @@ final class ClusterJob {
         return instance.substring(name.length() + 1);
     }
 
-    /** Returns what a key is stored with. A replica that has the method disabled stores keys for those that run them. */
     Declaration declarationOfKey(Schedule schedule) {
         Declaration own = declaration;
-        TaskSettings settings =
-                own.settings().enabled() ? own.settings() : own.settings().with("enabled", true);
-        return new Declaration(KeyedSpec.scheduleOfKey(schedule, own), own.initialDelay(), settings);
+        return own.with(KeyedSpec.scheduleOfKey(schedule, own));
     }
 }

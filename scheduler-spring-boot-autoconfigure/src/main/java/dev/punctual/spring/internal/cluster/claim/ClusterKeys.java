@@ -7,8 +7,12 @@ import dev.punctual.internal.engine.PoolAccess;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.SharedPauses;
+import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskHistory;
 import dev.punctual.internal.rules.TaskLog;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
+import dev.punctual.internal.rules.TaskSettings.Scope;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.time.Nanos;
@@ -82,9 +86,10 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
                 true,
                 replica.store.laneOf(method.name()),
                 method.declaration(),
-                replica.threadsOf(threads));
-        String condition = replica.store.claimable(job.lane, "");
-        this.lane = new Lane(replica, threads, () -> mayRun() ? condition : null, job::repeatsCrashedFires);
+                replica.threadsOf(threads),
+                replica::pauses);
+        replica.engine.fleet().declare(job.name, job.declaration.settings(), Scope.CLUSTER);
+        this.lane = new Lane(replica, threads, this::offer);
         this.queries = new KeyQueries(replica.store, method.name());
         this.notableRefresher = new RowRefresher(this::readNotable, replica.health, Nanos.SECOND);
         this.totalsRefresher = new RowRefresher(this::readTotals, replica.health, LONGEST_WAIT_FOR_TOTALS);
@@ -204,7 +209,24 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
 
     @Override
     public void redeclare(UnaryOperator<Declaration> change) {
-        job.declaration = change.apply(job.declaration);
+        Declaration anew = change.apply(job.declaration);
+        replica.engine.fleet().declare(job.name, anew.settings(), Scope.CLUSTER);
+        job.declaration = anew;
+    }
+
+    @Override
+    public void steerKeys(TaskAction action) {
+        replica.fleet.steer(SharedPauses.ofMethod(job.name), action);
+    }
+
+    @Override
+    public boolean isInCluster() {
+        return true;
+    }
+
+    @Override
+    public boolean isUnattended() {
+        return replica.fleet.runsNowhere(job);
     }
 
     @Override
@@ -234,8 +256,33 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
         return damaged;
     }
 
+    /** Removes the keys that have been finished for longer than they are to be kept. */
+    void dropFinished() {
+        Duration kept = job.declaration.settings().keepFinished();
+        long end = System.nanoTime() + replica.rows.timings.longestScanGap();
+        while (kept != null && mayRun() && System.nanoTime() - end < 0) {
+            long before = Nanos.minus(replica.now(), Nanos.of(kept));
+            if (before <= 0
+                    || !replica.rows.removeFinished(job, replica.store.finishedBefore(job.lane, before), before)) {
+                return;
+            }
+        }
+    }
+
+    private Lane.@Nullable Offer offer() {
+        if (!mayRun() || replica.rows.groups.isWaiting(job)) {
+            return null;
+        }
+        String which = job.sharedPause(replica.now()) == null ? "" : " and execution_time = " + OpenRow.DESPITE_PAUSE;
+        GroupName group = job.declaration.settings().group();
+        return new Lane.Offer(
+                replica.store.claimable(job.lane, which),
+                job.mayClaimAhead(),
+                Math.min(Lane.MOST_AT_ONCE, group == null ? Lane.MOST_AT_ONCE : group.limit()));
+    }
+
     private boolean mayRun() {
-        return isStarted && job.declaration.settings().enabled() && threads.openedAt() != Nanos.NEVER;
+        return isStarted && job.runsHere() && threads.openedAt() != Nanos.NEVER;
     }
 
     private void submit(String key, Command command) {
@@ -260,7 +307,7 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
         notableRefresher.refresh();
         List<TaskSnapshot> shown = notable.stream().map(reader).toList();
         synchronized (history) {
-            return sums.snapshot(name(), job.declaration.settings(), shown, log.runs());
+            return sums.snapshot(name(), job.declaration.settings(), shown, log.runs(), job.sharedPause(replica.now()));
         }
     }
 

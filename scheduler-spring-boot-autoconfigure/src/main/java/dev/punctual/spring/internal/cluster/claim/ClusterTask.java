@@ -5,6 +5,7 @@ import dev.punctual.internal.engine.PoolAccess;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.engine.Work;
 import dev.punctual.internal.rules.Declaration;
+import dev.punctual.internal.rules.TaskSettings.Scope;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterSetupErrors;
@@ -51,7 +52,8 @@ final class ClusterTask extends RowView implements Replica.Member {
                         false,
                         replica.store.laneOf(""),
                         spec.declaration(),
-                        replica.threadsOf(local.threads())),
+                        replica.threadsOf(local.threads()),
+                        replica::pauses),
                 new Stored(spec.name(), null, List.of()),
                 local.threads()::placement);
         this.local = local;
@@ -92,6 +94,24 @@ final class ClusterTask extends RowView implements Replica.Member {
     }
 
     @Override
+    public void offerChanged() {
+        local.lane().changed();
+    }
+
+    @Override
+    public boolean isUnattended() {
+        if (!replica.fleet.runsNowhere(job)) {
+            return false;
+        }
+        refresh();
+        TaskState state = open().state;
+        return futures.isLive()
+                && state.settings().enabled()
+                && state.schedule().hasFires()
+                && !state.isFinished();
+    }
+
+    @Override
     void refresh() {
         refresher.refresh();
     }
@@ -99,11 +119,13 @@ final class ClusterTask extends RowView implements Replica.Member {
     @Override
     public void redeclare(UnaryOperator<Declaration> change) {
         Declaration anew = change.apply(job.declaration);
+        replica.engine.fleet().declare(name(), anew.settings(), Scope.CLUSTER);
+        boolean changesRole = anew.role() != job.declaration.role();
         long before = digest;
         digest = OpenRow.CODEC.digest(name(), anew);
         job.declaration = anew;
         local.lane().changed();
-        if (digest != before) {
+        if (digest != before || changesRole) {
             publisher.accept(this);
         }
     }
@@ -114,9 +136,7 @@ final class ClusterTask extends RowView implements Replica.Member {
 
     /** A replica that has disabled a task never runs it, whatever the others declare. */
     boolean mayRun() {
-        return job.declaration.settings().enabled()
-                && futures.isLive()
-                && local.threads().openedAt() != Nanos.NEVER;
+        return job.runsHere() && futures.isLive() && local.threads().openedAt() != Nanos.NEVER;
     }
 
     /** Says whether a caller has asked for one run at an instant. A method's initial delay names no instant. */

@@ -7,6 +7,7 @@ import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskEvent.Signal;
 import dev.punctual.internal.rules.TaskRecord;
+import dev.punctual.internal.rules.TaskSnapshot.PausedFires;
 import dev.punctual.internal.rules.TaskState;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
@@ -55,7 +56,7 @@ record Command(Kind kind, long time, List<@Nullable String> fields, String body)
         return new Command(
                 Kind.ASK,
                 now,
-                Stream.of(action.kind(), action.by(), action.reason(), action.due(), action.until())
+                Stream.of(action.kind(), action.by(), action.reason(), action.due(), action.until(), action.fires())
                         .<@Nullable String>map(field -> field == null ? null : field.toString())
                         .toList(),
                 action.schedule() == null ? "" : StateCodec.write(action.schedule()));
@@ -93,7 +94,8 @@ record Command(Kind kind, long time, List<@Nullable String> fields, String body)
                 body.isEmpty() ? null : OpenRow.CODEC.readSchedule(body),
                 fields.get(2),
                 instant(fields.get(3)),
-                instant(fields.get(4)));
+                instant(fields.get(4)),
+                PausedFires.valueOf(fields.get(5)));
     }
 
     private static @Nullable Instant instant(@Nullable String field) {

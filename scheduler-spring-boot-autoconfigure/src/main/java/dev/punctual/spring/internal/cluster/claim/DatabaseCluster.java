@@ -4,13 +4,13 @@ import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.PoolAccess;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
+import dev.punctual.internal.rules.TaskSettings.Scope;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterSetupErrors;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Stored;
 import dev.punctual.spring.internal.cluster.store.ClusterThreads;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import dev.punctual.spring.internal.cluster.store.DatabaseHealth;
-import dev.punctual.spring.internal.cluster.store.ReplicaTable;
 import dev.punctual.spring.internal.cluster.store.Sql;
 import dev.punctual.spring.internal.cluster.store.Tables;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
@@ -59,13 +59,22 @@ public final class DatabaseCluster implements Cluster {
 
     private DatabaseCluster(Replica replica) {
         this.replica = replica;
-        ReplicaTable replicas = new ReplicaTable(replica.store, replica::name, replica.rows.timings);
-        this.declarations = new Declarations(replica, replicas, tasks.values());
-        this.ended = new EndedTasks(replica, replicas, this::forget);
+        this.declarations = new Declarations(replica, tasks.values());
+        this.ended = new EndedTasks(replica, this::forget);
         this.lanes = replica.lanes;
         this.upkeep = new Upkeep(replica);
         this.refresher = new RowRefresher(this::readAll, replica.health, Nanos.SECOND);
         this.readAt = replica.clock.instant();
+        replica.engine.fleet().join(replica.fleet);
+        replica.engine.fleet().followCluster();
+        replica.store
+                .otherClusterIfNew()
+                .filter(other -> !replica.oldTables.haveRows())
+                .ifPresent(other -> Log.warn(
+                        ("Cluster '%s' is starting with no rows, in tables that hold those of cluster '%s'. The two share nothing, so each runs every"
+                                        + " fire of its own tasks. If they are to be one, as web and worker replicas or a renamed application are, give"
+                                        + " both the same scheduling.cluster.name.")
+                                .formatted(replica.cluster, other)));
     }
 
     /** Connects, and sees to the tables. */
@@ -114,6 +123,7 @@ public final class DatabaseCluster implements Cluster {
         ClusterKeys keys = new ClusterKeys(method, replica, this::start);
         replica.members.put(method.name(), keys);
         keyed.add(keys);
+        replica.sweepsSoon = true;
         try {
             replica.oldTables.moveKeys(keys.job());
         } catch (DataAccessException failure) {
@@ -190,7 +200,7 @@ public final class DatabaseCluster implements Cluster {
                 replica.health.failed(DatabaseHealth.Probe.WRITE, failure);
             }
             replica.isStopped = false;
-            upkeep.lookSoon();
+            replica.looksSoon = true;
             logJoined();
         }
     }
@@ -227,6 +237,7 @@ public final class DatabaseCluster implements Cluster {
             }
             return known;
         }
+        replica.engine.fleet().declare(spec.name(), spec.settings(), Scope.CLUSTER);
         PoolAccess threads = runsOn.poolAccess(spec);
         TaskLane lane = taskLanes.computeIfAbsent(threads.pool(), pool -> new TaskLane(replica, threads.forAnyTask()));
         ClusterTask task = new ClusterTask(
@@ -297,6 +308,7 @@ public final class DatabaseCluster implements Cluster {
                 replica.engine.forget(task.name());
             }
             replica.members.remove(task.name(), task);
+            replica.rows.groups.forget(task.job);
             task.local.lane().tasks.remove(task);
         }
         return !task.equals(tasks.get(task.name()));
@@ -307,7 +319,7 @@ public final class DatabaseCluster implements Cluster {
             lanes.add(lane);
             lane.start();
         }
-        upkeep.lookSoon();
+        replica.looksSoon = true;
         if (!started) {
             started = true;
             logJoined();
@@ -326,6 +338,7 @@ public final class DatabaseCluster implements Cluster {
         try {
             if (replica.health.isUp()) {
                 ended.deleteRows();
+                keyed.forEach(ClusterKeys::dropFinished);
                 replica.oldTables.followOldReplicas();
             }
         } catch (DataAccessException failure) {

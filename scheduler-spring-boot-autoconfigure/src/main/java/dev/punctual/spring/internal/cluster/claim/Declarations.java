@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.WeakHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -18,34 +19,45 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps the table in line with what live replicas declare. A replica writes its declaration when it starts; later it only
  * replaces one that no live replica shares. A row that means nothing here is left alone, since it may be a newer
- * replica's. One thread at a time, by this object's lock.
+ * replica's. A replica that leaves a task to the others writes only a row that is missing, and one that has it off waits until no live
+ * replica has it on. One thread at a time, by this object's lock.
  */
 final class Declarations {
 
     private static final long BETWEEN_RESTORE_WARNINGS = 60 * Nanos.SECOND;
 
+    /** In heartbeats, which at the standard pace makes ten minutes: longer than a rolling deploy takes. */
+    private static final int LONG_DISAGREEMENT = 120;
+
     private final Replica replica;
     private final ReplicaTable replicas;
     private final Collection<ClusterTask> tasks;
+    /** The tasks that are off here and on elsewhere, with the sweeps that have found them so. */
+    private final Map<ClusterTask, Integer> disagreements = new WeakHashMap<>();
+
     private long nextSweep = System.nanoTime();
     private long nextRestoreWarning = System.nanoTime();
 
-    Declarations(Replica replica, ReplicaTable replicas, Collection<ClusterTask> tasks) {
+    Declarations(Replica replica, Collection<ClusterTask> tasks) {
         this.replica = replica;
-        this.replicas = replicas;
+        this.replicas = replica.replicas;
         this.tasks = tasks;
     }
 
     /** Makes or opens a task's row, and puts this replica's declaration in force. Says whether a run is still to come. */
     synchronized boolean join(ClusterTask task) {
         OpenRow stored = replica.rows.view(task.job, task.read(), List.of(), replica.now());
-        boolean differs = stored != null && !stored.state.declaration().agreesWith(task.job.declaration);
+        boolean declares = !task.job.isLeftToOthers();
+        boolean differs = stored != null
+                && declares
+                && !stored.state.declaration().agreesWith(task.job.declaration)
+                && !isOffHereAlone(task);
         if (differs) {
             // First, or an older replica would find that nobody alive declares it, and put its own back.
             announce(Stream.concat(live().stream(), Stream.of(task)));
             Log.info("Task '" + task.name() + "' is declared differently here, which now holds for all replicas.");
         }
-        boolean moves = stored != null && task.isAtInstant() && !Rows.hasHadItsRun(stored.state);
+        boolean moves = stored != null && declares && task.isAtInstant() && !Rows.hasHadItsRun(stored.state);
         if (stored == null || differs || moves) {
             publish(task, moves ? Command.Kind.MOVE : Command.Kind.PUT);
         }
@@ -62,9 +74,10 @@ final class Declarations {
     /** Sweeps once a heartbeat, and at each call while that fails, so that the end of an outage is soon noticed. */
     synchronized void sweepIfDue() {
         long now = System.nanoTime();
-        if (now - nextSweep < 0) {
+        if (now - nextSweep < 0 && !replica.sweepsSoon) {
             return;
         }
+        replica.sweepsSoon = false;
         try {
             replica.clock.synchronize();
             List<ClusterTask> live = live();
@@ -117,12 +130,15 @@ final class Declarations {
         for (ClusterTask task : live) {
             JdbcStore.Summary row = stored.get(task.name());
             if (row == null) {
-                publish(task, Command.Kind.PUT);
-                deleted.add(task.name());
+                if (!task.job.isLeftToOthers()) {
+                    publish(task, Command.Kind.PUT);
+                    deleted.add(task.name());
+                }
                 continue;
             }
-
-            if (row.declaration() != task.digest()) {
+            if (row.declaration() == task.digest()) {
+                disagreements.remove(task);
+            } else if (!task.job.isLeftToOthers()) {
                 overruled.add(task);
             }
             if (!row.hasWakeTime()) {
@@ -146,13 +162,33 @@ final class Declarations {
         try {
             OpenRow row = replica.rows.view(task.job, task.read(), List.of(), replica.now());
             long stored = row == null ? task.digest() : OpenRow.CODEC.digest(task.name(), row.state.declaration());
-            if (stored != task.digest()
-                    && !replicas.declaredByLiveReplicas(replica.now()).contains(stored)) {
+            if (row == null || stored == task.digest()) {
+                return;
+            }
+            if (isOffHereAlone(task)) {
+                warnIfLong(task);
+            } else if ((task.job.runsHere() && !row.state.settings().enabled())
+                    || !replicas.declaredByLiveReplicas(replica.now()).contains(stored)) {
                 publish(task, Command.Kind.PUT);
                 Log.info("No live replica declares task '" + task.name() + "' as it was stored, so this one's holds.");
             }
         } catch (UnreadableRowException notOursToChange) {
             // The claim that meets it reports it.
+        }
+    }
+
+    private boolean isOffHereAlone(ClusterTask task) {
+        return !task.job.runsHere()
+                && replicas.live(replica.now()).stream()
+                        .anyMatch(other -> !other.self() && other.runs().contains(task.name()));
+    }
+
+    private void warnIfLong(ClusterTask task) {
+        if (disagreements.merge(task, 1, Integer::sum) == LONG_DISAGREEMENT) {
+            Log.warn(("Task '%1$s' is off on this replica, and another has long had it on and runs it. To stop it, set"
+                            + " scheduling.tasks.%1$s.enabled=false on all. For a replica that is to run nothing, set"
+                            + " scheduling.enabled=false or scheduling.defaults.enabled=false instead.")
+                    .formatted(task.name()));
         }
     }
 
@@ -172,7 +208,19 @@ final class Declarations {
     }
 
     private void announce(Stream<ClusterTask> declared) {
-        replicas.announce(declared.map(ClusterTask::digest).collect(Collectors.toSet()), replica.now());
+        List<ClusterTask> own =
+                declared.filter(task -> !task.job.isLeftToOthers()).toList();
+        Stream<ClusterJob> methods =
+                replica.members.values().stream().map(Replica.Member::job).filter(job -> job.isKeyed);
+        replicas.announce(
+                new ReplicaTable.Announcement(
+                        own.stream().map(ClusterTask::digest).collect(Collectors.toSet()),
+                        Stream.concat(own.stream().map(task -> task.job), methods)
+                                .filter(ClusterJob::runsHere)
+                                .map(job -> job.name)
+                                .collect(Collectors.toSet()),
+                        replica.isDraining() || !replica.engine.isRunning()),
+                replica.now());
     }
 
     private List<ClusterTask> live() {

@@ -35,9 +35,9 @@ final class EndedTasks {
     private final Map<ClusterTask, Long> toDelete = new LinkedHashMap<>();
 
     /** Takes what drops a task from memory, and says whether it is gone. */
-    EndedTasks(Replica replica, ReplicaTable replicas, Predicate<ClusterTask> forget) {
+    EndedTasks(Replica replica, Predicate<ClusterTask> forget) {
         this.replica = replica;
-        this.replicas = replicas;
+        this.replicas = replica.replicas;
         this.forget = forget;
     }
 

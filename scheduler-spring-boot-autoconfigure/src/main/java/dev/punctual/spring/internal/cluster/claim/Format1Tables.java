@@ -120,6 +120,19 @@ final class Format1Tables {
         return replicas == null ? store : new MovingStore(store);
     }
 
+    /** Says whether this cluster has been here under an earlier release. */
+    boolean haveRows() {
+        String first = sql.dialect().limit(1);
+        return !select(tasks, replica.cluster, first).isEmpty()
+                || (keys != null
+                        && !sql.query(
+                                        "select 1 from " + keys + " where task_name > ? and task_name < ?" + first,
+                                        (result, index) -> index,
+                                        replica.cluster + "/",
+                                        replica.cluster + "0")
+                                .isEmpty());
+    }
+
     /** Moves a method's keys, a few hundred at a time. */
     void moveKeys(ClusterJob job) {
         long moved = 0;

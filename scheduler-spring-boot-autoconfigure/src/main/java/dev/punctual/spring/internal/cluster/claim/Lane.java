@@ -39,6 +39,13 @@ import org.springframework.util.ReflectionUtils;
  */
 final class Lane extends AbstractExecutorService {
 
+    /**
+     * What this replica would claim in a lane.
+     *
+     * @param most at once
+     */
+    record Offer(String condition, boolean claimsAhead, int most) {}
+
     /** A claim that db-scheduler has handed over, and that waits for a worker. */
     private final class Queued implements NamedRunnable {
 
@@ -82,7 +89,7 @@ final class Lane extends AbstractExecutorService {
         }
     }
 
-    private static final int MOST_AT_ONCE = 100;
+    static final int MOST_AT_ONCE = 100;
 
     /** A lane claims ahead no more than its threads are likely to start in this time. */
     private static final long CLAIMED_AHEAD = Nanos.SECOND / 50;
@@ -100,13 +107,12 @@ final class Lane extends AbstractExecutorService {
 
     final PoolAccess threads;
 
-    /** Gives the condition for the rows that this replica runs in the lane, or null if there are none. */
-    final Supplier<@Nullable String> rowsHere;
+    /** Gives null if this replica runs no row of the lane. */
+    final Supplier<@Nullable Offer> offer;
 
-    /** Is {@link #rowsHere}, but gives null while nothing may be claimed. */
-    private final Supplier<@Nullable String> claimable;
+    /** Is {@link #offer}, but gives null while nothing may be claimed. */
+    private final Supplier<@Nullable Offer> claimable;
 
-    private final BooleanSupplier mayClaimAhead;
     private final ClaimRunner runner;
     private final Rows rows;
     private final ScheduledExecutorService timer;
@@ -119,6 +125,7 @@ final class Lane extends AbstractExecutorService {
     private boolean isWanted;
 
     // Of the last poll. If it got all that it asked for, more may be due.
+    private boolean claimsAhead;
     private int asked;
     private int got;
 
@@ -136,11 +143,10 @@ final class Lane extends AbstractExecutorService {
     private volatile String firstDue = "a cluster task";
     private volatile boolean isShutdown;
 
-    Lane(Replica replica, PoolAccess threads, Supplier<@Nullable String> rowsHere, BooleanSupplier mayClaimAhead) {
+    Lane(Replica replica, PoolAccess threads, Supplier<@Nullable Offer> rowsHere) {
         this.threads = threads;
-        this.mayClaimAhead = mayClaimAhead;
-        this.rowsHere = rowsHere;
-        this.claimable = () -> replica.health.isUp() && !replica.isStopped ? rowsHere.get() : null;
+        this.offer = () -> replica.isDraining() ? null : rowsHere.get();
+        this.claimable = () -> replica.health.isUp() && !replica.isStopped ? offer.get() : null;
         this.rows = replica.rows;
         this.timer = replica.timer;
         this.runner = replica.runner;
@@ -295,16 +301,16 @@ final class Lane extends AbstractExecutorService {
 
     /** For db-scheduler's polling thread. */
     private LaneDialect.Wanted beginPoll() {
-        String condition = claimable.get();
+        Offer rowsHere = claimable.get();
         int free = threads.freeThreads();
-
         synchronized (this) {
+            claimsAhead = rowsHere != null && rowsHere.claimsAhead();
             withThread = Math.max(free, queued.isEmpty() ? workersFreed : 0);
-            asked = condition == null ? 0 : Math.min(MOST_AT_ONCE, Math.max(withThread, free + ahead()));
-            isWanted = condition != null && asked == 0;
+            asked = rowsHere == null ? 0 : Math.min(rowsHere.most(), Math.max(withThread, free + ahead()));
+            isWanted = rowsHere != null && asked == 0;
             workersFreed = 0;
             got = 0;
-            return new LaneDialect.Wanted(asked == 0 || condition == null ? "1 = 0" : condition, asked);
+            return new LaneDialect.Wanted(asked == 0 || rowsHere == null ? "1 = 0" : rowsHere.condition(), asked);
         }
     }
 
@@ -315,7 +321,7 @@ final class Lane extends AbstractExecutorService {
     /** Returns how many claims may wait for a thread. */
     private synchronized int ahead() {
         long length = usualLength;
-        return length == 0 || length > CLAIMED_AHEAD || !isBehind() || !mayClaimAhead.getAsBoolean()
+        return length == 0 || length > CLAIMED_AHEAD || !isBehind() || !claimsAhead
                 ? 0
                 : (int) Math.min(MOST_AT_ONCE, threads.placement().threads() * CLAIMED_AHEAD / length);
     }

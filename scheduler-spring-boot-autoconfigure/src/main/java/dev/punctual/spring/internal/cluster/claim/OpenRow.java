@@ -7,9 +7,11 @@ import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Moment;
+import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskLog;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.State;
 import dev.punctual.internal.rules.TaskState;
@@ -25,6 +27,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.LongFunction;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +43,9 @@ final class OpenRow implements Driver {
 
     /** In place of a claim's version: the state is that of whichever claim the row has. */
     static final long ANY_CLAIM = -1;
+
+    /** When a row is due that has a manual run to make under a pause of many tasks. */
+    static final long DESPITE_PAUSE = 0;
 
     private static final String BEFORE_TAIL = "\n;\n";
     private static final int RADIX = 36;
@@ -81,6 +88,12 @@ final class OpenRow implements Driver {
     @Nullable
     String replica;
 
+    /** Takes a place in the task's group. A step that only works out what a claim has done is given one. */
+    Predicate<GroupName> placeTaker = group -> true;
+
+    /** Gives the tasks that have kept it from a place since a time. */
+    LongFunction<List<String>> placeHolders = since -> List.of();
+
     private OpenRow(ClusterJob job, String instance, String stateText, long[] numbers, String tail) {
         this.job = job;
         this.instance = instance;
@@ -91,7 +104,7 @@ final class OpenRow implements Driver {
         this.tail = tail;
         String name = ClusterJob.taskNameOf(instance);
         this.state = CODEC.read(stateText, new StateCodec.Opener(name, job.declaration, name.hashCode(), Moment::at));
-        if (job.isKeyed && !state.isFinished()) {
+        if (job.isKeyed && job.runsHere() && !state.isFinished()) {
             // Settings reach a key when its row is next opened, so that a deploy need not rewrite every row. Nothing
             // claims a finished key, so new dates must not seem to give it fires.
             Declaration present = job.declarationOfKey(state.declaration().schedule());
@@ -162,7 +175,23 @@ final class OpenRow implements Driver {
 
     @Override
     public List<String> blockers(long from, long to) {
-        return job.threads.blockersSince(from);
+        List<String> holders = placeHolders.apply(from);
+        return holders.isEmpty() ? job.threads.blockersSince(from) : holders;
+    }
+
+    @Override
+    public SharedPauses sharedPauses() {
+        return job.pauses.get();
+    }
+
+    @Override
+    public @Nullable String method() {
+        return job.isKeyed ? job.name : null;
+    }
+
+    @Override
+    public boolean takePlace(GroupName group) {
+        return placeTaker.test(group);
     }
 
     @Override
@@ -252,17 +281,22 @@ final class OpenRow implements Driver {
         long wakeAt = wakeAt(silentSince, shortestWait);
         boolean isIndexed =
                 job.isKeyed && (state.settings().maxSilence() != null || wakeAt - silentSince > BRIEF_SILENCE);
+        boolean isDone =
+                task.state() == State.FINISHED && silentSince == 0 && trouble != PAUSED && !task.lastRunFailed();
         return new Content(
                 data.toString(),
                 wakeAt,
-                isIndexed ? silentSince : 0,
+                job.isKeyed && isDone ? -now : isIndexed ? silentSince : 0,
                 trouble,
                 job.isKeyed ? 0 : job.digestOf(state.declaration()),
                 logPart);
     }
 
-    /** A row is claimed for its runs, and also to count the fires behind a retry and to notice a silence. */
+    /** A row is claimed for its runs, and also to count the fires behind a retry and to notice a silence. Under a pause of many tasks it stays due, and is not claimed, so the end of that pause writes no row. */
     private long wakeAt(long silentSince, long shortestWait) {
+        if (state.sharesPause() && !state.isFinished()) {
+            return state.hasAttemptDue() ? DESPITE_PAUSE : time();
+        }
         long wakeAt = state.wakeAt();
         if (state.openRun() != null && state.isActive()) {
             wakeAt = Math.min(wakeAt, Math.max(state.nextFire(), time() + shortestWait));
@@ -281,7 +315,7 @@ final class OpenRow implements Driver {
         } else if (missed > 0 && key.state() != State.FINISHED) {
             return PAUSED - (Long.SIZE - Long.numberOfLeadingZeros(missed));
         }
-        return key.paused() == null ? 0 : PAUSED;
+        return key.paused() == null || key.paused().scope() != null ? 0 : PAUSED;
     }
 
     /** Leaves out the zeros at the end. */

@@ -5,6 +5,7 @@ import dev.punctual.internal.engine.PoolAccess;
 import dev.punctual.internal.engine.StoreUnavailableException;
 import dev.punctual.internal.engine.Work;
 import dev.punctual.internal.rules.LogEntry;
+import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Row;
 import dev.punctual.spring.internal.cluster.store.ClusterThreads;
@@ -12,6 +13,9 @@ import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import dev.punctual.spring.internal.cluster.store.DatabaseClock;
 import dev.punctual.spring.internal.cluster.store.DatabaseHealth;
 import dev.punctual.spring.internal.cluster.store.JdbcStore;
+import dev.punctual.spring.internal.cluster.store.PauseTable;
+import dev.punctual.spring.internal.cluster.store.PlaceTable;
+import dev.punctual.spring.internal.cluster.store.ReplicaTable;
 import dev.punctual.spring.internal.cluster.store.Sql;
 import dev.punctual.spring.internal.cluster.store.Tables;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
@@ -46,6 +50,9 @@ final class Replica implements Rows.Replica {
 
         Lane lane();
 
+        /** Hears that what it may be claimed for has changed. */
+        default void offerChanged() {}
+
         /** Returns null while this replica does not run it. */
         @Nullable
         Code codeFor(String instance);
@@ -59,10 +66,13 @@ final class Replica implements Rows.Replica {
     final DatabaseClock clock;
     final DatabaseHealth health;
     final JdbcStore store;
+    final PauseTable pauses;
+    final ReplicaTable replicas;
     final Format1Tables oldTables;
     final Rows rows;
     final ClaimRunner runner;
-    final ScheduledExecutorService timer = ClusterThreads.timer("upkeep", 3);
+    final ClusterFleet fleet;
+    final ScheduledExecutorService timer = ClusterThreads.timer("upkeep", 4);
 
     /** By the name of the task or method. */
     final Map<String, Member> members = new ConcurrentHashMap<>();
@@ -79,6 +89,12 @@ final class Replica implements Rows.Replica {
     /** Whether the context is stopped, or closing. */
     volatile boolean isStopped;
 
+    // Whether the table is to be looked at, and the others told of this replica, before that is due.
+    volatile boolean looksSoon;
+    volatile boolean sweepsSoon;
+
+    private volatile long drainedUntil;
+
     Replica(String cluster, Engine engine, Sql sql, Tables tables, ClusterTimings timings) {
         this.cluster = cluster;
         this.engine = engine;
@@ -88,8 +104,12 @@ final class Replica implements Rows.Replica {
         this.health = new DatabaseHealth(clock::now, timings);
         this.store = new JdbcStore(sql, tables, cluster, clock::now);
         this.oldTables = new Format1Tables(this, timings);
-        this.rows = new Rows(oldTables.before(store), this, timings);
+        this.pauses = new PauseTable(store);
+        this.replicas = new ReplicaTable(store, this::name, timings);
+        ClusterGroups groups = new ClusterGroups(new PlaceTable(store), clock::now, timings, this::offerChanged);
+        this.rows = new Rows(oldTables.before(store), groups, this, timings);
         this.runner = new ClaimRunner(this, timings);
+        this.fleet = new ClusterFleet(this);
     }
 
     @Override
@@ -104,7 +124,7 @@ final class Replica implements Rows.Replica {
 
     @Override
     public long inTouchSince() {
-        return health.unbrokenSince();
+        return isDraining() ? Nanos.NEVER : Math.max(drainedUntil, health.unbrokenSince());
     }
 
     /** A UUID comes from the one generator that is seeded again after a CRaC restore. */
@@ -165,8 +185,49 @@ final class Replica implements Rows.Replica {
         }
     }
 
-    void pollIfWanted() {
+    SharedPauses pauses() {
+        return pauses.known();
+    }
+
+    boolean isDraining() {
+        return engine.fleet().isDraining();
+    }
+
+    void drainChanged() {
+        drainedUntil = now();
+        sweepsSoon = true;
+        looksSoon = true;
+    }
+
+    /** Hears that pauses have changed. */
+    void offersChanged() {
+        members.values().forEach(Member::offerChanged);
+        looksSoon = true;
+    }
+
+    /** Hears that claims have ended, which may have freed threads and places. */
+    void afterClaims() {
+        reviewGroups();
         lanes.forEach(lane -> lane.pollIfWanted(0));
+    }
+
+    void reviewGroups() {
+        try {
+            if (isConnected()) {
+                rows.groups.review(
+                        job -> job.runsHere() && job.sharedPause(now()) == null && !isDraining() && !isStopped);
+            }
+        } catch (DataAccessException failure) {
+            health.statementFailed("read the places of a group", failure);
+        }
+    }
+
+    private void offerChanged(ClusterJob job) {
+        Member member = members.get(job.name);
+        if (member != null) {
+            member.offerChanged();
+            member.lane().expect(now());
+        }
     }
 
     void claimEnded(String instance) {

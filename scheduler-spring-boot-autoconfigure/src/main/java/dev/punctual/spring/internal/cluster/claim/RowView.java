@@ -152,6 +152,11 @@ class RowView implements ManagedTask {
     }
 
     @Override
+    public final boolean isInCluster() {
+        return true;
+    }
+
+    @Override
     public final Placement placement() {
         return placement.get();
     }
@@ -229,7 +234,7 @@ class RowView implements ManagedTask {
         return TaskSnapshot.of(
                 List.of(task.state),
                 RunLog.read(stored, task.linesStored, task.lines()).log(),
-                wakeAt < task.time() ? job.threads.blockersSince(wakeAt) : List.of(),
+                wakeAt < task.time() ? task.blockers(wakeAt, task.time()) : List.of(),
                 replica.now());
     }
 

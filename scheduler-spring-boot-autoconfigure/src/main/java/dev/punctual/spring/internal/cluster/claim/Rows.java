@@ -44,7 +44,7 @@ final class Rows {
         /** Returns the database's time. */
         long now();
 
-        /** Returns the time since which contact with the database has been unbroken, or {@link Nanos#NEVER}. */
+        /** Returns the time since which it has been in touch with the database and not draining, or {@link Nanos#NEVER}. */
         long inTouchSince();
 
         /** Returns a number that no other log has, and that is not zero. */
@@ -64,10 +64,12 @@ final class Rows {
     }
 
     final ClusterStore store;
+    final ClusterGroups groups;
     final Replica replica;
     final ClusterTimings timings;
 
-    Rows(ClusterStore store, Replica replica, ClusterTimings timings) {
+    Rows(ClusterStore store, ClusterGroups groups, Replica replica, ClusterTimings timings) {
+        this.groups = groups;
         this.store = store;
         this.replica = replica;
         this.timings = timings;
@@ -167,6 +169,20 @@ final class Rows {
         return left;
     }
 
+    /** Removes keys, unless one has been put or steered since it finished before the time. Says whether any went. */
+    boolean removeFinished(ClusterJob job, List<String> instances, long before) {
+        List<Change> removals = new ArrayList<>();
+        for (Stored stored : store.read(job.lane, instances)) {
+            Row row = stored.row();
+            OpenRow task =
+                    row == null || row.isClaimed() || !stored.commands().isEmpty() ? null : openIfReadable(job, row);
+            if (task != null && task.state.isFinished() && task.time() < before) {
+                removals.add(new Change(stored, null, task.logId));
+            }
+        }
+        return !removals.isEmpty() && store.commit(job.lane, removals);
+    }
+
     /** Stores what has befallen a free row that waits for a thread here, so that its losses are heard of meanwhile. */
     void noteStarving(ClusterJob job, String instance) {
         Stored stored = read(job, instance);
@@ -189,6 +205,7 @@ final class Rows {
      */
     OpenRow open(ClusterJob job, Row row, long start) {
         OpenRow task = OpenRow.of(job, row.instance(), row.data());
+        task.placeHolders = since -> groups.holdersSince(job, since);
         boolean isStored = task.isStoredUnder(row);
         task.outage = isStored ? null : outageBeforeClaim(task);
         if (start != 0 && !isStored) {
@@ -219,6 +236,10 @@ final class Rows {
             return task;
         }
         Declaration anew = declarationIn(command, job);
+        if (job.isKeyed) {
+            // A put gives a key its schedule. Its settings are those of the replicas that run it.
+            anew = anew.with(job.runsHere() ? job.declaration.settings() : task.state.settings());
+        }
         if (command.kind() == Command.Kind.MOVE && !hasHadItsRun(task.state)) {
             task.send(new TaskEvent.Declared(anew.with(Schedule.NONE)), command.time());
         }
@@ -322,22 +343,27 @@ final class Rows {
     }
 
     private static long logIdOf(ClusterJob job, @Nullable Row row) {
+        OpenRow task = row == null ? null : openIfReadable(job, row);
+        return task == null ? 0 : task.logId;
+    }
+
+    private static @Nullable OpenRow openIfReadable(ClusterJob job, Row row) {
         try {
-            return row == null ? 0 : OpenRow.of(job, row.instance(), row.data()).logId;
+            return OpenRow.of(job, row.instance(), row.data());
         } catch (UnreadableRowException unreadable) {
-            return 0;
+            return null;
         }
     }
 
     private static Declaration declarationIn(Command command, ClusterJob job) {
         Declaration stored =
                 OpenRow.fresh(job, job.name, command.body(), 0).state.declaration();
-        return new Declaration(stored.schedule(), command.initialDelay(), stored.settings());
+        return new Declaration(stored.schedule(), command.initialDelay(), stored.settings(), stored.role());
     }
 
     /** Fires from before this replica was there are downtime, unless another replica says that they wait for it. */
     private Driver.@Nullable Outage outageBeforeClaim(OpenRow task) {
-        long here = Math.max(replica.inTouchSince(), task.job.threads.openSince());
+        long here = task.job.runsHere() ? Math.max(replica.inTouchSince(), task.job.threads.openSince()) : Nanos.NEVER;
         boolean starvesElsewhere = replica.now() - task.starvedAt <= 2 * timings.heartbeat();
         // Downtime lasts until the first polls have had their turn.
         return task.time() < here && task.state.wakeAt() < here && !starvesElsewhere

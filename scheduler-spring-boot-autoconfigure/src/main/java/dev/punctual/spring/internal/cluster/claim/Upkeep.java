@@ -1,7 +1,6 @@
 package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.internal.log.Log;
-import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterThreads;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import dev.punctual.spring.internal.cluster.store.DatabaseHealth;
@@ -30,11 +29,11 @@ final class Upkeep {
 
     private final AtomicBoolean isApplying = new AtomicBoolean();
 
-    // Only the thread that looks touches these.
+    // Each is touched by one step alone.
     private long nextLook;
     private long nextStarvingNote;
 
-    private volatile boolean looksSoon;
+    private long nextGroupNote;
 
     Upkeep(Replica replica) {
         this.replica = replica;
@@ -46,11 +45,8 @@ final class Upkeep {
     /** Repeats the steps, each on a thread of its own, so that one that waits for the database holds up no other. */
     void start(Runnable sweep) {
         repeat(this::lookIfDue, timings.shortestScanGap() / 2);
+        repeat(this::awaitPlaces, timings.shortestScanGap());
         repeat(sweep, timings.longestScanGap());
-    }
-
-    void lookSoon() {
-        looksSoon = true;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -79,27 +75,33 @@ final class Upkeep {
     private void lookIfDue() {
         long now = replica.now();
         boolean clockWentBack = nextLook - now > timings.longestScanGap();
-        if ((now < nextLook && !looksSoon && !clockWentBack) || (replica.isStopped && replica.runner.isIdle())) {
+        if ((now < nextLook && !replica.looksSoon && !clockWentBack)
+                || (replica.isStopped && replica.runner.isIdle())) {
             return;
         }
-        looksSoon = false;
+        replica.looksSoon = false;
         nextLook = now + timings.longestScanGap();
         List<Lane> open = new ArrayList<>();
         List<String> conditions = new ArrayList<>();
         for (Lane lane : replica.lanes) {
-            String condition = lane.rowsHere.get();
-            if (condition != null) {
+            Lane.Offer offer = lane.offer.get();
+            if (offer != null) {
                 open.add(lane);
-                conditions.add(condition);
+                conditions.add(offer.condition());
             }
         }
         Set<Long> ids = replica.members.values().stream()
                 .map(member -> member.job().lane)
                 .collect(Collectors.toCollection(TreeSet::new));
         ids.add(replica.store.laneOf(""));
-        List<JdbcStore.Due> found;
+        JdbcStore.Look found;
         try {
             found = replica.store.lookAhead(conditions, nextLook + timings.shortestScanGap(), MOST_SEEN, ids);
+            // Before this replica counts as in touch, and so before it claims anything after an outage.
+            if (replica.pauses.follow(found.pauses())) {
+                replica.offersChanged();
+                ClusterThreads.execute(replica.engine.fleet()::followCluster);
+            }
             replica.health.succeeded(DatabaseHealth.Probe.READ);
         } catch (RuntimeException failure) {
             replica.health.failed(DatabaseHealth.Probe.READ, failure);
@@ -110,15 +112,10 @@ final class Upkeep {
             long place = index;
             expect(
                     open.get(index),
-                    found.stream()
-                            .filter(due -> due.lane() == place && due.time() != Nanos.NEVER)
-                            .toList(),
+                    found.due().stream().filter(due -> due.lane() == place).toList(),
                     now);
         }
-        List<Long> withCommands = found.stream()
-                .filter(due -> due.time() == Nanos.NEVER)
-                .map(JdbcStore.Due::lane)
-                .toList();
+        List<Long> withCommands = found.withCommands();
         if (!withCommands.isEmpty()) {
             inBackground(() -> withCommands.forEach(this::applyAll));
         }
@@ -148,6 +145,19 @@ final class Upkeep {
                     .toList();
             ClusterThreads.execute(
                     () -> starving.stream().limit(MOST_STARVING_AT_ONCE).forEach(this::noteStarving));
+        }
+    }
+
+    /** A task that waits for a place in its group has its losses stored meanwhile, as one that waits for a thread has. */
+    private void awaitPlaces() {
+        replica.reviewGroups();
+        long now = replica.now();
+        if (Math.abs(now - nextGroupNote) >= timings.heartbeat() / 2) {
+            nextGroupNote = now;
+            replica.rows.groups.waiting().stream()
+                    .filter(job -> !job.isKeyed)
+                    .limit(MOST_STARVING_AT_ONCE)
+                    .forEach(job -> noteStarving(job.name));
         }
     }
 

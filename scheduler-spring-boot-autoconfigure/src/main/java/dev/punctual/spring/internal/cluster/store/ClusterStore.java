@@ -34,7 +34,7 @@ public interface ClusterStore {
      * What is written to a row.
      *
      * @param wakeAt when a replica should next claim it
-     * @param silentSince since when a key has owed a success, or zero
+     * @param silentSince since when a key has owed a success, or negated when it finished, or zero
      * @param trouble below zero if something is wrong with a key, and the lower the worse
      * @param declaration the digest of a task's declaration
      * @param logPart lines that leave the row with this write

@@ -14,6 +14,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.function.LongSupplier;
@@ -29,6 +30,15 @@ public final class JdbcStore implements ClusterStore {
 
     /** A free row that is due soon. */
     public record Due(long lane, String instance, long time) {}
+
+    /**
+     * What one look at the tables found.
+     *
+     * @param due numbered by their conditions, in place of a lane
+     * @param withCommands the lanes in which commands wait
+     * @param pauses the revision of the {@link PauseTable}
+     */
+    public record Look(List<Due> due, List<Long> withCommands, long pauses) {}
 
     /** A task's row, without its text. */
     public record Summary(long declaration, long version, boolean hasWakeTime) {}
@@ -98,10 +108,8 @@ public final class JdbcStore implements ClusterStore {
     }
 
     /**
-     * Returns the first rows that come due by a time under each condition, numbered by condition in place of a lane, and
-     * then with no time the instances in the lanes for which commands wait.
-     */
-    public List<Due> lookAhead(List<String> conditions, long until, int most, Collection<Long> lanes) {
+     * Finds in one statement the first rows that come due by a time under each condition, and what else has changed. */
+    public Look lookAhead(List<String> conditions, long until, int most, Collection<Long> lanes) {
         StringJoiner query = new StringJoiner(" union all ");
         List<Object> arguments = new ArrayList<>();
         for (int index = 0; index < conditions.size(); index++) {
@@ -114,10 +122,47 @@ public final class JdbcStore implements ClusterStore {
             query.add("(select lane, task, " + Nanos.NEVER + " from " + tables.commands() + " where lane = " + lane
                     + " order by task" + sql.dialect().limit(1) + ")");
         }
-        return sql.query(
+        query.add("(select -1, '-', revision from " + tables.pauses() + " where cluster_name = ?)");
+        arguments.add(cluster);
+        List<Due> found = sql.query(
                 query.toString(),
                 (result, index) -> new Due(result.getLong(1), result.getString(2), result.getLong(3)),
                 arguments.toArray());
+        return new Look(
+                found.stream()
+                        .filter(row -> row.time() != Nanos.NEVER && row.lane() >= 0)
+                        .toList(),
+                found.stream()
+                        .filter(row -> row.time() == Nanos.NEVER)
+                        .map(Due::lane)
+                        .toList(),
+                found.stream()
+                        .filter(row -> row.time() != Nanos.NEVER && row.lane() < 0)
+                        .mapToLong(Due::time)
+                        .sum());
+    }
+
+    /** Returns some keys of a lane that finished before the time. */
+    public List<String> finishedBefore(long lane, long time) {
+        return sql.query(
+                "select task_instance from " + tables.schedules() + " where lane = " + lane
+                        + " and picked = false and last_success < 0 and last_success > ?"
+                        + sql.dialect().limit(500),
+                (result, index) -> result.getString(1),
+                -time);
+    }
+
+    /** Returns the name of another cluster in these tables, if this one has no row in them. */
+    public Optional<String> otherClusterIfNew() {
+        String first = "select task_name from " + tables.schedules();
+        boolean isNew = sql.query(
+                        first + " where task_name = ?" + sql.dialect().limit(1), (result, index) -> index, cluster)
+                .isEmpty();
+        return isNew
+                ? sql.query(first + sql.dialect().limit(1), (result, index) -> result.getString(1)).stream()
+                        .filter(name -> !name.equals(cluster))
+                        .findFirst()
+                : Optional.empty();
     }
 
     /** Returns some of the instances after the given one for which commands wait, in order. */

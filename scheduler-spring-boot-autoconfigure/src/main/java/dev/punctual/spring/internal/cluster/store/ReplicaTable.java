@@ -1,15 +1,29 @@
 package dev.punctual.spring.internal.cluster.store;
 
+import dev.punctual.internal.engine.Fleet;
+import dev.punctual.internal.time.Nanos;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Which replicas are alive, and what each declares. It settles whose declaration stands in a rolling deploy, and has no
- * say in who runs a fire. Its caller keeps to one thread at a time.
+ * Which replicas are alive, and what each declares and runs. It settles whose declaration stands in a rolling deploy, and has no
+ * say in who runs a fire. One thread at a time may write.
  */
 public final class ReplicaTable {
+
+    /**
+     * What a replica says of itself.
+     *
+     * @param declarations their digests
+     * @param runs the tasks and keyed methods that are on there
+     * @param isDraining whether it starts none of them just now
+     */
+    public record Announcement(Set<Long> declarations, Set<String> runs, boolean isDraining) {}
 
     private static final String OWN_ROW = " where cluster_name = ? and replica = ?";
 
@@ -19,7 +33,7 @@ public final class ReplicaTable {
     private final Supplier<String> replica;
     private final ClusterTimings timings;
 
-    private Set<Long> announced = Set.of();
+    private @Nullable Announcement announced;
 
     public ReplicaTable(JdbcStore store, Supplier<String> replica, ClusterTimings timings) {
         this.sql = store.sql;
@@ -29,22 +43,43 @@ public final class ReplicaTable {
         this.timings = timings;
     }
 
-    /** Says that this replica is alive, and declares what has these digests. */
-    public void announce(Set<Long> declarations, long now) {
+    /** Says that this replica is alive. */
+    public void announce(Announcement self, long now) {
         String renewal = "update " + table + " set last_seen = ?" + OWN_ROW;
-        if (declarations.equals(announced) && sql.update(renewal, now, cluster, replica.get()) > 0) {
+        if (self.equals(announced) && sql.update(renewal, now, cluster, replica.get()) > 0) {
             return;
         }
-        // Never empty, which is null to H2 in Oracle mode.
-        String list = declarations.stream().map(String::valueOf).collect(Collectors.joining(" ", "", " "));
-        Object[] row = {now, list, cluster, replica.get()};
-        if (sql.update("update " + table + " set last_seen = ?, declarations = ?" + OWN_ROW, row) == 0) {
+        Object[] row = {now, self.isDraining(), listOf(self.declarations()), listOf(self.runs()), cluster, replica.get()
+        };
+        if (sql.update(
+                        "update " + table + " set last_seen = ?, draining = ?, declarations = ?, runs = ?" + OWN_ROW,
+                        row)
+                == 0) {
             sql.update(
-                    "insert into " + table + " (last_seen, declarations, cluster_name, replica) values (?, ?, ?, ?)",
+                    "insert into " + table + " (last_seen, draining, declarations, runs, cluster_name, replica) values "
+                            + Sql.placeholders(row.length),
                     row);
             deleteDeadReplicas(now);
         }
-        announced = Set.copyOf(declarations);
+        announced = self;
+    }
+
+    /** Returns the live replicas, by name. */
+    public List<Fleet.Member> live(long now) {
+        return sql.query(
+                "select replica, last_seen, draining, runs from " + table
+                        + " where cluster_name = ? and last_seen > ? order by replica",
+                (result, index) -> new Fleet.Member(
+                        result.getString(1),
+                        result.getString(1).equals(replica.get()),
+                        Nanos.toInstant(result.getLong(2)),
+                        result.getBoolean(3),
+                        Stream.of(result.getString(4).split(" "))
+                                .filter(name -> !name.isEmpty())
+                                .sorted()
+                                .toList()),
+                cluster,
+                now - timings.heartbeatLimit());
     }
 
     /** Returns the digests of all that live replicas declare. */
@@ -72,5 +107,10 @@ public final class ReplicaTable {
                 "delete from " + table + " where cluster_name = ? and last_seen < ?",
                 cluster,
                 now - 10 * timings.heartbeatLimit());
+    }
+
+    /** It is never empty, which is null to H2 in Oracle mode. */
+    private static String listOf(Set<?> words) {
+        return words.stream().map(String::valueOf).collect(Collectors.joining(" ", "", " "));
     }
 }

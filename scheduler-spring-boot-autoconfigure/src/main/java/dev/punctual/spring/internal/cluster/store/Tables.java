@@ -10,7 +10,7 @@ import org.springframework.core.io.ClassPathResource;
 import org.springframework.dao.DataAccessException;
 
 /** The full names of the tables. */
-public record Tables(String schedules, String commands, String runLog, String members) {
+public record Tables(String schedules, String commands, String runLog, String members, String pauses, String places) {
 
     /** The version of the tables, and of the text in them. */
     public static final int FORMAT = 2;
@@ -20,7 +20,7 @@ public record Tables(String schedules, String commands, String runLog, String me
     private static final Pattern PREFIX = Pattern.compile("([A-Za-z_]\\w{0,62}\\.)?([A-Za-z_]\\w{0,39})?");
 
     /** Each statement of the script can be lost once to a replica that runs it at the same moment. */
-    private static final int TRIES = 12;
+    private static final int TRIES = 16;
 
     /** Creates the tables where that is asked for, and checks that they are there in a format that we can read. */
     public static Tables open(Sql sql, String prefix, boolean creates) {
@@ -31,7 +31,13 @@ public record Tables(String schedules, String commands, String runLog, String me
         }
         String version = sql.inFull(prefix + "version");
         String full = version.substring(0, version.length() - "version".length());
-        Tables tables = new Tables(full + "schedules", full + "commands", full + "run_log", full + "members");
+        Tables tables = new Tables(
+                full + "schedules",
+                full + "commands",
+                full + "run_log",
+                full + "members",
+                full + "pauses",
+                full + "places");
         String script = sql.dialect().script();
         for (int tries = 0; ; tries++) {
             try {
@@ -84,7 +90,7 @@ public record Tables(String schedules, String commands, String runLog, String me
         if (format > FORMAT) {
             throw ClusterSetupErrors.because("its tables are " + inFormat(format), UPGRADE);
         }
-        for (String table : List.of(schedules, commands, runLog, members)) {
+        for (String table : List.of(schedules, commands, runLog, members, pauses, places)) {
             sql.query("select 1 from " + table + " where 1 = 0", (result, index) -> index);
         }
     }

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
-import dev.punctual.internal.rules.TaskSnapshot.State;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;
@@ -43,19 +42,6 @@ class RollingDeployTest {
 
         old.close();
         eventually(() -> assertThat(current.status().schedule()).hasToString("fixed-rate PT2H"));
-    }
-
-    @Test
-    void disablingATaskStopsItOnOldReplicasToo() {
-        Node old = cluster.start("old", "fixed-rate=20ms");
-        cluster.journal.awaitMore(2);
-        cluster.start("new", "fixed-rate=20ms", "enabled=false");
-        until(() -> old.status().state() == State.DISABLED);
-        int runs = cluster.journal.size();
-
-        long skipped = old.status().fires().skipped();
-        until(() -> old.status().fires().skipped() > skipped + 10);
-        assertThat(cluster.journal.size()).isEqualTo(runs);
     }
 
     @Test

@@ -46,7 +46,7 @@ public enum Server {
 
     void dropTables() {
         jdbc().execute(
-                        "drop table if exists punctual_schedules, punctual_commands, punctual_run_log, punctual_members, punctual_version");
+                        "drop table if exists punctual_schedules, punctual_commands, punctual_run_log, punctual_members, punctual_pauses, punctual_places, punctual_version");
     }
 
     void stop() {

@@ -2,6 +2,7 @@ package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.time.Nanos;
@@ -121,7 +122,12 @@ final class TestCluster implements AutoCloseable {
 
     private static ClusterJob jobNamed(String task) {
         return new ClusterJob(
-                task, false, 0, new Declaration(Schedule.NONE, Duration.ZERO, TaskSettings.DEFAULTS), null);
+                task,
+                false,
+                0,
+                new Declaration(Schedule.NONE, Duration.ZERO, TaskSettings.DEFAULTS),
+                null,
+                () -> SharedPauses.NONE);
     }
 
     /** Changes the job's row as another release might, and makes it due. */

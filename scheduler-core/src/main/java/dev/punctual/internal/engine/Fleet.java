@@ -1,0 +1,232 @@
+package dev.punctual.internal.engine;
+
+import dev.punctual.internal.rules.SharedPauses;
+import dev.punctual.internal.rules.TaskAction;
+import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
+import dev.punctual.internal.rules.TaskSettings.Scope;
+import dev.punctual.internal.rules.TaskSnapshot.Pause;
+import dev.punctual.internal.time.Timebase;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What concerns many tasks at once, in this process and in its cluster: their pauses, their groups, and whether this
+ * replica is draining. The schedulers of one context share it. This object's lock orders the changes of pauses.
+ */
+public final class Fleet {
+
+    /** The cluster's part. A read gives what was last known if the database is out of reach. */
+    public interface Cluster {
+
+        /** Pauses or resumes a scope on all replicas, or throws and changes nothing. */
+        void steer(String scope, TaskAction action);
+
+        List<Pause> pauses();
+
+        /** Says whether the latest pause of everything has ended. */
+        boolean hasResumedAll();
+
+        Occupancy occupancyOf(GroupName group);
+
+        List<Member> replicas();
+
+        /** Returns the cluster runs on this replica whose ends have yet to be stored. */
+        int runningHere();
+
+        /** Hears that this replica has begun or ceased to drain. */
+        void drainChanged();
+    }
+
+    /** The tasks that hold a group's places, and the first that wait for one. */
+    public record Occupancy(List<String> holders, List<String> waiting) {}
+
+    /** A group as the views show it. */
+    public record GroupStatus(
+            String name,
+            Scope scope,
+            int limit,
+            List<String> holders,
+            List<String> waiting,
+            @Nullable Pause paused) {}
+
+    /** A live replica, with the cluster tasks and keyed methods that it runs. */
+    public record Member(String name, boolean self, Instant lastSeen, boolean draining, List<String> runs) {}
+
+    /** A group's latest settings, and the task that brought them. It has no places here in cluster scope. */
+    private record Known(
+            GroupName group, String task, @Nullable NodeGroup places) {}
+
+    private final Timebase timebase;
+    private final List<Runnable> afterPause = new CopyOnWriteArrayList<>();
+    private final Map<String, Known> groups = new ConcurrentSkipListMap<>();
+
+    // Written under the lock.
+    private volatile SharedPauses pauses = SharedPauses.NONE;
+    private @Nullable StateStore store;
+
+    private volatile @Nullable Cluster cluster;
+    private volatile boolean isDraining;
+
+    /** Takes what has the tasks of an engine look at their pauses again. */
+    Fleet(Timebase timebase, Runnable afterPause) {
+        this.timebase = timebase;
+        this.afterPause.add(afterPause);
+    }
+
+    /** Returns the pauses of the tasks that this process drives. */
+    public SharedPauses nodePauses() {
+        return pauses;
+    }
+
+    /** Returns the pauses in force, each scope's once. */
+    public List<Pause> pauses() {
+        Cluster joined = cluster;
+        Map<@Nullable String, Pause> byScope = new LinkedHashMap<>();
+        Stream.concat(
+                        joined == null ? Stream.empty() : joined.pauses().stream(),
+                        pauses.inForce(timebase.wallTime()).stream())
+                .forEach(pause -> byScope.putIfAbsent(pause.scope(), pause));
+        return List.copyOf(byScope.values());
+    }
+
+    public Optional<Pause> pauseOf(String scope) {
+        return pauses().stream().filter(pause -> scope.equals(pause.scope())).findFirst();
+    }
+
+    /** Pauses or resumes everything: first the cluster's tasks, so that an outage refuses the whole. */
+    public synchronized void steerAll(TaskAction action) {
+        Cluster joined = cluster;
+        if (joined != null) {
+            joined.steer(SharedPauses.ALL, action);
+        }
+        steerNodeTasks(SharedPauses.ALL, action);
+    }
+
+    /** Pauses or resumes one of the {@link #groupNames()}. */
+    public void steerGroup(GroupName group, TaskAction action) {
+        if (Objects.requireNonNull(groups.get(group.id())).places() == null) {
+            Objects.requireNonNull(cluster).steer(SharedPauses.ofGroup(group), action);
+        } else {
+            steerNodeTasks(SharedPauses.ofGroup(group), action);
+        }
+    }
+
+    /** Pauses or resumes a scope in this process. It is stored first, if there is a store. */
+    public synchronized void steerNodeTasks(String scope, TaskAction action) {
+        SharedPauses next = pauses.after(action, scope, timebase.wallTime());
+        if (store != null) {
+            store.commitPauses(next);
+        }
+        pauses = next;
+        afterPause.forEach(Runnable::run);
+    }
+
+    /**
+     * Hears that the cluster's pauses have changed. Behind a load balancer, a resume seldom reaches the replica that took the pause, so
+     * that replica's node tasks go on when the cluster's do.
+     */
+    public synchronized void followCluster() {
+        Cluster joined = cluster;
+        boolean isPausedHere =
+                pauses.inForce(timebase.wallTime()).stream().anyMatch(pause -> SharedPauses.ALL.equals(pause.scope()));
+        if (isPausedHere && joined != null && joined.hasResumedAll()) {
+            steerNodeTasks(SharedPauses.ALL, TaskAction.of(TaskAction.Kind.RESUME, "the cluster"));
+        }
+    }
+
+    /**
+     * Notes the group of a task, if it has one.
+     *
+     * @throws IllegalArgumentException if another of its tasks has the other scope
+     */
+    public void declare(String task, TaskSettings settings, Scope scope) {
+        GroupName group = settings.group();
+        if (group == null) {
+            return;
+        }
+        groups.compute(group.id(), (id, known) -> {
+            if (known != null && (known.places() == null) != (scope == Scope.CLUSTER)) {
+                throw new IllegalArgumentException(
+                        "The group '%s' has '%s' in cluster scope and '%s' in node scope, but its limit can hold in only one. Give both the same scope, or each its own group"
+                                .formatted(
+                                        group,
+                                        scope == Scope.CLUSTER ? task : known.task(),
+                                        scope == Scope.CLUSTER ? known.task() : task));
+            }
+            return new Known(
+                    group, task, known != null ? known.places() : scope == Scope.NODE ? new NodeGroup() : null);
+        });
+    }
+
+    public List<GroupName> groupNames() {
+        return groups.values().stream().map(Known::group).toList();
+    }
+
+    public List<GroupStatus> groups() {
+        return groups.values().stream()
+                .map(known -> {
+                    GroupName group = known.group();
+                    NodeGroup places = known.places();
+                    Occupancy now =
+                            places == null ? Objects.requireNonNull(cluster).occupancyOf(group) : places.occupancy();
+                    return new GroupStatus(
+                            group.toString(),
+                            places == null ? Scope.CLUSTER : Scope.NODE,
+                            group.limit(),
+                            now.holders(),
+                            now.waiting(),
+                            pauseOf(SharedPauses.ofGroup(group)).orElse(null));
+                })
+                .toList();
+    }
+
+    public void join(Cluster joined) {
+        cluster = joined;
+    }
+
+    public void setDraining(boolean drains) {
+        isDraining = drains;
+        Optional.ofNullable(cluster).ifPresent(Cluster::drainChanged);
+    }
+
+    public boolean isDraining() {
+        return isDraining;
+    }
+
+    public int runningHere() {
+        Cluster joined = cluster;
+        return joined == null ? 0 : joined.runningHere();
+    }
+
+    /** Returns null unless this process is in a cluster. */
+    public @Nullable List<Member> replicas() {
+        Cluster joined = cluster;
+        return joined == null ? null : joined.replicas();
+    }
+
+    /** Returns the places of a group that a task of this process has declared. */
+    NodeGroup placesOf(GroupName group) {
+        return Objects.requireNonNull(
+                Objects.requireNonNull(groups.get(group.id())).places());
+    }
+
+    synchronized void keepPausesIn(StateStore kept) {
+        store = kept;
+        pauses = kept.loadPauses();
+    }
+
+    /** Takes over from another scheduler's, whose tasks may have been declared already. */
+    void absorb(Fleet other) {
+        other.groups.forEach(groups::putIfAbsent);
+        afterPause.addAll(other.afterPause);
+    }
+}

@@ -1,0 +1,64 @@
+package dev.punctual.internal.engine;
+
+import dev.punctual.internal.rules.GroupPlaces;
+import dev.punctual.internal.rules.TaskEvent.Signal;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
+/** The places of a group in node scope. Its lock is a leaf. */
+final class NodeGroup {
+
+    private static final int MOST_SHOWN = 20;
+
+    // Guarded by this.
+    private final GroupPlaces<PoolDriver> places = new GroupPlaces<>();
+
+    /** Those that have been given a place and do not know it yet. */
+    private final Deque<PoolDriver> admitted = new ArrayDeque<>();
+
+    private boolean isTelling;
+
+    synchronized boolean enter(PoolDriver task, int limit, long now) {
+        return places.enter(task, task.taskName(), limit, now);
+    }
+
+    /** Follow it with {@link #tellAdmitted}. */
+    synchronized void leave(PoolDriver task, long now) {
+        admitted.addAll(places.leave(task, now));
+    }
+
+    synchronized boolean isWaiting(PoolDriver task) {
+        return places.isWaiting(task);
+    }
+
+    synchronized List<String> culprits(String victim, long from, long to) {
+        return places.culprits(victim, from, to);
+    }
+
+    synchronized Fleet.Occupancy occupancy() {
+        return new Fleet.Occupancy(
+                places.holders().stream().map(PoolDriver::taskName).toList(), places.firstWaiting(MOST_SHOWN));
+    }
+
+    /** Call it outside every lock. One that no longer needs its place passes it on, so this is a loop and no recursion. */
+    void tellAdmitted() {
+        while (true) {
+            PoolDriver next;
+            synchronized (this) {
+                next = isTelling ? null : admitted.poll();
+                if (next == null) {
+                    return;
+                }
+                isTelling = true;
+            }
+            try {
+                next.send(Signal.TIME_PASSED);
+            } finally {
+                synchronized (this) {
+                    isTelling = false;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import dev.punctual.internal.engine.Fleet;
+import dev.punctual.internal.rules.SharedPauses;
+import dev.punctual.internal.rules.TaskAction;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
+import dev.punctual.internal.rules.TaskSnapshot.Pause;
+import dev.punctual.internal.time.Nanos;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The cluster's part in the {@link Fleet}. Views read replicas and groups when they ask, and in an outage get the last. */
+final class ClusterFleet implements Fleet.Cluster {
+
+    private final Replica replica;
+
+    private final RowRefresher replicasRefresher;
+    private final RowRefresher groupsRefresher;
+
+    /** The groups that a view has asked for. */
+    private final Map<GroupName, Fleet.Occupancy> groups = new ConcurrentHashMap<>();
+
+    /** Null until they have been read. Written by the refresher, as is the next. */
+    private volatile @Nullable List<Fleet.Member> replicas;
+
+    private volatile Set<String> attended = Set.of();
+
+    ClusterFleet(Replica replica) {
+        this.replica = replica;
+
+        this.replicasRefresher = new RowRefresher(this::readReplicas, replica.health, Nanos.SECOND);
+        this.groupsRefresher = new RowRefresher(this::readGroups, replica.health, Nanos.SECOND);
+    }
+
+    @Override
+    public void steer(String scope, TaskAction action) {
+        replica.forUser("Cannot " + action.verb() + " '" + scope + "'", () -> {
+            replica.pauses.change(pauses -> pauses.after(action, scope, replica.now()));
+            return scope;
+        });
+        replica.offersChanged();
+    }
+
+    @Override
+    public List<Pause> pauses() {
+        return replica.pauses().inForce(replica.now());
+    }
+
+    @Override
+    public boolean hasResumedAll() {
+        SharedPauses known = replica.pauses();
+        return known.latestOf(SharedPauses.ALL)
+                .filter(pause -> !known.inForce(replica.now()).contains(pause))
+                .isPresent();
+    }
+
+    @Override
+    public Fleet.Occupancy occupancyOf(GroupName group) {
+        Fleet.Occupancy unknown = new Fleet.Occupancy(List.of(), List.of());
+        if (groups.putIfAbsent(group, unknown) == null) {
+            groupsRefresher.expire();
+        }
+        groupsRefresher.refresh();
+        return groups.getOrDefault(group, unknown);
+    }
+
+    @Override
+    public List<Fleet.Member> replicas() {
+        replicasRefresher.refresh();
+        return Objects.requireNonNullElse(replicas, List.of());
+    }
+
+    @Override
+    public int runningHere() {
+        return replica.runner.count();
+    }
+
+    @Override
+    public void drainChanged() {
+        replica.drainChanged();
+
+        replicasRefresher.expire();
+    }
+
+    /** Says whether no live replica runs a task or method. Where that is not known, the database is reported instead. */
+    boolean runsNowhere(ClusterJob job) {
+        if (job.runsHere() && !replica.isDraining() && replica.engine.isRunning()) {
+            return false;
+        }
+        replicasRefresher.refresh();
+        return replicas != null && replica.health.isUp() && !attended.contains(job.name);
+    }
+
+    private void readReplicas() {
+        List<Fleet.Member> live = replica.replicas.live(replica.now());
+        attended = live.stream()
+                .filter(member -> !member.draining() && !member.self())
+                .flatMap(member -> member.runs().stream())
+                .collect(Collectors.toSet());
+        replicas = live;
+    }
+
+    private void readGroups() {
+        groups.keySet().forEach(group -> groups.put(group, replica.rows.groups.occupancyOf(group)));
+    }
+}

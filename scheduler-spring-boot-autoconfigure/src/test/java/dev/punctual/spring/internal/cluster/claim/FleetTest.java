@@ -1,0 +1,204 @@
+package dev.punctual.spring.internal.cluster.claim;
+
+import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
+import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
+import static dev.punctual.spring.internal.cluster.claim.Replicas.control;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.punctual.internal.engine.Fleet;
+import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.rules.TaskSnapshot.State;
+import dev.punctual.spring.PunctualAutoConfiguration;
+import dev.punctual.spring.TaskControl.PausedFires;
+import dev.punctual.spring.internal.cluster.LazyCluster;
+import dev.punctual.spring.internal.config.Logged;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+
+/** Replicas with different jobs: roles, a pause of everything, and a drain. */
+class FleetTest {
+
+    @AutoClose
+    private final TestCluster cluster = new TestCluster();
+
+    @AutoClose
+    private final Logged log = Logged.fromNow();
+
+    @ParameterizedTest
+    @ValueSource(strings = {"scheduling.enabled=false", "scheduling.defaults.enabled=false"})
+    void aWebReplicaSeesAndSteersTheWorkersAndTellsWhenTheyAreGone(String role) {
+        Node worker = cluster.start("worker", "fixed-rate=20ms");
+        Node web = cluster.start("web", role, "fixed-rate=1h", "misfire=drop", "max-silence=1s");
+
+        cluster.journal.awaitMore(5);
+        assertThat(web.status().schedule()).hasToString("fixed-rate PT0.02S");
+        assertThat(web.status().settings().misfire()).isNull();
+        until(() -> !web.job().isUnattended());
+        control(web).pause("job");
+        until(() -> worker.status().state() == State.PAUSED);
+        control(web).resume("job");
+        cluster.journal.awaitMore(2);
+        worker.close();
+        long skipped = web.status().fires().skipped();
+
+        until(() -> web.job().isUnattended() && web.status().silenceExceeded());
+        assertThat(web.status().fires().missed(MissReason.DOWNTIME)).isPositive();
+        assertThat(web.status().fires().skipped()).isEqualTo(skipped);
+        assertThat(cluster.journal.entries()).extracting(Journal.Entry::replica).containsOnly("worker");
+    }
+
+    @Test
+    void aWebReplicaThatStartsFirstMakesTheRowAndTheWorkersSettingsReplaceIt() {
+        Node web = cluster.start("web", "scheduling.enabled=false", "fixed-rate=1h");
+        assertThat(web.job().isUnattended()).isTrue();
+
+        Node worker = cluster.start("worker", "fixed-rate=20ms");
+
+        cluster.journal.awaitMore(3);
+        eventually(() -> assertThat(web.engine().fleet().replicas())
+                .extracting(Fleet.Member::name, Fleet.Member::runs)
+                .containsExactlyInAnyOrder(tuple(web.replica(), List.of()), tuple(worker.replica(), List.of("job"))));
+    }
+
+    @Test
+    void withSchedulingOffAnApplicationStartsWithNoDatabaseAndSaysThatItSeesNothing() {
+        new ApplicationContextRunner()
+                .withConfiguration(AutoConfigurations.of(PunctualAutoConfiguration.class))
+                .withBean(TestCluster.Job.class, () -> new TestCluster.Job(() -> {}))
+                .withPropertyValues(
+                        "spring.application.name=shop", "scheduling.enabled=false", "scheduling.defaults.scope=cluster")
+                .run(context -> assertThat(context.getBean(LazyCluster.class).storeProblems())
+                        .singleElement()
+                        .satisfies(problem -> assertThat(problem.reason()).contains("there is no DataSource")));
+    }
+
+    @Test
+    void aTaskThatIsOffHereGoesOnWhileAnotherHasItOnAndIsSkippedOnceNoneHas() {
+        Node on = cluster.start("on", "fixed-rate=20ms");
+        until(() -> !on.engine().fleet().replicas().isEmpty());
+        Node off = cluster.start("off", "fixed-rate=20ms", "enabled=false");
+
+        cluster.journal.awaitMore(10);
+        assertThat(off.status().state()).isNotEqualTo(State.DISABLED);
+        on.close();
+        until(() ->
+                off.status().state() == State.DISABLED && off.status().fires().skipped() > 5);
+        assertThat(off.job().isUnattended()).isFalse();
+
+        cluster.start("again", "fixed-rate=20ms");
+        cluster.journal.awaitMore(2);
+        assertThat(cluster.journal.entries()).extracting(Journal.Entry::replica).doesNotContain("off");
+    }
+
+    @Test
+    void aPauseOfEverythingOutlivesRestartsLetsAManualRunThroughAndEndsOnAnyReplica() {
+        Node first = cluster.start("first", "fixed-rate=20ms");
+        cluster.journal.awaitMore(2);
+        control(first).pauseAll("upgrade", null, PausedFires.SKIP);
+        until(() -> control(first).runningHere() == 0);
+        first.close();
+        int runs = cluster.journal.size();
+
+        Node second = cluster.start("second", "fixed-rate=20ms");
+        until(() -> second.status().fires().skipped() > 20);
+        assertThat(second.status().paused().reason()).isEqualTo("upgrade");
+        assertThat(cluster.journal.size()).isEqualTo(runs);
+        assertThatIllegalStateException()
+                .isThrownBy(() -> control(second).resume("job"))
+                .withMessageContaining("shares that of 'all'");
+        control(second).run("job");
+        until(() -> cluster.journal.size() == runs + 1);
+
+        Instant resumed = Instant.now();
+        control(cluster.start("web", "scheduling.enabled=false")).resumeAll();
+        cluster.journal.awaitMore(2);
+        assertThat(cluster.journal.entries().get(runs + 1).due()).isAfter(resumed);
+        assertThat(second.status().fires().missed()).isZero();
+    }
+
+    @Test
+    void firesThatAreHeldMakeOneLateRunWhenThePauseEndsByItself() {
+        Node node = cluster.start("a", "fixed-rate=1h", "initial-delay=1s");
+        Instant due = node.status().nextFire();
+        Instant end = due.plusMillis(700);
+
+        control(node).pauseAll(null, end, PausedFires.HOLD);
+
+        until(() -> !node.status().recentRuns().isEmpty());
+        assertThat(node.status().recentRuns()).singleElement().satisfies(run -> {
+            assertThat(run.due()).isEqualTo(due);
+            assertThat(run.start()).isAfterOrEqualTo(end);
+        });
+    }
+
+    @Test
+    void theNodeTasksOfTheReplicaThatTookAPauseGoOnWhenAnotherTakesTheResume() {
+        Node pausing = cluster.start("a", TestCluster.YEARLY);
+        Node resuming = cluster.start("b", TestCluster.YEARLY);
+        Stream.of(pausing, resuming)
+                .forEach(node -> node.named("local").scheduleAtFixedRate(() -> {}, Duration.ofHours(1)));
+
+        control(pausing).pauseAll();
+        until(() -> resuming.status().state() == State.PAUSED);
+        assertThat(pausing.task("local").snapshot().paused()).isNotNull();
+        assertThat(resuming.task("local").snapshot().paused()).isNull();
+        control(resuming).resumeAll();
+
+        until(() -> pausing.task("local").snapshot().paused() == null);
+    }
+
+    @Test
+    void aDrainingReplicaFinishesItsRunAndLeavesTheRestToTheOthers() {
+        Hold hold = new Hold();
+        Node leaving = cluster.start("leaving", hold, "fixed-rate=20ms");
+        hold.awaitEntry();
+
+        control(leaving).drain();
+        assertThat(control(leaving).runningHere()).isOne();
+        hold.release();
+        until(() -> control(leaving).runningHere() == 0);
+        assertThat(leaving.job().isUnattended()).isTrue();
+        Node staying = cluster.start("staying", "fixed-rate=20ms");
+        cluster.journal.awaitMore(10);
+        assertThat(cluster.journal.entries())
+                .filteredOn(run -> run.replica().equals("leaving"))
+                .hasSize(1);
+
+        staying.close();
+        control(leaving).undrain();
+        cluster.journal.awaitMore(2);
+    }
+
+    @Test
+    void aNewClusterInAnothersTablesSaysSoOnce() {
+        cluster.start("shop", TestCluster.YEARLY);
+
+        cluster.start("a", TestCluster.YEARLY, "scheduling.cluster.name=shop-worker");
+        cluster.start("b", TestCluster.YEARLY, "scheduling.cluster.name=shop-worker");
+
+        assertThat(log.text())
+                .containsOnlyOnce("is starting with no rows")
+                .contains(
+                        "Cluster 'shop-worker' is starting with no rows, in tables that hold those of cluster 'shop'");
+    }
+
+    @Test
+    void aGroupHasOneScope() {
+        Node node = cluster.start("a", TestCluster.YEARLY, "scheduling.defaults.group=ledger");
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> node.named("local").scheduleAtFixedRate(() -> {}, Duration.ofHours(1)))
+                .withMessageContaining("'ledger' has 'job' in cluster scope and 'local' in node scope");
+    }
+}
