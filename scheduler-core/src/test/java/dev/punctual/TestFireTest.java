@@ -77,4 +77,17 @@ class TestFireTest {
         assertThatThrownBy(() -> fire.run(() -> CurrentFire.get().progress(-1, 5)))
                 .hasMessageContaining("-1 of 5");
     }
+
+    @Test
+    void theNominalInstantIsTheDueOneUnlessItIsSet() {
+        Instant friday = Instant.parse("2027-01-29T18:00:00Z");
+        Instant sunday = Instant.parse("2027-01-31T18:00:00Z");
+
+        TestFire.dueAt(friday)
+                .run(() -> assertThat(CurrentFire.get().nominalDue()).isEqualTo(friday));
+        TestFire.dueAt(friday).nominalDue(sunday).attempt(2).run(() -> {
+            assertThat(CurrentFire.get().due()).isEqualTo(friday);
+            assertThat(CurrentFire.get().nominalDue()).isEqualTo(sunday);
+        });
+    }
 }

@@ -139,7 +139,7 @@ class ArchitectureTest {
     void onlyAScheduleAndItsStoredFormsAskWhatKindItIs() {
         noClasses()
                 .that()
-                .haveNameNotMatching(".*\\.rules\\.(Recurrence|Schedule|StateCodec)(\\$.*)?")
+                .haveNameNotMatching(".*\\.rules\\.(Recurrence|Schedule|DatedFires|StateCodec)(\\$.*)?")
                 .and()
                 .resideOutsideOfPackage("dev.punctual.internal.migration")
                 .should()

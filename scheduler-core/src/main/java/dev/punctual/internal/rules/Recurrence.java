@@ -9,7 +9,7 @@ import java.time.ZoneId;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The kinds of schedule. Only {@link Schedule} and the codec know them. Times are nanoseconds since the epoch. */
+/** The kinds of schedule. Only {@link Schedule}, its dates and the codec know them. Times are nanoseconds since the epoch. */
 sealed interface Recurrence {
 
     /** Returns the first fire of a task that begins at the time. It may have passed. */
