@@ -11,7 +11,8 @@ import java.time.ZoneId;
  * changes nothing. Putting another replaces it, and keeps the key's counts and any pause.
  *
  * <p>Inside a transaction, a call takes effect if and when that commits. In cluster scope it is part of the transaction,
- * and a failure of the database is thrown as a {@code DataAccessException}.
+ * and a failure of the database is thrown as a {@code DataAccessException}. A change that a state directory cannot store
+ * throws an {@link IllegalStateException}, and is not made.
  *
  * <p>Every method throws {@link IllegalArgumentException} at once, naming the cause, for an unknown task, a bad key, a
  * bad schedule or one that is faster than once a second.
@@ -33,7 +34,8 @@ public interface KeyedSchedules {
     /** Is {@link #putFixedRate}, but counts from the end of each run. */
     void putFixedDelay(String task, String key, Duration delay);
 
-    /** Runs the key once, now if the instant has passed. The key then stays, finished, until it is removed. */
+    /** Runs the key once, now if the instant has passed. The key then stays, finished, until it is removed, its
+     * {@code keep-finished} is over, or in node scope 100,000 others have finished. */
     void putOnce(String task, String key, Instant at);
 
     /** Drops the key and its counts, if it exists. A run in progress goes on. */

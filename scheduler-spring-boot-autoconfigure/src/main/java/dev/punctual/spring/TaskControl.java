@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Every method that takes a name throws {@link NoSuchElementException} if no task has it. An action that cannot
  * apply, such as any action on {@code anonymous} or a run of a finished task, throws {@link IllegalStateException}, as
- * does an action on a cluster task whose database is out of reach. A call that throws changes nothing, and each action that succeeds is logged. An action on a cluster task reaches every
+ * does one that cannot be stored, since the database is out of reach or the state directory cannot be written.
+ * A call that throws changes nothing, and each action that succeeds is logged. An action on a cluster task reaches every
  * replica and outlives restarts; on any other task it lasts until the application stops, unless there is a state
  * directory.
  *

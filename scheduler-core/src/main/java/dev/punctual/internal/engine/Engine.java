@@ -111,7 +111,8 @@ public final class Engine {
         registry.adopt(task);
     }
 
-    /** Cancels the tasks of a name, and drops all that is kept of it, on disk too. A run in progress goes on. */
+    /** Cancels the tasks of a name, and drops all that is kept of it, on disk too. A run in progress goes on.
+     * It throws a {@link StoreUnavailableException}, and changes nothing, if what is on disk cannot be dropped. */
     public void forget(String name) {
         if (registry.find(name) instanceof NodeTask task && task.persistence != null) {
             task.persistence.remove();

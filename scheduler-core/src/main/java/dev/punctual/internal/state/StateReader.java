@@ -51,7 +51,7 @@ final class StateReader {
             setAside(task, damage);
         }
         // A task that starts afresh has no fire to repeat.
-        var unused = file.unrecordedMark().toFile().delete();
+        file.unrecordedMark().toFile().delete();
         return null;
     }
 

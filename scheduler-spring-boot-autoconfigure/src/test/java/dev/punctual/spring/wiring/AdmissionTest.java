@@ -179,9 +179,12 @@ class AdmissionTest {
     @Test
     void anAsyncMethodThatCannotBeFollowedGetsAWarningAndNoClusterScope(CapturedOutput output) {
         AsyncJob frozen = (AsyncJob) frozen(new AsyncJob());
-        punctual()
-                .withBean("job", AsyncJob.class, () -> frozen)
-                .run(context -> assertThat(output).containsOnlyOnce("the outcome of each run is unknown: job.tick."));
+        punctual().withBean("job", AsyncJob.class, () -> frozen).run(context -> {
+            assertThat(output).containsOnlyOnce("the outcome of each run is unknown: job.tick.");
+            Waits.eventually(() -> assertThat(snapshot(context, "job.tick").recentRuns())
+                    .extracting(TaskSnapshot.Run::outcome)
+                    .containsExactly(TaskSnapshot.Outcome.UNKNOWN));
+        });
         assertRefused(
                 withCluster().withPropertyValues(CLUSTER_BY_DEFAULT).withBean("job", AsyncJob.class, () -> frozen),
                 "'job.tick'",
