@@ -119,6 +119,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework.batch</groupId>
+      <artifactId>spring-batch-core</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.integration</groupId>
       <artifactId>spring-integration-core</artifactId>
       <scope>test</scope>
@@ -226,6 +231,7 @@
             <!-- Its auto-configurations are Boot 4's, and these tests run on Boot 3.5. -->
             <exclude>org.springframework.boot:spring-boot-health</exclude>
             <!-- These configure themselves into any context, so only the *IT classes get to see them. -->
+            <exclude>org.springframework.batch:spring-batch-core</exclude>
             <exclude>org.springframework.integration:spring-integration-core</exclude>
             <exclude>org.springframework.cloud:spring-cloud-context</exclude>
           </classpathDependencyExcludes>

@@ -213,7 +213,17 @@
       <dependencies>
         <dependency>
           <groupId>org.springframework</groupId>
-          <artifactId>spring-tx</artifactId>
+          <artifactId>spring-jdbc</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.batch</groupId>
+          <artifactId>spring-batch-core</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.h2database</groupId>
+          <artifactId>h2</artifactId>
           <scope>test</scope>
         </dependency>
         <dependency>

@@ -131,7 +131,7 @@ public final class CurrentFire {
      * @param message what went wrong. The latest call's is kept
      */
     public void fail(@Nullable String message) {
-        fire.report().fail(message, null);
+        fire.report().fail(message);
     }
 
     @Override

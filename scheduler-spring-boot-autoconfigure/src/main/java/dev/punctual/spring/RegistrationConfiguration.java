@@ -2,6 +2,7 @@ package dev.punctual.spring;
 
 import dev.punctual.spring.internal.config.PunctualProperties;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
+import dev.punctual.spring.internal.outcome.BatchJobs;
 import dev.punctual.spring.internal.registration.ClusterScope;
 import dev.punctual.spring.internal.registration.RefreshListener;
 import dev.punctual.spring.internal.registration.Runnables;
@@ -17,6 +18,8 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -103,5 +106,12 @@ class RegistrationConfiguration {
             hints.proxies().registerJdkProxy(Scheduled.class);
             Runnables.wrappedFields().forEach(hints.reflection()::registerField);
         }
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    @ConditionalOnClass(name = BatchJobs.REPOSITORY)
+    static BatchJobs punctualBatchJobs(ConfigurableListableBeanFactory beans) {
+        return new BatchJobs(beans.getBeanClassLoader());
     }
 }

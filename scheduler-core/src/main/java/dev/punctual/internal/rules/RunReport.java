@@ -1,6 +1,8 @@
 package dev.punctual.internal.rules;
 
 import dev.punctual.internal.rules.TaskSnapshot.Progress;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,9 +27,22 @@ public final class RunReport {
         }
     }
 
+    /** Work that the attempt has launched, and that can fail without a throw. It is asked when the attempt ends. */
+    public interface Part {
+
+        boolean hasSucceeded();
+
+        /** Returns null unless it has failed. */
+        @Nullable
+        ReportedFailure failure();
+    }
+
+    // Guarded by this.
+    private List<Part> parts = List.of();
+    private @Nullable ReportedFailure failure;
+
     private volatile @Nullable String note;
     private volatile @Nullable Progress progress;
-    private volatile @Nullable ReportedFailure failure;
 
     public RunReport() {}
 
@@ -47,8 +62,16 @@ public final class RunReport {
         progress = new Progress(done, total);
     }
 
-    public void fail(@Nullable String message, @Nullable Throwable cause) {
-        failure = new ReportedFailure(message, cause);
+    public synchronized void fail(@Nullable String message) {
+        failure = new ReportedFailure(message, null);
+    }
+
+    /** Parts that have ended are dropped, since a run may launch any number. */
+    public synchronized void include(Part part) {
+        failure = failure();
+        parts = Stream.concat(
+                        parts.stream().filter(earlier -> failure == null && !earlier.hasSucceeded()), Stream.of(part))
+                .toList();
     }
 
     public @Nullable String note() {
@@ -59,8 +82,13 @@ public final class RunReport {
         return progress;
     }
 
-    public @Nullable ReportedFailure failure() {
-        return failure;
+    /** Returns what the work has reported, or else the failure of its first part to have one. */
+    public synchronized @Nullable ReportedFailure failure() {
+        ReportedFailure found = failure;
+        for (int index = 0; found == null && index < parts.size(); index++) {
+            found = parts.get(index).failure();
+        }
+        return found;
     }
 
     /** Returns at most {@value #LONGEST_NOTE} characters, with a mark if some are cut off. */

@@ -5,6 +5,7 @@ import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.net.httpserver.HttpServer;
 import dev.punctual.CurrentFire;
 import dev.punctual.TestFire;
 import dev.punctual.VirtualTime;
@@ -13,6 +14,9 @@ import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskStatus;
 import dev.punctual.spring.TaskStatus.MissReason;
 import dev.punctual.spring.internal.config.VirtualApplication;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -281,6 +285,37 @@ class RecipesTest {
     }
 
     /** Each context that this starts runs on the real clock, and on one database in memory. */
+    @Test
+    void onlyAScheduledSuccessChecksIn() throws IOException {
+        AtomicLong checkIns = new AtomicLong();
+        HttpServer monitor = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        monitor.createContext("/billing", request -> {
+            try (request) {
+                checkIns.incrementAndGet();
+                request.sendResponseHeaders(204, -1);
+            }
+        });
+        monitor.start();
+        try {
+            // Closing the context waits for the listener.
+            application(
+                            time,
+                            "monitor.url: http://127.0.0.1:"
+                                    + monitor.getAddress().getPort() + "/billing")
+                    .withBean("billing", Billing.class)
+                    .withBean(CheckIn.class)
+                    .run(context -> {
+                        tasks(context).run("billing.run");
+                        time.advance(ofHours(24));
+                        assertThat(billed).hasSize(2);
+                    });
+        } finally {
+            monitor.stop(0);
+        }
+
+        assertThat(checkIns).hasValue(1);
+    }
+
     private static ApplicationContextRunner replica(Recipe recipe) {
         String url = "jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1";
         return new ApplicationContextRunner()

@@ -1,0 +1,91 @@
+package dev.punctual.spring.internal.outcome;
+
+import dev.punctual.internal.engine.RunningFire;
+import dev.punctual.internal.rules.RunReport;
+import java.lang.reflect.Modifier;
+import java.util.List;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
+import org.springframework.beans.BeanWrapper;
+import org.springframework.beans.PropertyAccessorFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.NativeDetector;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Fails a run in which a Spring Batch job was launched that has ended {@code FAILED}. A launcher returns normally then.
+ *
+ * <p>Every launch asks the {@code JobRepository} for an execution on the launching thread, whichever launcher, job and
+ * executor it has, so the repository is what is watched. Batch 6 has moved the other types, so those are read by name.
+ */
+public final class BatchJobs implements BeanPostProcessor {
+
+    public static final String REPOSITORY = "org.springframework.batch.core.repository.JobRepository";
+
+    private final Class<?> repository;
+
+    public BatchJobs(@Nullable ClassLoader loader) {
+        this.repository = ClassUtils.resolveClassName(REPOSITORY, loader);
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (!repository.isInstance(bean)) {
+            return bean;
+        }
+        NameMatchMethodPointcutAdvisor launches =
+                new NameMatchMethodPointcutAdvisor((MethodInterceptor) BatchJobs::follow);
+        launches.setMappedName("createJobExecution");
+        if (bean instanceof Advised proxy && !proxy.isFrozen()) {
+            proxy.addAdvisor(0, launches);
+            return bean;
+        }
+        if (NativeDetector.inNativeImage()) {
+            return bean;
+        }
+        ProxyFactory factory = new ProxyFactory(bean);
+        factory.setProxyTargetClass(!Modifier.isFinal(bean.getClass().getModifiers()));
+        factory.addAdvisor(launches);
+        return factory.getProxy(bean.getClass().getClassLoader());
+    }
+
+    private static @Nullable Object follow(MethodInvocation launch) throws Throwable {
+        Object execution = launch.proceed();
+        RunningFire fire = RunningFire.current();
+        if (fire != null && execution != null) {
+            fire.report().include(new Execution(PropertyAccessorFactory.forBeanPropertyAccess(execution)));
+        }
+        return execution;
+    }
+
+    private record Execution(BeanWrapper properties) implements RunReport.Part {
+
+        @Override
+        public boolean hasSucceeded() {
+            return status().equals("COMPLETED");
+        }
+
+        @Override
+        public RunReport.@Nullable ReportedFailure failure() {
+            if (!status().equals("FAILED")) {
+                return null;
+            }
+            Throwable cause =
+                    properties.getPropertyValue("allFailureExceptions") instanceof List<?> thrown && !thrown.isEmpty()
+                            ? (Throwable) thrown.get(0)
+                            : null;
+            return new RunReport.ReportedFailure(
+                    "Batch job '" + properties.getPropertyValue("jobInstance.jobName") + "' ended FAILED"
+                            + (cause == null ? "" : ": " + cause),
+                    cause);
+        }
+
+        private String status() {
+            return String.valueOf(properties.getPropertyValue("status"));
+        }
+    }
+}
