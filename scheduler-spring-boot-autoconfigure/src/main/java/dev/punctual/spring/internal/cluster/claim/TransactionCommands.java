@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import org.springframework.dao.QueryTimeoutException;
 import dev.punctual.spring.internal.cluster.store.Sql;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -88,7 +89,12 @@ final class TransactionCommands implements TransactionSynchronization {
     @Override
     public void beforeCommit(boolean readOnly) {
         isBeforeCommit = true;
-        insert();
+try {
+    insert();
+} catch (TransactionException late) {
+    // Spring takes this kind for a commit that has failed, and rolls nothing back.
+    throw new QueryTimeoutException(String.valueOf(late.getMessage()), late);
+}
     }
 
     /** Takes what was added by another's {@code beforeCommit}. A rollback that follows takes it back. */

@@ -1,9 +1,20 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import java.time.Duration;
+import java.nio.file.Files;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.net.ServerSocket;
+import dev.punctual.spring.released.ShiftedDatabase;
+import dev.punctual.internal.rules.TaskSnapshot;
+import org.junit.jupiter.api.io.TempDir;
+import java.util.TimeZone;
+import java.net.URI;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static dev.punctual.spring.internal.cluster.claim.Replicas.control;
 import static dev.punctual.spring.internal.cluster.claim.Replicas.h2;
+import static dev.punctual.spring.internal.cluster.claim.Replicas.opaque;
 import static dev.punctual.spring.internal.cluster.claim.Replicas.together;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -216,7 +227,7 @@ class ApplicationDataSourceTest {
         DataSource operator = new DriverManagerDataSource(url);
         String waiting = server == Server.POSTGRESQL
                 ? "select query from pg_stat_activity where application_name = current_schema() and wait_event_type = 'Lock'"
-                : "select info from information_schema.processlist where db = database() and info like '%update punctual_%' and id <> connection_id()";
+                : "select info from information_schema.processlist where db = database() and info like '%update %punctual_%' and id <> connection_id()";
 
         new TransactionTemplate(new DataSourceTransactionManager(operator)).executeWithoutResult(transaction -> {
             new JdbcTemplate(operator).queryForList("select task_instance from punctual_schedules for update");
@@ -256,8 +267,66 @@ class ApplicationDataSourceTest {
         assertThat(log.text()).doesNotContain("Could not", "wait for the database");
     }
 
-    @Test
-    void anotherMakeIsRefusedWithTheSettingForTests() {
+    @Tag("databases")
+@Test
+void pgBouncerInTransactionModeWorksWithTheDocumentedSetting(@TempDir Path folder) throws Exception {
+    URI server = URI.create(Server.POSTGRESQL.url().substring("jdbc:".length()));
+    String schema = Server.POSTGRESQL.newSchema().replaceAll(".*=", "");
+    int port;
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+        port = free.getLocalPort();
+    }
+    String user = System.getProperty("user.name").equals("root") ? "user = nobody" : "";
+    Path settings = Files.writeString(folder.resolve("pgbouncer.ini"), """
+                [databases]
+                shop = host=127.0.0.1 port=%d dbname=postgres user=punctual
+                [pgbouncer]
+                listen_addr = 127.0.0.1
+                listen_port = %d
+                unix_socket_dir =
+                auth_type = any
+                pool_mode = transaction
+                default_pool_size = 2
+                ignore_startup_parameters = extra_float_digits
+                %s
+                """.formatted(server.getPort(), port, user));
+    Process bouncer = new ProcessBuilder("/usr/sbin/pgbouncer", settings.toString()).redirectErrorStream(true).redirectOutput(folder.resolve("log").toFile()).start();
+    try (Replicas behind = new Replicas()) {
+        until(() -> Files.readString(folder.resolve("log")).contains("process up"));
+        String url = "jdbc:postgresql://127.0.0.1:" + port + "/shop?user=punctual&prepareThreshold=0";
+        String prefix = "scheduling.cluster.table-prefix=" + schema + ".punctual_";
+        behind.start(behind.pool(url, 3), runs::incrementAndGet, OFTEN, prefix);
+        Node other = behind.start(behind.pool(url, 3), runs::incrementAndGet, OFTEN, prefix);
+
+        until(() -> runs.get() > 20);
+        control(other).pause("job");
+
+        assertThat(log.text()).doesNotContain("Could not", "wait for the database");
+    } finally {
+        bouncer.destroyForcibly();
+    }
+}
+
+@Tag("databases")
+@Test
+void aFireInTheHourThatTheJvmsZoneSkipsRunsOnTime() throws Exception {
+    TimeZone before = TimeZone.getDefault();
+    Instant due = Instant.parse("2027-03-28T02:30:00Z");
+    TimeZone.setDefault(TimeZone.getTimeZone("Europe/Berlin"));
+    try (Replicas inBerlin = new Replicas()) {
+        String url = Server.MARIADB.newSchema();
+        String[] nightly = {"scheduling.tasks.job.cron=0 30 2 * * *", "scheduling.tasks.job.zone=UTC"};
+        inBerlin.start(new ShiftedDatabase(url, Duration.between(Instant.now(), due.minusSeconds(600))), () -> {}, nightly).close();
+
+        Node node = inBerlin.start(new ShiftedDatabase(url, Duration.between(Instant.now(), due)), () -> {}, nightly);
+
+        eventually(() -> assertThat(node.status().recentRuns()).extracting(TaskSnapshot.Run::due).containsExactly(due));
+    } finally {
+        TimeZone.setDefault(before);
+    }
+}
+
+@Test void anotherMakeIsRefusedWithTheSettingForTests() {
         DataSource hsqldb = new DriverManagerDataSource("jdbc:hsqldb:mem:shop");
 
         assertThatThrownBy(() -> replicas.start(hsqldb, () -> {}))
@@ -299,21 +368,6 @@ class ApplicationDataSourceTest {
         } catch (SQLException failure) {
             throw new IllegalStateException(failure);
         }
-    }
-
-    /** A wrapper that does not tell what is inside it. */
-    private static DataSource opaque(DataSource inside) {
-        return new AbstractDataSource() {
-            @Override
-            public Connection getConnection() throws SQLException {
-                return inside.getConnection();
-            }
-
-            @Override
-            public Connection getConnection(String user, String password) throws SQLException {
-                return inside.getConnection(user, password);
-            }
-        };
     }
 
     private static DataSource routing(Supplier<Object> key, Map<Object, Object> targets, DataSource fallback) {

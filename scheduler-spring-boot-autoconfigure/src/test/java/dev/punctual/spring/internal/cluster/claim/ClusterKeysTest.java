@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import java.util.stream.Stream;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -46,52 +47,16 @@ import org.springframework.jdbc.datasource.AbstractDataSource;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** Keyed schedules on replicas that share a database: H2 here, and the real servers in {@link ClusterKeysOnServersTest}. */
-class ClusterKeysTest {
+/** Keyed schedules on replicas that share a database. */
+class ClusterKeysTest extends DatabaseContract {
 
-    private static final String YEARLY = "0 0 0 1 1 *";
-
-    class Reports {
-        @KeyedTask("report")
-        @TaskOptions(scope = "cluster")
-        void send(String key) throws InterruptedException {
-            runs.add(key);
-            body.run(key);
-        }
-    }
-
-    static class Reminders {
+static class Reminders {
         @KeyedTask("reminder")
         @TaskOptions(scope = "cluster")
         void remind(String key) {}
     }
 
-    interface Body {
-        void run(String key) throws InterruptedException;
-    }
-
-    private final List<String> runs = new CopyOnWriteArrayList<>();
-    private final Map<Node, Link> nodes = new LinkedHashMap<>();
-    private final HikariDataSource database = new HikariDataSource();
-    private volatile Body body = key -> {};
-
-    String newDatabase() {
-        return "jdbc:h2:mem:" + UUID.randomUUID();
-    }
-
-    @BeforeEach
-    void connect() {
-        database.setJdbcUrl(newDatabase());
-        database.setMaximumPoolSize(20);
-        database.setMinimumIdle(1);
-    }
-
-    @AfterEach
-    void close() {
-        nodes.values().forEach(Link::mend);
-        nodes.keySet().forEach(Node::close);
-        database.close();
-    }
+    
 
     @Test
     void eachKeyRunsOnceAcrossReplicasAndOnlyWhereItIsEnabled() {
@@ -195,25 +160,96 @@ class ClusterKeysTest {
     }
 
     @Test
-    void aRunThatLocksItsOwnRowForLongerThanAClaimLastsKeepsItsClaim() {
-        Node node = start();
-        start();
-        Instant at = Instant.now();
-        CompletableFuture<Void> open = new CompletableFuture<>();
-        body = key -> transaction(node).executeWithoutResult(status -> {
-            schedules(node).putOnce("report", key, at);
-            open.join();
-        });
-        schedules(node).putOnce("report", "a", at);
-        until(() -> !runs.isEmpty());
-        open.completeOnTimeout(
-                null, TestCluster.QUICK.heartbeatLimit() + 4 * TestCluster.QUICK.heartbeat(), TimeUnit.NANOSECONDS);
+    void aKeyThatIsRemovedAndPutAgainDuringItsRunWaitsForThatRun() {
+    Hold hold = new Hold();
+    body = key -> journal.record("any", runs.size() == 1 ? hold : () -> {});
+    Node first = start("scheduling.pool.size=2");
+    Node second = start();
+    schedules(first).putOnce("report", "a", Instant.now());
+    hold.awaitEntry();
 
-        until(() -> node.task("report.a").snapshot().state() == State.FINISHED);
-        assertThat(node.task("report.a").snapshot().recentRuns())
-                .extracting(Run::outcome)
-                .containsExactly(Outcome.SUCCESS);
-    }
+    schedules(second).remove("report", "a");
+    assertThat(first.engine().task("report.a")).isEmpty();
+    schedules(second).putOnce("report", "a", Instant.now());
+    schedules(second).putOnce("report", "later", Instant.now().plusMillis(700));
+    body = key -> {
+        if (key.equals("a")) {
+            journal.record("any", () -> {});
+        }
+    };
+    until(() -> runs.contains("later"));
+    hold.release();
+
+    until(() -> journal.size() == 2);
+    journal.assertNoFireRanTwiceAndNoneOverlapped();
+}
+
+@Test
+void damagedKeysAreSetAsideAndNamedAndAHealthyOneRuns() {
+    Node web = start("scheduling.enabled=false");
+    transaction(web).executeWithoutResult(status -> IntStream.range(0, 400).forEach(index -> schedules(web).putOnce("report", "k" + index, Instant.now())));
+    jdbc().update("update punctual_schedules set task_data = 'garbage' where task_instance like 'report/%'");
+    schedules(web).putOnce("report", "healthy", Instant.now());
+
+    start();
+
+    until(() -> runs.contains("healthy"));
+    eventually(() -> {
+        assertThat(method(web).glance().endedBy()).isNotNull();
+        assertThat(web.health().get("damaged")).asString().contains("count=400", "report.k0");
+    });
+    schedules(web).putOnce("report", "k0", Instant.now());
+    until(() -> runs.contains("k0"));
+    assertThat(runs).hasSize(2);
+}
+
+@Test
+void aFinishedKeyGoesAfterKeepFinishedAndAFailedOneStays() {
+    body = key -> assertThat(key).isEqualTo("done");
+    Node first = start();
+    Instant at = Instant.now();
+    schedules(first).putOnce("report", "done", at);
+    schedules(first).putOnce("report", "failed", at);
+    schedules(first).putCron("report", "yearly", YEARLY, "UTC");
+    until(() -> runs.size() == 2);
+    first.close();
+
+    Node second = start("scheduling.tasks.report.keep-finished=1ms");
+
+    eventually(() -> assertThat(names(method(second).keys("", false, 0, 9))).containsExactly("report.failed", "report.yearly"));
+    schedules(second).putOnce("report", "done", at);
+    until(() -> runs.size() == 3);
+}
+
+@Test
+void aPauseOfTheMethodHoldsItsKeysAndThoseToComeAndWritesNoRow() {
+    Node web = start("scheduling.enabled=false");
+    Node worker = start();
+    schedules(web).putCron("report", "old", YEARLY, "UTC");
+    String versions = "select version from punctual_schedules where task_instance = 'report/old'";
+    Long before = jdbc().queryForObject(versions, Long.class);
+
+    Replicas.control(web).pause("report");
+    until(() -> method(worker).glance().state() == State.PAUSED);
+    schedules(web).putOnce("report", "new", Instant.now());
+    assertThat(web.task("report.new").snapshot().paused().scope()).isEqualTo("method report");
+    assertThat(jdbc().queryForObject(versions, Long.class)).isEqualTo(before);
+    Replicas.control(web).run("report.old");
+    until(() -> !runs.isEmpty());
+    assertThat(runs).containsExactly("old");
+
+    Replicas.control(web).resume("report");
+    until(() -> runs.contains("new"));
+}
+
+@Test
+void theForecastPlaysTheKeys() {
+    Node node = start("scheduling.tasks.report.expected-duration=10m", "scheduling.tasks.report.misfire=drop");
+    Stream.of("a", "b").forEach(key -> schedules(node).putCron("report", key, "0 0 0 29 2 *", "UTC"));
+    Stream.of("c", "d").forEach(key -> schedules(node).putCron("report", key, "0 0 0 1 1,7 *", "UTC"));
+
+    assertThat(Replicas.control(node).forecast(Duration.ofDays(200)).losses()).isNotEmpty();
+}
 
     @Test
     void anotherReplicaInterruptsARunAndRepeatsOneWhoseReplicaIsCutOff() {
@@ -225,7 +261,7 @@ class ClusterKeysTest {
         Node second = start();
         second.context().getBean(TaskControl.class).interrupt("report.interrupted");
         until(() -> second.task("report.interrupted").snapshot().state() == State.FINISHED);
-        nodes.get(first).cut();
+        link(first).cut();
 
         eventually(() -> assertThat(second.task("report.crashed").snapshot().recentRuns())
                 .extracting(Run::outcome)
@@ -257,50 +293,6 @@ class ClusterKeysTest {
         until(() -> other.task("reminder.a").snapshot().state() == State.FINISHED);
         assertThat(web.task("report.a").snapshot().state()).isEqualTo(State.WAITING);
         assertThat(other.engine().task("report.a")).isEmpty();
-    }
-
-    private Node start(String... settings) {
-        return start(Reports.class, Reports::new, settings);
-    }
-
-    private <T> Node start(Class<T> type, Supplier<T> bean, String... settings) {
-        AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
-        TestPropertyValues.of("spring.application.name=shop", "scheduling.cluster.initialize-schema=always")
-                .and(settings)
-                .applyTo(context);
-        // It hides the pool, of which the replica would otherwise make a copy that cannot be cut.
-        Link link = new Link(new AbstractDataSource() {
-            @Override
-            public Connection getConnection() throws SQLException {
-                return database.getConnection();
-            }
-
-            @Override
-            public Connection getConnection(String user, String password) throws SQLException {
-                return getConnection();
-            }
-        });
-        context.registerBean(DataSource.class, () -> link);
-        context.registerBean(ClusterTimings.class, () -> TestCluster.QUICK);
-        context.registerBean(type, bean);
-        context.register(TestCluster.Application.class);
-        context.refresh();
-        Node node = new Node(context);
-        nodes.put(node, link);
-        return node;
-    }
-
-    private TransactionTemplate transaction(Node node) {
-        return new TransactionTemplate(
-                new DataSourceTransactionManager(node.context().getBean(DataSource.class)));
-    }
-
-    private static KeyedSchedules schedules(Node node) {
-        return node.context().getBean(KeyedSchedules.class);
-    }
-
-    private static KeyedMethod method(Node node) {
-        return (KeyedMethod) node.task("report");
     }
 
     private static List<String> names(KeyedMethod.Page page) {

@@ -1,5 +1,7 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import java.util.concurrent.atomic.AtomicReference;
+import java.sql.PreparedStatement;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -15,7 +17,8 @@ import org.springframework.jdbc.datasource.DelegatingDataSource;
 final class Link extends DelegatingDataSource {
 
     private final AtomicInteger uses = new AtomicInteger();
-    private volatile boolean cut;
+    private final AtomicReference<String> lostReply = new AtomicReference<>();
+private volatile boolean cut;
     private volatile CompletableFuture<Void> open = CompletableFuture.completedFuture(null);
     private volatile Duration delay = Duration.ZERO;
 
@@ -37,7 +40,16 @@ final class Link extends DelegatingDataSource {
         delay = each;
     }
 
-    void mend() {
+    /** Has the next update that contains the text take effect, and then fail. */
+void loseReplyTo(String text) {
+    lostReply.set(text);
+}
+
+boolean hasLostReply() {
+    return lostReply.get() == null;
+}
+
+void mend() {
         cut = false;
         delay = Duration.ZERO;
         open.complete(null);
@@ -61,12 +73,26 @@ final class Link extends DelegatingDataSource {
                 getClass().getClassLoader(), new Class<?>[] {Connection.class}, (proxy, method, arguments) -> {
                     if (method.getName().equals("prepareStatement")) {
                         pass();
-                    }
-                    return AopUtils.invokeJoinpointUsingReflection(connection, method, arguments);
+String lost = lostReply.get();
+if (lost != null && arguments[0].toString().contains(lost) && lostReply.compareAndSet(lost, null)) {
+    return losingItsReply(connection.prepareStatement(arguments[0].toString()));
+}
+}
+return AopUtils.invokeJoinpointUsingReflection(connection, method, arguments);
                 });
     }
 
-    private void pass() throws SQLException {
+    private PreparedStatement losingItsReply(PreparedStatement statement) {
+    return (PreparedStatement) Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {PreparedStatement.class}, (proxy, method, arguments) -> {
+        Object result = AopUtils.invokeJoinpointUsingReflection(statement, method, arguments);
+        if (method.getName().startsWith("execute")) {
+            throw new SQLException("Connection reset", "08006");
+        }
+        return result;
+    });
+}
+
+private void pass() throws SQLException {
         open.join();
         if (cut) {
             throw new SQLException("Connection refused", "08001");

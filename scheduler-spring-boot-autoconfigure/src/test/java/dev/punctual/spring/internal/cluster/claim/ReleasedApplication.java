@@ -19,7 +19,7 @@ import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.scheduling.annotation.Scheduled;
 
-/** An application that uses only the released API, so that it runs on the latest release and on this code alike. */
+/** The application whose rows are in {@link ReleasedRows}. */
 @ImportAutoConfiguration({DataSourceAutoConfiguration.class, PunctualAutoConfiguration.class})
 class ReleasedApplication {
 
@@ -27,38 +27,6 @@ class ReleasedApplication {
             .findAndRegisterModules()
             .disable(
                     SerializationFeature.WRITE_DATES_AS_TIMESTAMPS, SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS);
-
-    /** Whether the run of "killed" stays until the process dies. */
-    private static volatile boolean hangs;
-
-    /** Takes orders of the form "action task", and answers each with the task's status. */
-    public static void main(String[] arguments) {
-        ConfigurableApplicationContext context = SpringApplication.run(ReleasedApplication.class, arguments);
-        TaskControl tasks = context.getBean(TaskControl.class);
-        System.out.println("@ready "
-                + TaskControl.class.getProtectionDomain().getCodeSource().getLocation());
-        Jvm.obey(line -> {
-            String[] order = line.split(" ");
-            switch (order[0]) {
-                case "pause" -> tasks.pause(order[1]);
-                case "resume" -> tasks.resume(order[1]);
-                case "run" -> tasks.run(order[1]);
-                case "reschedule" -> tasks.rescheduleWithCron(order[1], "0 30 4 29 2 *", ZoneId.of("Asia/Tokyo"));
-                case "hang" -> {
-                    hangs = true;
-                    tasks.run(order[1]);
-                }
-                case "stop" -> context.getBean(PunctualTaskScheduler.class).stop();
-                case "start" -> context.getBean(PunctualTaskScheduler.class).start();
-                default -> {}
-            }
-            try {
-                System.out.println("@status " + JSON.writeValueAsString(tasks.status(order[1])));
-            } catch (JsonProcessingException failure) {
-                throw new UncheckedIOException(failure);
-            }
-        });
-    }
 
     static List<String> settings(String url) {
         return List.of(
@@ -84,9 +52,7 @@ class ReleasedApplication {
 
     @TaskName("quick")
     @Scheduled(fixedRate = 200)
-    void quick() {
-        System.out.println("@ran " + CurrentFire.get().due());
-    }
+    void quick() {}
 
     @TaskName("overrun")
     @Scheduled(fixedRate = 100)
@@ -124,9 +90,5 @@ class ReleasedApplication {
 
     @TaskName("killed")
     @Scheduled(cron = "0 0 0 29 2 *", zone = "UTC")
-    void killed() throws InterruptedException {
-        if (hangs) {
-            new CountDownLatch(1).await();
-        }
-    }
+    void killed() {}
 }

@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** {@link ReleasedApplication} in a process of its own, on the latest release or on this code. */
+/** {@link UpgradedApplication} in a process of its own, on the latest release or on this code. */
 record ReplicaProcess(Jvm jvm) implements AutoCloseable {
 
     static ReplicaProcess released(String url) {
@@ -36,7 +36,7 @@ record ReplicaProcess(Jvm jvm) implements AutoCloseable {
     private static ReplicaProcess start(String url, String classPath) {
         List<String> java = List.of(Jvm.java(), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx128m");
         return new ReplicaProcess(
-                new Jvm(java, classPath, ReleasedApplication.class, ReleasedApplication.settings(url), line -> {}));
+                new Jvm(java, classPath, UpgradedApplication.class, UpgradedApplication.settings(url), line -> {}));
     }
 
     private static String location(Class<?> type) {
@@ -53,36 +53,27 @@ record ReplicaProcess(Jvm jvm) implements AutoCloseable {
         return jvm.said("@ready").get(0);
     }
 
-    /** Gives an order, and returns the task's status after it. */
-    TaskStatus order(String action, String task) {
-        int answers = jvm.said("@status").size();
-        jvm.order(action + " " + task);
-        until(() -> jvm.said("@status").size() > answers);
-        try {
-            return ReleasedApplication.JSON.readValue(
-                    jvm.said("@status").get(answers).substring("@status".length()), TaskStatus.class);
-        } catch (JsonProcessingException failure) {
-            throw new UncheckedIOException(failure);
-        }
-    }
+    /** Gives an order, and waits for its answer. */
+String order(String action, String name) {
+    int answers = jvm.said("@state").size();
+    jvm.order(action + " " + name);
+    Eventually.within(Duration.ofMinutes(2)).until(() -> jvm.said("@state").size() > answers || !jvm.isAlive());
+    assertThat(jvm.said("@state")).as(() -> String.join("\n", jvm.said(""))).hasSizeGreaterThan(answers);
+    return jvm.said("@state").get(answers).substring("@state ".length());
+}
 
-    TaskStatus status(String task) {
-        return order("status", task);
-    }
+/** Returns the fires of a task or key that ran here. */
+List<Instant> ran(String task) {
+    String start = "@ran " + task + " ";
+    return jvm.said(start).stream().map(line -> Instant.parse(line.substring(start.length()))).toList();
+}
 
-    /** Returns the fires of the task "quick" that ran here. */
-    List<Instant> ran() {
-        return jvm.said("@ran ").stream()
-                .map(line -> Instant.parse(line.substring("@ran ".length())))
-                .toList();
-    }
+void awaitRuns(String task, int more) {
+    int wanted = ran(task).size() + more;
+    until(() -> ran(task).size() >= wanted);
+}
 
-    void awaitRuns(int more) {
-        int wanted = ran().size() + more;
-        until(() -> ran().size() >= wanted);
-    }
-
-    @Override
+@Override
     public void close() {
         jvm.close();
     }

@@ -1,5 +1,8 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import org.springframework.jdbc.datasource.AbstractDataSource;
+import java.sql.Connection;
+import java.sql.SQLException;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
@@ -53,7 +56,22 @@ final class Replicas implements AutoCloseable {
         Assertions.assertAll(begun.stream().map(scene -> scene::join));
     }
 
-    static String h2(String options) {
+    /** Returns a wrapper that does not tell what is inside it. */
+static DataSource opaque(DataSource inside) {
+    return new AbstractDataSource() {
+        @Override
+        public Connection getConnection() throws SQLException {
+            return inside.getConnection();
+        }
+
+        @Override
+        public Connection getConnection(String user, String password) throws SQLException {
+            return inside.getConnection(user, password);
+        }
+    };
+}
+
+static String h2(String options) {
         return "jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1" + options;
     }
 

@@ -1,5 +1,9 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import java.util.ArrayList;
+import org.springframework.context.support.DefaultLifecycleProcessor;
+import org.springframework.context.LifecycleProcessor;
+import java.util.List;
 import static dev.punctual.spring.internal.cluster.claim.TestCluster.YEARLY;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -198,7 +202,27 @@ class SetupTest {
                 });
     }
 
-    private static void assertRefused(ApplicationContextRunner application, String advice) {
+    /** A training run for class data sharing exits just before the lifecycle's beans start. */
+@Test
+void aKeyedMethodTouchesNoDatabaseBeforeTheContextIsRefreshed() {
+    Link link = new Link(cluster.jdbc().getDataSource());
+    List<Integer> uses = new ArrayList<>();
+    bare.withBean(DataSource.class, () -> link)
+        .withBean(ClusterKeysTest.Reminders.class)
+        .withBean("lifecycleProcessor", LifecycleProcessor.class, () -> new DefaultLifecycleProcessor() {
+            @Override
+            public void onRefresh() {
+                uses.add(link.uses());
+                super.onRefresh();
+            }
+        })
+        .run(context -> {
+            assertThat(uses).containsExactly(0);
+            assertThat(link.uses()).isPositive();
+        });
+}
+
+private static void assertRefused(ApplicationContextRunner application, String advice) {
         application.run(context -> assertThat(
                         Stream.iterate(context.getStartupFailure(), Objects::nonNull, Throwable::getCause))
                 .filteredOn(InvalidSettingException.class::isInstance)
