@@ -25,7 +25,7 @@ create table if not exists punctual_schedules (
 
 create index if not exists punctual_ix_due on punctual_schedules (lane, execution_time) where not picked;
 create index if not exists punctual_ix_claimed on punctual_schedules (last_heartbeat) where last_heartbeat is not null;
-create index if not exists punctual_ix_silent on punctual_schedules (lane, last_success) where not picked and last_success <> 0;
+create index if not exists punctual_ix_silent on punctual_schedules (lane, last_success) where last_success <> 0;
 create index if not exists punctual_ix_trouble on punctual_schedules (lane, trouble, task_instance) where trouble < 0;
 
 -- Puts, removes and actions that wait to be applied to a row. Your transactions insert here, and touch nothing else.

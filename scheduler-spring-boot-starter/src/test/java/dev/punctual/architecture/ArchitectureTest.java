@@ -135,6 +135,26 @@ class ArchitectureTest {
                 .check(MAIN);
     }
 
+    /** db-scheduler polls, claims, renews and finds dead claims. Only its builder makes it, and nothing reaches inside. */
+    @Test
+    void dbSchedulerIsUsedThroughItsBuilder() {
+        String scheduler = "com.github.kagkarlsson.scheduler.Scheduler";
+        noClasses()
+                .should()
+                .beAssignableTo(scheduler)
+                .orShould()
+                .beAssignableTo(scheduler + "Builder")
+                .orShould()
+                .callConstructorWhere(DescribedPredicate.describe(
+                        "it makes a Scheduler",
+                        call -> call.getTargetOwner().getName().equals(scheduler)))
+                .orShould()
+                .dependOnClassesThat()
+                .haveNameMatching(
+                        "com\\.github\\.kagkarlsson\\.(jdbc\\..*|.*(Repository|PollStrategy|Candidates|Queries).*)")
+                .check(MAIN);
+    }
+
     @Test
     void onlyAScheduleAndItsStoredFormsAskWhatKindItIs() {
         noClasses()

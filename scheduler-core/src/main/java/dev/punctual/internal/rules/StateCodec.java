@@ -133,7 +133,10 @@ public final class StateCodec {
 
     /** Returns the line of a state's text that has its declared schedule. */
     public static String scheduleIn(String state) {
-        return state.lines().skip(1).findFirst().orElse("");
+        return state.lines()
+                .filter(line -> line.startsWith("schedule "))
+                .findFirst()
+                .orElse("");
     }
 
     public Schedule readSchedule(String line) {

@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.cluster;
 
+import dev.punctual.internal.time.Timebase;
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.internal.cluster.claim.Cluster;
 import dev.punctual.spring.internal.cluster.claim.DatabaseCluster;
@@ -7,6 +8,7 @@ import dev.punctual.spring.internal.cluster.claim.DbSchedulerVersion;
 import dev.punctual.spring.internal.cluster.store.ClusterSetupErrors;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import dev.punctual.spring.internal.config.PunctualProperties;
+import dev.punctual.spring.internal.config.TaskSettingsSource;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import java.util.Arrays;
 import javax.sql.DataSource;
@@ -17,6 +19,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 
 /** Cluster scope. Until a task asks for it, this is one small bean that touches neither JDBC nor db-scheduler. */
@@ -32,8 +35,11 @@ public class ClusterConfiguration {
     ClusterConfiguration() {}
 
     @Bean
-    LazyCluster punctualClusterScope(ConfigurableListableBeanFactory beans) {
-        return new LazyCluster(() -> beans.getBean(CLUSTER, Cluster.class));
+    LazyCluster punctualClusterScope(ConfigurableListableBeanFactory beans, Environment environment) {
+        return new LazyCluster(
+                () -> beans.getBean(CLUSTER, Cluster.class),
+                () -> beans.getBeanProvider(Timebase.class).getIfAvailable() == null
+                        && TaskSettingsSource.anyClusterScope(environment));
     }
 
     @Bean(CLUSTER)

@@ -7,6 +7,7 @@ import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
 import dev.punctual.spring.internal.cluster.claim.Cluster;
 import dev.punctual.spring.internal.config.InvalidSettingException;
+import dev.punctual.spring.internal.config.StoredSchedules;
 import dev.punctual.spring.internal.keyed.KeyedSpec;
 import dev.punctual.spring.internal.keyed.MethodKeys;
 import dev.punctual.spring.internal.registration.ClusterScope;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ScheduledFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,9 +25,11 @@ import org.springframework.beans.factory.BeanCreationException;
 import org.springframework.context.SmartLifecycle;
 
 /** Joins the cluster when the first task needs it. */
-public final class LazyCluster implements ClusterScope, MethodKeys.InCluster, HealthDetails, SmartLifecycle {
+public final class LazyCluster
+        implements ClusterScope, MethodKeys.InCluster, HealthDetails, StoredSchedules, SmartLifecycle {
 
     private final Supplier<Cluster> singleton;
+    private final BooleanSupplier isAskedFor;
 
     /** Set by any thread that schedules, always to the same object. */
     private volatile @Nullable Cluster joined;
@@ -36,7 +40,9 @@ public final class LazyCluster implements ClusterScope, MethodKeys.InCluster, He
     /** Why a replica with scheduling switched off could not join, as in a test with no database. */
     private volatile @Nullable StoreProblem notJoined;
 
-    LazyCluster(Supplier<Cluster> singleton) {
+    /** Takes what makes the cluster, and what says whether any key asks for cluster scope. */
+    LazyCluster(Supplier<Cluster> singleton, BooleanSupplier isAskedFor) {
+        this.isAskedFor = isAskedFor;
         this.singleton = singleton;
     }
 
@@ -72,6 +78,16 @@ public final class LazyCluster implements ClusterScope, MethodKeys.InCluster, He
     @Override
     public List<StoreProblem> storeProblems() {
         return joined == null ? Stream.ofNullable(notJoined).toList() : List.of();
+    }
+
+    /** The task that was renamed may have been the only one in cluster scope, so this may have to join. */
+    @Override
+    public Map<String, String> byTask() {
+        try {
+            return joined != null || isAskedFor.getAsBoolean() ? join().storedSchedules() : Map.of();
+        } catch (BeanCreationException notSetUp) {
+            return Map.of();
+        }
     }
 
     private Cluster join() {

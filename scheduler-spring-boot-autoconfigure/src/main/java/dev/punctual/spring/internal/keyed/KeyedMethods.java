@@ -64,8 +64,11 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
         this.properties = properties;
         this.settings = settings;
         this.access = access;
+        // Read now: Micrometer's classes can deadlock if a key's first run initializes them beside a method's first
+        // run.
+        ObservationRegistry none = ObservationRegistry.NOOP;
         this.observations = SingletonSupplier.of(
-                () -> beans.getBeanProvider(ObservationRegistry.class).getIfUnique(() -> ObservationRegistry.NOOP));
+                () -> beans.getBeanProvider(ObservationRegistry.class).getIfUnique(() -> none));
     }
 
     /** Returns the method of this name, also while the context is still starting. */

@@ -7,7 +7,6 @@ import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskEvent.Signal;
 import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskState;
-import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Change;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Content;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Covered;
@@ -28,9 +27,8 @@ import org.springframework.dao.DataAccessException;
  * long, and end the claim with the state after it. It has no thread. One thread starts it, others review it and store
  * its end, and this object's lock keeps them apart.
  *
- * <p>A short run is written once, at its end. Should its replica die, whoever finds the claim dead takes the same step
- * from the same text at the time of the claim, and so learns which fire crashed. A start that this step would not give,
- * such as that of a retry or a manual run, is stored before the run.
+ * <p>A short run is written once, at its end. Should its replica die, whoever finds the claim dead takes the row's oldest fire to have
+ * crashed. Any other start, such as that of a retry, a manual run or a later fire, is stored before the run.
  */
 final class Claim {
 
@@ -111,8 +109,7 @@ final class Claim {
         }
         task.replica = row.claimedBy();
         task.starvedAt = 0;
-        task.send(Signal.TIME_PASSED, row.heartbeat());
-        long dueAtClaim = task.startsWithFire() ? task.state.waitingSince() : Nanos.NEVER;
+        long fireOfClaim = task.fireOfClaim(row.heartbeat());
         task.placeTaker = this::takePlace;
         AttemptStart start = task.send(Signal.THREAD_FREE, rows.replica.now()).start();
         task.outage = null;
@@ -120,8 +117,7 @@ final class Claim {
             return null;
         }
         OpenRow started = task;
-        boolean followsFromClaim = start.startsFire() && Nanos.sinceEpoch(start.due()) == dueAtClaim;
-        if (!followsFromClaim && !storeStart()) {
+        if (!OpenRow.starts(start, fireOfClaim) && !storeStart()) {
             return null;
         }
         working = start.run();

@@ -20,6 +20,9 @@ public interface Cluster extends AutoCloseable {
 
     MethodKeys open(KeyedSpec method);
 
+    /** Returns the declared schedule of each task that has a row, as the state's text has it. */
+    Map<String, String> storedSchedules();
+
     /** Returns what the health indicator shows, without blocking. */
     Map<String, Object> health();
 

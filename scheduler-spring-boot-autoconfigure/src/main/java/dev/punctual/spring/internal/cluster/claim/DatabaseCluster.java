@@ -4,6 +4,7 @@ import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.PoolAccess;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
+import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskSettings.Scope;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterSetupErrors;
@@ -19,6 +20,7 @@ import dev.punctual.spring.internal.config.PunctualProperties.InitializeSchema;
 import dev.punctual.spring.internal.keyed.KeyedSpec;
 import dev.punctual.spring.internal.keyed.MethodKeys;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -133,6 +135,18 @@ public final class DatabaseCluster implements Cluster {
                     "Check that the database is up, and start again: the move goes on where it stopped.");
         }
         return keys;
+    }
+
+    @Override
+    public Map<String, String> storedSchedules() {
+        Map<String, String> schedules = new HashMap<>();
+        for (Stored stored : replica.store.readTasks()) {
+            if (stored.row() != null) {
+                schedules.put(
+                        stored.instance(), StateCodec.scheduleIn(stored.row().data()));
+            }
+        }
+        return schedules;
     }
 
     @Override

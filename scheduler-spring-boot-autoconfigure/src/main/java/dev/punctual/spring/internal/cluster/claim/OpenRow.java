@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import dev.punctual.internal.rules.AttemptStart;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Driver;
 import dev.punctual.internal.rules.Effects;
@@ -10,6 +11,7 @@ import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.TaskEvent.Signal;
 import dev.punctual.internal.rules.TaskLog;
 import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskSnapshot;
@@ -93,6 +95,8 @@ final class OpenRow implements Driver {
 
     /** Gives the tasks that have kept it from a place since a time. */
     LongFunction<List<String>> placeHolders = since -> List.of();
+
+    private boolean knowsPauses = true;
 
     private OpenRow(ClusterJob job, String instance, String stateText, long[] numbers, String tail) {
         this.job = job;
@@ -181,7 +185,7 @@ final class OpenRow implements Driver {
 
     @Override
     public SharedPauses sharedPauses() {
-        return job.pauses.get();
+        return knowsPauses ? job.pauses.get() : SharedPauses.NONE;
     }
 
     @Override
@@ -214,9 +218,37 @@ final class OpenRow implements Driver {
         return row.isClaimed() && (claimVersion == row.version() || claimVersion == ANY_CLAIM);
     }
 
-    /** Says whether what starts next is a fire. The start of anything else is stored before it is made. */
-    boolean startsWithFire() {
-        return state.openRun() == null && !state.hasRequest();
+    /**
+     * Returns the fire that a claim on this text at the time stands for, or {@link Nanos#NEVER}. It follows from the text alone,
+     * so every replica finds the same. The start of anything else is stored before it is made.
+     */
+    long fireOfClaim(long time) {
+        boolean isPlain = state.openRun() == null
+                && !state.hasRequest()
+                && !state.record().isPaused();
+        return isPlain && state.fireDeadline() <= time ? Math.min(state.waitingSince(), state.nextFire()) : Nanos.NEVER;
+    }
+
+    /** Starts that fire, as a claim may have: at the time if that is possible as this replica sees it, and else when it came. */
+    void assumeStart(long time) {
+        long fire = fireOfClaim(time);
+        if (fire != Nanos.NEVER) {
+            OpenRow trial = copy();
+            trial.outage = outage;
+            if (starts(trial.send(Signal.THREAD_FREE, time).start(), fire)) {
+                send(Signal.THREAD_FREE, time);
+            } else {
+                outage = null;
+                knowsPauses = false;
+                send(Signal.THREAD_FREE, state.fireDeadline());
+                knowsPauses = true;
+            }
+            outage = null;
+        }
+    }
+
+    static boolean starts(@Nullable AttemptStart start, long fire) {
+        return start != null && start.startsFire() && Nanos.sinceEpoch(start.due()) == fire;
     }
 
     /** Returns the time of the latest step. */

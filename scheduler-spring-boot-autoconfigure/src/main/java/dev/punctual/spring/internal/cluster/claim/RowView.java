@@ -166,7 +166,7 @@ class RowView implements ManagedTask {
         refresh();
         OpenRow task = open();
         List<LogPart> stored = partsOf(task);
-        if (stored == null) {
+        if (stored == null || replica.health.hasFailed()) {
             throw new StoreUnavailableException(
                     "Cannot read the history of task '" + name() + "' from the database", null);
         }

@@ -210,8 +210,7 @@ final class Rows {
         task.outage = isStored ? null : outageBeforeClaim(task);
         if (start != 0 && !isStored) {
             task.replica = row.claimedBy();
-            task.send(task.startsWithFire() ? Signal.THREAD_FREE : Signal.TIME_PASSED, start);
-            task.outage = null;
+            task.assumeStart(start);
         } else if (!row.isClaimed() && task.state.isInAttempt()) {
             // A row that was freed by hand still names its run.
             task.claimVersion = 0;

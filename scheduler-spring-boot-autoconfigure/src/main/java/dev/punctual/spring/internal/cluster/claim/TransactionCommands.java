@@ -1,6 +1,5 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import org.springframework.dao.QueryTimeoutException;
 import dev.punctual.spring.internal.cluster.store.Sql;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -9,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
+import org.springframework.dao.QueryTimeoutException;
 import org.springframework.transaction.TransactionException;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -89,12 +89,12 @@ final class TransactionCommands implements TransactionSynchronization {
     @Override
     public void beforeCommit(boolean readOnly) {
         isBeforeCommit = true;
-try {
-    insert();
-} catch (TransactionException late) {
-    // Spring takes this kind for a commit that has failed, and rolls nothing back.
-    throw new QueryTimeoutException(String.valueOf(late.getMessage()), late);
-}
+        try {
+            insert();
+        } catch (TransactionException late) {
+            // Spring takes this kind for a commit that has failed, and rolls nothing back.
+            throw new QueryTimeoutException(String.valueOf(late.getMessage()), late);
+        }
     }
 
     /** Takes what was added by another's {@code beforeCommit}. A rollback that follows takes it back. */

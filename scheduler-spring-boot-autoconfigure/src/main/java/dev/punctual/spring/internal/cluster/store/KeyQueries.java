@@ -99,7 +99,7 @@ public final class KeyQueries {
      * @param silentBefore keys that have been silent since before this time are the worst
      */
     public List<String> page(String search, boolean worstFirst, long silentBefore, long offset, int limit) {
-        String silent = "picked = false and last_success > 0 and last_success < " + silentBefore;
+        String silent = "last_success > 0 and last_success < " + silentBefore;
         String notSilent = " and not (" + silent + ")";
         String inUse = "(execution_time < " + Nanos.NEVER + " or last_success > 0)";
         Map<String, String> orderByGroup = new LinkedHashMap<>();

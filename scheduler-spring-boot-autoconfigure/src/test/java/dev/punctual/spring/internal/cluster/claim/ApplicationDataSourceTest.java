@@ -1,15 +1,5 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import java.time.Duration;
-import java.nio.file.Files;
-import java.net.InetAddress;
-import java.nio.file.Path;
-import java.net.ServerSocket;
-import dev.punctual.spring.released.ShiftedDatabase;
-import dev.punctual.internal.rules.TaskSnapshot;
-import org.junit.jupiter.api.io.TempDir;
-import java.util.TimeZone;
-import java.net.URI;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static dev.punctual.spring.internal.cluster.claim.Replicas.control;
@@ -20,13 +10,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.spring.TaskStatus;
 import dev.punctual.spring.internal.config.Logged;
+import dev.punctual.spring.released.ShiftedDatabase;
 import java.lang.reflect.Proxy;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.TimeZone;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -34,12 +33,12 @@ import javax.sql.DataSource;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.jdbc.datasource.AbstractDataSource;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -268,16 +267,16 @@ class ApplicationDataSourceTest {
     }
 
     @Tag("databases")
-@Test
-void pgBouncerInTransactionModeWorksWithTheDocumentedSetting(@TempDir Path folder) throws Exception {
-    URI server = URI.create(Server.POSTGRESQL.url().substring("jdbc:".length()));
-    String schema = Server.POSTGRESQL.newSchema().replaceAll(".*=", "");
-    int port;
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-        port = free.getLocalPort();
-    }
-    String user = System.getProperty("user.name").equals("root") ? "user = nobody" : "";
-    Path settings = Files.writeString(folder.resolve("pgbouncer.ini"), """
+    @Test
+    void pgBouncerInTransactionModeWorksWithTheDocumentedSetting(@TempDir Path folder) throws Exception {
+        URI server = URI.create(Server.POSTGRESQL.url().substring("jdbc:".length()));
+        String schema = Server.POSTGRESQL.newSchema().replaceAll(".*=", "");
+        int port;
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            port = free.getLocalPort();
+        }
+        String user = System.getProperty("user.name").equals("root") ? "user = nobody" : "";
+        Path settings = Files.writeString(folder.resolve("pgbouncer.ini"), """
                 [databases]
                 shop = host=127.0.0.1 port=%d dbname=postgres user=punctual
                 [pgbouncer]
@@ -290,43 +289,54 @@ void pgBouncerInTransactionModeWorksWithTheDocumentedSetting(@TempDir Path folde
                 ignore_startup_parameters = extra_float_digits
                 %s
                 """.formatted(server.getPort(), port, user));
-    Process bouncer = new ProcessBuilder("/usr/sbin/pgbouncer", settings.toString()).redirectErrorStream(true).redirectOutput(folder.resolve("log").toFile()).start();
-    try (Replicas behind = new Replicas()) {
-        until(() -> Files.readString(folder.resolve("log")).contains("process up"));
-        String url = "jdbc:postgresql://127.0.0.1:" + port + "/shop?user=punctual&prepareThreshold=0";
-        String prefix = "scheduling.cluster.table-prefix=" + schema + ".punctual_";
-        behind.start(behind.pool(url, 3), runs::incrementAndGet, OFTEN, prefix);
-        Node other = behind.start(behind.pool(url, 3), runs::incrementAndGet, OFTEN, prefix);
+        Process bouncer = new ProcessBuilder("/usr/sbin/pgbouncer", settings.toString())
+                .redirectErrorStream(true)
+                .redirectOutput(folder.resolve("log").toFile())
+                .start();
+        try (Replicas behind = new Replicas()) {
+            until(() -> Files.readString(folder.resolve("log")).contains("process up"));
+            String url = "jdbc:postgresql://127.0.0.1:" + port + "/shop?user=punctual&prepareThreshold=0";
+            String prefix = "scheduling.cluster.table-prefix=" + schema + ".punctual_";
+            behind.start(behind.pool(url, 3), runs::incrementAndGet, OFTEN, prefix);
+            Node other = behind.start(behind.pool(url, 3), runs::incrementAndGet, OFTEN, prefix);
 
-        until(() -> runs.get() > 20);
-        control(other).pause("job");
+            until(() -> runs.get() > 20);
+            control(other).pause("job");
 
-        assertThat(log.text()).doesNotContain("Could not", "wait for the database");
-    } finally {
-        bouncer.destroyForcibly();
+            assertThat(log.text()).doesNotContain("Could not", "wait for the database");
+        } finally {
+            bouncer.destroyForcibly();
+        }
     }
-}
 
-@Tag("databases")
-@Test
-void aFireInTheHourThatTheJvmsZoneSkipsRunsOnTime() throws Exception {
-    TimeZone before = TimeZone.getDefault();
-    Instant due = Instant.parse("2027-03-28T02:30:00Z");
-    TimeZone.setDefault(TimeZone.getTimeZone("Europe/Berlin"));
-    try (Replicas inBerlin = new Replicas()) {
-        String url = Server.MARIADB.newSchema();
-        String[] nightly = {"scheduling.tasks.job.cron=0 30 2 * * *", "scheduling.tasks.job.zone=UTC"};
-        inBerlin.start(new ShiftedDatabase(url, Duration.between(Instant.now(), due.minusSeconds(600))), () -> {}, nightly).close();
+    @Tag("databases")
+    @Test
+    void aFireInTheHourThatTheJvmsZoneSkipsRunsOnTime() throws Exception {
+        TimeZone before = TimeZone.getDefault();
+        Instant due = Instant.parse("2027-03-28T02:30:00Z");
+        TimeZone.setDefault(TimeZone.getTimeZone("Europe/Berlin"));
+        try (Replicas inBerlin = new Replicas()) {
+            String url = Server.MARIADB.newSchema();
+            String[] nightly = {"scheduling.tasks.job.cron=0 30 2 * * *", "scheduling.tasks.job.zone=UTC"};
+            inBerlin.start(
+                            new ShiftedDatabase(url, Duration.between(Instant.now(), due.minusSeconds(600))),
+                            () -> {},
+                            nightly)
+                    .close();
 
-        Node node = inBerlin.start(new ShiftedDatabase(url, Duration.between(Instant.now(), due)), () -> {}, nightly);
+            Node node =
+                    inBerlin.start(new ShiftedDatabase(url, Duration.between(Instant.now(), due)), () -> {}, nightly);
 
-        eventually(() -> assertThat(node.status().recentRuns()).extracting(TaskSnapshot.Run::due).containsExactly(due));
-    } finally {
-        TimeZone.setDefault(before);
+            eventually(() -> assertThat(node.status().recentRuns())
+                    .extracting(TaskSnapshot.Run::due)
+                    .containsExactly(due));
+        } finally {
+            TimeZone.setDefault(before);
+        }
     }
-}
 
-@Test void anotherMakeIsRefusedWithTheSettingForTests() {
+    @Test
+    void anotherMakeIsRefusedWithTheSettingForTests() {
         DataSource hsqldb = new DriverManagerDataSource("jdbc:hsqldb:mem:shop");
 
         assertThatThrownBy(() -> replicas.start(hsqldb, () -> {}))

@@ -1,35 +1,35 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import org.springframework.dao.QueryTimeoutException;
-import java.sql.Connection;
-import org.springframework.jdbc.datasource.ConnectionHolder;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.springframework.dao.DataAccessException;
-import javax.sql.DataSource;
-import com.zaxxer.hikari.HikariDataSource;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import org.springframework.jdbc.core.JdbcTemplate;
-import java.util.List;
-import dev.punctual.internal.rules.LogEntry;
-import dev.punctual.internal.engine.ManagedTask;
-import java.util.Optional;
-import java.util.stream.Stream;
-import dev.punctual.spring.TaskStatus;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
-import org.springframework.transaction.support.TransactionTemplate;
-import java.util.UUID;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static dev.punctual.spring.internal.cluster.claim.Replicas.control;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import com.zaxxer.hikari.HikariDataSource;
+import dev.punctual.internal.engine.ManagedTask;
+import dev.punctual.internal.rules.LogEntry;
+import dev.punctual.spring.TaskStatus;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
+import java.sql.Connection;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.BrokenBarrierException;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.springframework.dao.DataAccessException;
+import org.springframework.dao.QueryTimeoutException;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.mock.web.MockHttpServletRequest;
 import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
@@ -38,11 +38,10 @@ import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 import org.springframework.orm.jpa.support.OpenEntityManagerInViewInterceptor;
 import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.TransactionTimedOutException;
 import org.springframework.transaction.event.TransactionalApplicationListener;
 import org.springframework.transaction.support.TransactionSynchronization;
-import java.util.concurrent.BrokenBarrierException;
-import java.util.concurrent.CyclicBarrier;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.web.context.request.ServletWebRequest;
 import org.springframework.web.context.request.WebRequest;
 
@@ -55,13 +54,15 @@ class ApplicationTransactionsTest extends DatabaseContract {
         CyclicBarrier poolIsEmpty = new CyclicBarrier(2);
 
         node.context().addApplicationListener(TransactionalApplicationListener.<Integer>forPayload(order -> {
-    await(poolIsEmpty);
-    schedules(node).putOnce("report", "order-" + order, Instant.now());
-}));
+            await(poolIsEmpty);
+            schedules(node).putOnce("report", "order-" + order, Instant.now());
+        }));
 
-Replicas.together(IntStream.range(0, 20).mapToObj(order -> () -> transaction(node).executeWithoutResult(status -> node.context().publishEvent(order))));
+        Replicas.together(IntStream.range(0, 20)
+                .mapToObj(order -> () -> transaction(node)
+                        .executeWithoutResult(status -> node.context().publishEvent(order))));
 
-until(() -> runs.size() == 20);
+        until(() -> runs.size() == 20);
     }
 
     @Test
@@ -70,7 +71,9 @@ until(() -> runs.size() == 20);
         pool.setAutoCommit(false);
         Node node = start(pool);
 
-        transaction(node).executeWithoutResult(status -> afterCommit(() -> schedules(node).putCron("report", "a", YEARLY, "UTC")));
+        transaction(node)
+                .executeWithoutResult(
+                        status -> afterCommit(() -> schedules(node).putCron("report", "a", YEARLY, "UTC")));
 
         assertThat(node.engine().task("report.a")).isPresent();
     }
@@ -85,7 +88,8 @@ until(() -> runs.size() == 20);
             transaction.setIsolationLevel(Integer.parseInt(key.substring(key.length() - 1)));
             transaction.executeWithoutResult(status -> {
                 new JdbcTemplate(pool).update("insert into invoices values (?)", key);
-                String heartbeat = "select last_heartbeat from punctual_schedules where task_instance = 'report/" + key + "'";
+                String heartbeat =
+                        "select last_heartbeat from punctual_schedules where task_instance = 'report/" + key + "'";
                 Long first = jdbc().queryForObject(heartbeat, Long.class);
                 until(() -> !first.equals(jdbc().queryForObject(heartbeat, Long.class)));
                 if (key.startsWith("put")) {
@@ -95,14 +99,21 @@ until(() -> runs.size() == 20);
                 }
             });
         };
-        List<String> keys = Stream.of(Connection.TRANSACTION_READ_UNCOMMITTED, Connection.TRANSACTION_READ_COMMITTED, Connection.TRANSACTION_REPEATABLE_READ, Connection.TRANSACTION_SERIALIZABLE)
-            .flatMap(level -> Stream.of("put" + level, "remove" + level))
-            .toList();
+        List<String> keys = Stream.of(
+                        Connection.TRANSACTION_READ_UNCOMMITTED,
+                        Connection.TRANSACTION_READ_COMMITTED,
+                        Connection.TRANSACTION_REPEATABLE_READ,
+                        Connection.TRANSACTION_SERIALIZABLE)
+                .flatMap(level -> Stream.of("put" + level, "remove" + level))
+                .toList();
 
         keys.forEach(key -> schedules(node).putOnce("report", key, Instant.now()));
 
-        eventually(() -> assertThat(jdbc().queryForList("select name from invoices", String.class)).containsExactlyInAnyOrderElementsOf(keys));
-        eventually(() -> assertThat(method(node).keys("", false, 0, 9).keys()).hasSize(4).allSatisfy(key -> assertThat(key.snapshot().schedule()).hasToString("cron " + YEARLY + " UTC")));
+        eventually(() -> assertThat(jdbc().queryForList("select name from invoices", String.class))
+                .containsExactlyInAnyOrderElementsOf(keys));
+        eventually(() -> assertThat(method(node).keys("", false, 0, 9).keys())
+                .hasSize(4)
+                .allSatisfy(key -> assertThat(key.snapshot().schedule()).hasToString("cron " + YEARLY + " UTC")));
     }
 
     @Test
@@ -122,7 +133,8 @@ until(() -> runs.size() == 20);
                     status.setRollbackOnly();
                 }
             });
-            assertThat(control(node).find("report.a").map(TaskStatus::state)).isEqualTo(commits ? Optional.of(TaskStatus.State.PAUSED) : Optional.empty());
+            assertThat(control(node).find("report.a").map(TaskStatus::state))
+                    .isEqualTo(commits ? Optional.of(TaskStatus.State.PAUSED) : Optional.empty());
         }
 
         eventually(() -> assertThat(heard).singleElement().isInstanceOf(LogEntry.Steered.class));
@@ -133,17 +145,20 @@ until(() -> runs.size() == 20);
         HikariDataSource pool = pool(2);
         Node node = start(pool);
         jdbc().execute("create table invoices (id int)");
-        jdbc().execute("alter table punctual_commands add constraint refused_" + UUID.randomUUID().toString().substring(0, 8) + " check (task <> 'report/refused')");
+        jdbc().execute("alter table punctual_commands add constraint refused_"
+                + UUID.randomUUID().toString().substring(0, 8) + " check (task <> 'report/refused')");
 
-        assertThatExceptionOfType(DataAccessException.class).isThrownBy(() -> transaction(node).executeWithoutResult(status -> {
-            new JdbcTemplate(pool).update("insert into invoices values (1)");
-            schedules(node).putOnce("report", "refused", Instant.now());
-        }));
-        assertThatExceptionOfType(QueryTimeoutException.class).isThrownBy(() -> transaction(node).executeWithoutResult(status -> {
-            new JdbcTemplate(pool).update("insert into invoices values (2)");
-            ((ConnectionHolder) TransactionSynchronizationManager.getResource(pool)).setTimeoutInMillis(-1);
-            schedules(node).putOnce("report", "late", Instant.now());
-        }));
+        assertThatExceptionOfType(DataAccessException.class)
+                .isThrownBy(() -> transaction(node).executeWithoutResult(status -> {
+                    new JdbcTemplate(pool).update("insert into invoices values (1)");
+                    schedules(node).putOnce("report", "refused", Instant.now());
+                }));
+        assertThatExceptionOfType(QueryTimeoutException.class)
+                .isThrownBy(() -> transaction(node).executeWithoutResult(status -> {
+                    new JdbcTemplate(pool).update("insert into invoices values (2)");
+                    ((ConnectionHolder) TransactionSynchronizationManager.getResource(pool)).setTimeoutInMillis(-1);
+                    schedules(node).putOnce("report", "late", Instant.now());
+                }));
 
         assertThat(jdbc().queryForList("select id from invoices")).isEmpty();
         assertThat(method(node).keys("", false, 0, 9).keys()).isEmpty();
@@ -163,7 +178,9 @@ until(() -> runs.size() == 20);
             });
         });
 
-        assertThat(method(node).keys("", false, 0, 9).keys()).extracting(ManagedTask::name).containsExactly("report.kept");
+        assertThat(method(node).keys("", false, 0, 9).keys())
+                .extracting(ManagedTask::name)
+                .containsExactly("report.kept");
     }
 
     @Test
@@ -182,7 +199,11 @@ until(() -> runs.size() == 20);
             view.preHandle(request);
             for (String key : List.of("rolledBack", "committed")) {
                 transaction.executeWithoutResult(status -> {
-                    entities.createNativeQuery((url.contains(":h2:") ? "set schema " : url.contains("postgresql") ? "set search_path = " : "use ") + tenant).executeUpdate();
+                    entities.createNativeQuery((url.contains(":h2:")
+                                            ? "set schema "
+                                            : url.contains("postgresql") ? "set search_path = " : "use ")
+                                    + tenant)
+                            .executeUpdate();
                     schedules(node).putOnce("report", key, Instant.now());
                     if (key.equals("rolledBack")) {
                         status.setRollbackOnly();
@@ -209,13 +230,13 @@ until(() -> runs.size() == 20);
     }
 
     private static void afterCommit(Runnable step) {
-    TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-        @Override
-        public void afterCommit() {
-            step.run();
-        }
-    });
-}
+        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+            @Override
+            public void afterCommit() {
+                step.run();
+            }
+        });
+    }
 
     private static void await(CyclicBarrier barrier) {
         try {

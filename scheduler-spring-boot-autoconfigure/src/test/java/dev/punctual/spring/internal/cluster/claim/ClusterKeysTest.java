@@ -1,12 +1,10 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import java.util.stream.Stream;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import com.zaxxer.hikari.HikariDataSource;
 import dev.punctual.internal.engine.KeyedMethod;
 import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.engine.StoreUnavailableException;
@@ -22,41 +20,23 @@ import dev.punctual.spring.KeyedSchedules;
 import dev.punctual.spring.KeyedTask;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskOptions;
-import dev.punctual.spring.internal.cluster.store.ClusterTimings;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import javax.sql.DataSource;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.springframework.boot.test.util.TestPropertyValues;
-import org.springframework.context.annotation.AnnotationConfigApplicationContext;
-import org.springframework.jdbc.datasource.AbstractDataSource;
-import org.springframework.jdbc.datasource.DataSourceTransactionManager;
-import org.springframework.transaction.support.TransactionTemplate;
 
 /** Keyed schedules on replicas that share a database. */
 class ClusterKeysTest extends DatabaseContract {
 
-static class Reminders {
+    static class Reminders {
         @KeyedTask("reminder")
         @TaskOptions(scope = "cluster")
         void remind(String key) {}
     }
-
-    
 
     @Test
     void eachKeyRunsOnceAcrossReplicasAndOnlyWhereItIsEnabled() {
@@ -161,95 +141,99 @@ static class Reminders {
 
     @Test
     void aKeyThatIsRemovedAndPutAgainDuringItsRunWaitsForThatRun() {
-    Hold hold = new Hold();
-    body = key -> journal.record("any", runs.size() == 1 ? hold : () -> {});
-    Node first = start("scheduling.pool.size=2");
-    Node second = start();
-    schedules(first).putOnce("report", "a", Instant.now());
-    hold.awaitEntry();
+        Hold hold = new Hold();
+        body = key -> journal.record("any", runs.size() == 1 ? hold : () -> {});
+        Node first = start("scheduling.pool.size=2");
+        Node second = start();
+        schedules(first).putOnce("report", "a", Instant.now());
+        hold.awaitEntry();
 
-    schedules(second).remove("report", "a");
-    assertThat(first.engine().task("report.a")).isEmpty();
-    schedules(second).putOnce("report", "a", Instant.now());
-    schedules(second).putOnce("report", "later", Instant.now().plusMillis(700));
-    body = key -> {
-        if (key.equals("a")) {
-            journal.record("any", () -> {});
-        }
-    };
-    until(() -> runs.contains("later"));
-    hold.release();
+        schedules(second).remove("report", "a");
+        assertThat(first.engine().task("report.a")).isEmpty();
+        schedules(second).putOnce("report", "a", Instant.now());
+        schedules(second).putOnce("report", "later", Instant.now().plusMillis(700));
+        body = key -> {
+            if (key.equals("a")) {
+                journal.record("any", () -> {});
+            }
+        };
+        until(() -> runs.contains("later"));
+        hold.release();
 
-    until(() -> journal.size() == 2);
-    journal.assertNoFireRanTwiceAndNoneOverlapped();
-}
+        until(() -> journal.size() == 2);
+        journal.assertNoFireRanTwiceAndNoneOverlapped();
+    }
 
-@Test
-void damagedKeysAreSetAsideAndNamedAndAHealthyOneRuns() {
-    Node web = start("scheduling.enabled=false");
-    transaction(web).executeWithoutResult(status -> IntStream.range(0, 400).forEach(index -> schedules(web).putOnce("report", "k" + index, Instant.now())));
-    jdbc().update("update punctual_schedules set task_data = 'garbage' where task_instance like 'report/%'");
-    schedules(web).putOnce("report", "healthy", Instant.now());
+    @Test
+    void damagedKeysAreSetAsideAndNamedAndAHealthyOneRuns() {
+        Node web = start("scheduling.enabled=false");
+        transaction(web)
+                .executeWithoutResult(status -> IntStream.range(0, 400)
+                        .forEach(index -> schedules(web).putOnce("report", "k" + index, Instant.now())));
+        jdbc().update("update punctual_schedules set task_data = 'garbage' where task_instance like 'report/%'");
+        schedules(web).putOnce("report", "healthy", Instant.now());
 
-    start();
+        start();
 
-    until(() -> runs.contains("healthy"));
-    eventually(() -> {
-        assertThat(method(web).glance().endedBy()).isNotNull();
-        assertThat(web.health().get("damaged")).asString().contains("count=400", "report.k0");
-    });
-    schedules(web).putOnce("report", "k0", Instant.now());
-    until(() -> runs.contains("k0"));
-    assertThat(runs).hasSize(2);
-}
+        until(() -> runs.contains("healthy"));
+        eventually(() -> {
+            assertThat(method(web).glance().endedBy()).isNotNull();
+            assertThat(web.health().get("damaged")).asString().contains("count=400", "report.k0");
+        });
+        schedules(web).putOnce("report", "k0", Instant.now());
+        until(() -> runs.contains("k0"));
+        assertThat(runs).hasSize(2);
+    }
 
-@Test
-void aFinishedKeyGoesAfterKeepFinishedAndAFailedOneStays() {
-    body = key -> assertThat(key).isEqualTo("done");
-    Node first = start();
-    Instant at = Instant.now();
-    schedules(first).putOnce("report", "done", at);
-    schedules(first).putOnce("report", "failed", at);
-    schedules(first).putCron("report", "yearly", YEARLY, "UTC");
-    until(() -> runs.size() == 2);
-    first.close();
+    @Test
+    void aFinishedKeyGoesAfterKeepFinishedAndAFailedOneStays() {
+        body = key -> assertThat(key).isEqualTo("done");
+        Node first = start();
+        Instant at = Instant.now();
+        schedules(first).putOnce("report", "done", at);
+        schedules(first).putOnce("report", "failed", at);
+        schedules(first).putCron("report", "yearly", YEARLY, "UTC");
+        until(() -> runs.size() == 2);
+        first.close();
 
-    Node second = start("scheduling.tasks.report.keep-finished=1ms");
+        Node second = start("scheduling.tasks.report.keep-finished=1ms");
 
-    eventually(() -> assertThat(names(method(second).keys("", false, 0, 9))).containsExactly("report.failed", "report.yearly"));
-    schedules(second).putOnce("report", "done", at);
-    until(() -> runs.size() == 3);
-}
+        eventually(() -> assertThat(names(method(second).keys("", false, 0, 9)))
+                .containsExactly("report.failed", "report.yearly"));
+        schedules(second).putOnce("report", "done", at);
+        until(() -> runs.size() == 3);
+    }
 
-@Test
-void aPauseOfTheMethodHoldsItsKeysAndThoseToComeAndWritesNoRow() {
-    Node web = start("scheduling.enabled=false");
-    Node worker = start();
-    schedules(web).putCron("report", "old", YEARLY, "UTC");
-    String versions = "select version from punctual_schedules where task_instance = 'report/old'";
-    Long before = jdbc().queryForObject(versions, Long.class);
+    @Test
+    void aPauseOfTheMethodHoldsItsKeysAndThoseToComeAndWritesNoRow() {
+        Node web = start("scheduling.enabled=false");
+        Node worker = start();
+        schedules(web).putCron("report", "old", YEARLY, "UTC");
+        String versions = "select version from punctual_schedules where task_instance = 'report/old'";
+        Long before = jdbc().queryForObject(versions, Long.class);
 
-    Replicas.control(web).pause("report");
-    until(() -> method(worker).glance().state() == State.PAUSED);
-    schedules(web).putOnce("report", "new", Instant.now());
-    assertThat(web.task("report.new").snapshot().paused().scope()).isEqualTo("method report");
-    assertThat(jdbc().queryForObject(versions, Long.class)).isEqualTo(before);
-    Replicas.control(web).run("report.old");
-    until(() -> !runs.isEmpty());
-    assertThat(runs).containsExactly("old");
+        Replicas.control(web).pause("report");
+        until(() -> method(worker).glance().state() == State.PAUSED);
+        schedules(web).putOnce("report", "new", Instant.now());
+        assertThat(web.task("report.new").snapshot().paused().scope()).isEqualTo("method report");
+        assertThat(jdbc().queryForObject(versions, Long.class)).isEqualTo(before);
+        Replicas.control(web).run("report.old");
+        until(() -> !runs.isEmpty());
+        assertThat(runs).containsExactly("old");
 
-    Replicas.control(web).resume("report");
-    until(() -> runs.contains("new"));
-}
+        Replicas.control(web).resume("report");
+        until(() -> runs.contains("new"));
+    }
 
-@Test
-void theForecastPlaysTheKeys() {
-    Node node = start("scheduling.tasks.report.expected-duration=10m", "scheduling.tasks.report.misfire=drop");
-    Stream.of("a", "b").forEach(key -> schedules(node).putCron("report", key, "0 0 0 29 2 *", "UTC"));
-    Stream.of("c", "d").forEach(key -> schedules(node).putCron("report", key, "0 0 0 1 1,7 *", "UTC"));
+    @Test
+    void theForecastPlaysTheKeys() {
+        Node node = start("scheduling.tasks.report.expected-duration=10m", "scheduling.tasks.report.misfire=drop");
+        Stream.of("a", "b").forEach(key -> schedules(node).putCron("report", key, "0 0 0 29 2 *", "UTC"));
+        Stream.of("c", "d").forEach(key -> schedules(node).putCron("report", key, "0 0 0 1 1,7 *", "UTC"));
 
-    assertThat(Replicas.control(node).forecast(Duration.ofDays(200)).losses()).isNotEmpty();
-}
+        assertThat(Replicas.control(node).forecast(Duration.ofDays(200)).losses())
+                .isNotEmpty();
+    }
 
     @Test
     void anotherReplicaInterruptsARunAndRepeatsOneWhoseReplicaIsCutOff() {

@@ -1,27 +1,28 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import java.util.ArrayList;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.springframework.scheduling.support.CronTrigger;
-import java.time.Duration;
-import dev.punctual.internal.rules.HistoryBucket;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.punctual.internal.rules.LogEntry;
-import dev.punctual.internal.rules.TaskSnapshot.Outcome;
-import dev.punctual.spring.PunctualTaskScheduler;
-import dev.punctual.internal.rules.TaskSnapshot.Run;
-import dev.punctual.internal.rules.TaskSnapshot.State;
-import java.util.stream.Stream;
-import dev.punctual.spring.TaskForecast;
-import org.junit.jupiter.api.Test;
-import java.util.UUID;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatRuntimeException;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static dev.punctual.spring.internal.cluster.claim.Replicas.control;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatRuntimeException;
+
+import dev.punctual.internal.rules.HistoryBucket;
+import dev.punctual.internal.rules.LogEntry;
+import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import dev.punctual.internal.rules.TaskSnapshot.Run;
+import dev.punctual.internal.rules.TaskSnapshot.State;
+import dev.punctual.spring.PunctualTaskScheduler;
+import dev.punctual.spring.TaskForecast;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.springframework.scheduling.support.CronTrigger;
 
 /** Tasks on replicas that share a database. */
 class ClusterTasksTest extends DatabaseContract {
@@ -41,7 +42,10 @@ class ClusterTasksTest extends DatabaseContract {
         eventually(() -> {
             assertThat(second.status().fires().started()).isEqualTo(journal.size());
             assertThat(second.status().recentRuns()).hasSize(20);
-            assertThat(second.job().history().buckets(Duration.ofDays(1), Instant.now()).stream().mapToLong(HistoryBucket::started).sum()).isEqualTo(journal.size());
+            assertThat(second.job().history().buckets(Duration.ofDays(1), Instant.now()).stream()
+                            .mapToLong(HistoryBucket::started)
+                            .sum())
+                    .isEqualTo(journal.size());
         });
         journal.assertNoFireRanTwiceAndNoneOverlapped();
     }
@@ -51,17 +55,25 @@ class ClusterTasksTest extends DatabaseContract {
         Hold hold = new Hold();
         job = hold;
         body = key -> journal.record("any", () -> {});
-        String[] settings = {"scheduling.defaults.group=ledger", "scheduling.pool.size=3", "scheduling.tasks.job.fixed-delay=10ms"};
+        String[] settings = {
+            "scheduling.defaults.group=ledger", "scheduling.pool.size=3", "scheduling.tasks.job.fixed-delay=10ms"
+        };
         Node first = start(settings);
         hold.awaitEntry();
         Node second = start(settings);
 
-        IntStream.range(0, 5).forEach(index -> schedules(second).putOnce("report", "k" + index, Instant.now().minusSeconds(index)));
-        eventually(() -> assertThat(first.engine().fleet().groups()).singleElement().satisfies(group -> {
-            assertThat(group.holders()).containsExactly("job");
-            assertThat(group.waiting()).containsExactly("report");
-        }));
-        eventually(() -> assertThat(Stream.of(first, second).flatMap(node -> node.task("report.k0").snapshot().blockedBy().stream())).contains("job"));
+        IntStream.range(0, 5)
+                .forEach(index -> schedules(second)
+                        .putOnce("report", "k" + index, Instant.now().minusSeconds(index)));
+        eventually(() -> assertThat(first.engine().fleet().groups())
+                .singleElement()
+                .satisfies(group -> {
+                    assertThat(group.holders()).containsExactly("job");
+                    assertThat(group.waiting()).containsExactly("report");
+                }));
+        eventually(() -> assertThat(Stream.of(first, second)
+                        .flatMap(node -> node.task("report.k0").snapshot().blockedBy().stream()))
+                .contains("job"));
         assertThat(runs).isEmpty();
         hold.release();
 
@@ -93,13 +105,19 @@ class ClusterTasksTest extends DatabaseContract {
         job = hold;
         List<Integer> sizes = new ArrayList<>();
         for (String scope : List.of("node", "cluster")) {
-            Node node = start("scheduling.tasks.job.scope=" + scope, "scheduling.tasks.job.fixed-delay=1m", "scheduling.tasks.job.expected-duration=10m");
+            Node node = start(
+                    "scheduling.tasks.job.scope=" + scope,
+                    "scheduling.tasks.job.fixed-delay=1m",
+                    "scheduling.tasks.job.expected-duration=10m");
             until(() -> node.status().running() != null);
             node.named("beat").schedule(() -> {}, new CronTrigger("0 * * * * *"));
 
             TaskForecast forecast = control(node).forecast(Duration.ofHours(1));
 
-            assertThat(forecast.losses()).as(scope).extracting(TaskForecast.Loss::task).containsExactly("beat");
+            assertThat(forecast.losses())
+                    .as(scope)
+                    .extracting(TaskForecast.Loss::task)
+                    .containsExactly("beat");
             sizes.add(forecast.recommendedPoolSize());
         }
         hold.release();
@@ -111,10 +129,14 @@ class ClusterTasksTest extends DatabaseContract {
         job = new Hold();
         Node node = start("scheduling.tasks.job.cron=" + YEARLY);
 
-        node.job().redeclare(before -> before.with(before.settings().with("timeout", Duration.ofMillis(50)).with("maxSilence", Duration.ofMillis(1))));
+        node.job()
+                .redeclare(before -> before.with(before.settings()
+                        .with("timeout", Duration.ofMillis(50))
+                        .with("maxSilence", Duration.ofMillis(1))));
         control(node).run("job");
 
-        eventually(() -> assertThat(node.status().recentRuns()).extracting(Run::outcome).containsExactly(Outcome.TIMEOUT));
+        eventually(() ->
+                assertThat(node.status().recentRuns()).extracting(Run::outcome).containsExactly(Outcome.TIMEOUT));
         assertThat(node.job().glance().silenceExceeded()).isTrue();
     }
 
@@ -126,8 +148,11 @@ class ClusterTasksTest extends DatabaseContract {
 
         until(() -> journal.size() == 1);
 
-        assertThat(jdbc().queryForList("select task_instance from " + schema + ".app_schedules", String.class)).containsExactly("job");
-        assertThatRuntimeException().isThrownBy(() -> start("scheduling.cluster.initialize-schema=never")).withStackTraceContaining("scheduling.cluster.table-prefix");
+        assertThat(jdbc().queryForList("select task_instance from " + schema + ".app_schedules", String.class))
+                .containsExactly("job");
+        assertThatRuntimeException()
+                .isThrownBy(() -> start("scheduling.cluster.initialize-schema=never"))
+                .withStackTraceContaining("scheduling.cluster.table-prefix");
     }
 
     @Test

@@ -1,25 +1,26 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import org.junit.jupiter.api.AfterEach;
-import org.springframework.context.annotation.AnnotationConfigApplicationContext;
-import dev.punctual.spring.internal.cluster.store.ClusterTimings;
-import java.util.concurrent.CopyOnWriteArrayList;
-import javax.sql.DataSource;
-import org.springframework.jdbc.datasource.DataSourceTransactionManager;
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import com.zaxxer.hikari.HikariDataSource;
-import org.springframework.jdbc.core.JdbcTemplate;
 import dev.punctual.internal.engine.KeyedMethod;
 import dev.punctual.spring.KeyedSchedules;
 import dev.punctual.spring.KeyedTask;
+import dev.punctual.spring.TaskOptions;
+import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
-import dev.punctual.spring.TaskOptions;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.AfterEach;
 import org.springframework.boot.test.util.TestPropertyValues;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.transaction.support.TransactionTemplate;
+
 /**
  * What must hold on every database. A subclass runs on H2 by itself, and on the real servers in {@link
  * DatabaseContractOnServersTest}. Its replicas have the cluster task "job" and the keyed method "report".
@@ -94,7 +95,12 @@ abstract class DatabaseContract implements AutoCloseable {
 
     private <T> Node start(DataSource database, Class<T> type, Supplier<T> bean, String... settings) {
         AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
-        TestPropertyValues.of("spring.application.name=shop", "scheduling.cluster.initialize-schema=always", "scheduling.tasks.job.scope=cluster").and(settings).applyTo(context);
+        TestPropertyValues.of(
+                        "spring.application.name=shop",
+                        "scheduling.cluster.initialize-schema=always",
+                        "scheduling.tasks.job.scope=cluster")
+                .and(settings)
+                .applyTo(context);
         String name = "replica " + nodes.size();
         context.registerBean(DataSource.class, () -> database);
         context.registerBean(ClusterTimings.class, () -> TestCluster.QUICK);
@@ -108,7 +114,8 @@ abstract class DatabaseContract implements AutoCloseable {
     }
 
     static TransactionTemplate transaction(Node node) {
-        return new TransactionTemplate(new DataSourceTransactionManager(node.context().getBean(DataSource.class)));
+        return new TransactionTemplate(
+                new DataSourceTransactionManager(node.context().getBean(DataSource.class)));
     }
 
     static KeyedSchedules schedules(Node node) {

@@ -1,25 +1,27 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import org.junit.platform.commons.support.AnnotationSupport;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.DynamicTest;
+import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import org.junit.platform.commons.support.HierarchyTraversalMode;
-import java.util.List;
-import java.lang.reflect.Method;
-import org.junit.platform.commons.support.ReflectionSupport;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
+import org.junit.platform.commons.support.AnnotationSupport;
+import org.junit.platform.commons.support.HierarchyTraversalMode;
+import org.junit.platform.commons.support.ReflectionSupport;
+
 /** Runs every test of the {@link DatabaseContract} on each real server. They mostly wait, so several run at once. */
 @Tag("databases")
 class DatabaseContractOnServersTest {
 
-    private static final List<Supplier<DatabaseContract>> SUITES = List.of(ClusterTasksTest::new, ClusterKeysTest::new, ApplicationTransactionsTest::new);
+    private static final List<Supplier<DatabaseContract>> SUITES =
+            List.of(ClusterTasksTest::new, ClusterKeysTest::new, ApplicationTransactionsTest::new);
 
     @AutoClose("shutdownNow")
     private final ExecutorService threads = Executors.newFixedThreadPool(4);
@@ -28,7 +30,8 @@ class DatabaseContractOnServersTest {
     List<DynamicTest> theContractHoldsOnEachServer() {
         List<DynamicTest> tests = new ArrayList<>();
         for (Supplier<DatabaseContract> suite : SUITES) {
-            for (Method test : AnnotationSupport.findAnnotatedMethods(suite.get().getClass(), Test.class, HierarchyTraversalMode.TOP_DOWN)) {
+            for (Method test : AnnotationSupport.findAnnotatedMethods(
+                    suite.get().getClass(), Test.class, HierarchyTraversalMode.TOP_DOWN)) {
                 for (Server server : Server.values()) {
                     Future<?> result = threads.submit(() -> {
                         try (DatabaseContract contract = suite.get()) {

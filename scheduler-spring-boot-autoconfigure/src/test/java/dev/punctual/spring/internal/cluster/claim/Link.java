@@ -1,14 +1,14 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import java.util.concurrent.atomic.AtomicReference;
-import java.sql.PreparedStatement;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import javax.sql.DataSource;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
@@ -18,7 +18,7 @@ final class Link extends DelegatingDataSource {
 
     private final AtomicInteger uses = new AtomicInteger();
     private final AtomicReference<String> lostReply = new AtomicReference<>();
-private volatile boolean cut;
+    private volatile boolean cut;
     private volatile CompletableFuture<Void> open = CompletableFuture.completedFuture(null);
     private volatile Duration delay = Duration.ZERO;
 
@@ -41,15 +41,15 @@ private volatile boolean cut;
     }
 
     /** Has the next update that contains the text take effect, and then fail. */
-void loseReplyTo(String text) {
-    lostReply.set(text);
-}
+    void loseReplyTo(String text) {
+        lostReply.set(text);
+    }
 
-boolean hasLostReply() {
-    return lostReply.get() == null;
-}
+    boolean hasLostReply() {
+        return lostReply.get() == null;
+    }
 
-void mend() {
+    void mend() {
         cut = false;
         delay = Duration.ZERO;
         open.complete(null);
@@ -73,26 +73,29 @@ void mend() {
                 getClass().getClassLoader(), new Class<?>[] {Connection.class}, (proxy, method, arguments) -> {
                     if (method.getName().equals("prepareStatement")) {
                         pass();
-String lost = lostReply.get();
-if (lost != null && arguments[0].toString().contains(lost) && lostReply.compareAndSet(lost, null)) {
-    return losingItsReply(connection.prepareStatement(arguments[0].toString()));
-}
-}
-return AopUtils.invokeJoinpointUsingReflection(connection, method, arguments);
+                        String lost = lostReply.get();
+                        if (lost != null
+                                && arguments[0].toString().contains(lost)
+                                && lostReply.compareAndSet(lost, null)) {
+                            return losingItsReply(connection.prepareStatement(arguments[0].toString()));
+                        }
+                    }
+                    return AopUtils.invokeJoinpointUsingReflection(connection, method, arguments);
                 });
     }
 
     private PreparedStatement losingItsReply(PreparedStatement statement) {
-    return (PreparedStatement) Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {PreparedStatement.class}, (proxy, method, arguments) -> {
-        Object result = AopUtils.invokeJoinpointUsingReflection(statement, method, arguments);
-        if (method.getName().startsWith("execute")) {
-            throw new SQLException("Connection reset", "08006");
-        }
-        return result;
-    });
-}
+        return (PreparedStatement) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {PreparedStatement.class}, (proxy, method, arguments) -> {
+                    Object result = AopUtils.invokeJoinpointUsingReflection(statement, method, arguments);
+                    if (method.getName().startsWith("execute")) {
+                        throw new SQLException("Connection reset", "08006");
+                    }
+                    return result;
+                });
+    }
 
-private void pass() throws SQLException {
+    private void pass() throws SQLException {
         open.join();
         if (cut) {
             throw new SQLException("Connection refused", "08001");

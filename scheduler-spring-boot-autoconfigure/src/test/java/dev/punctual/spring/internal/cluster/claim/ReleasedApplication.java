@@ -1,22 +1,14 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
-import dev.punctual.CurrentFire;
 import dev.punctual.spring.PunctualAutoConfiguration;
-import dev.punctual.spring.PunctualTaskScheduler;
-import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskName;
-import java.io.UncheckedIOException;
-import java.time.ZoneId;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
-import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.scheduling.annotation.Scheduled;
 
 /** The application whose rows are in {@link ReleasedRows}. */

@@ -3,12 +3,9 @@ package dev.punctual.spring.internal.cluster.claim;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.punctual.CurrentFire;
 import dev.punctual.spring.TaskControl;
-import dev.punctual.spring.TaskStatus;
 import java.io.File;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -54,26 +51,28 @@ record ReplicaProcess(Jvm jvm) implements AutoCloseable {
     }
 
     /** Gives an order, and waits for its answer. */
-String order(String action, String name) {
-    int answers = jvm.said("@state").size();
-    jvm.order(action + " " + name);
-    Eventually.within(Duration.ofMinutes(2)).until(() -> jvm.said("@state").size() > answers || !jvm.isAlive());
-    assertThat(jvm.said("@state")).as(() -> String.join("\n", jvm.said(""))).hasSizeGreaterThan(answers);
-    return jvm.said("@state").get(answers).substring("@state ".length());
-}
+    String order(String action, String name) {
+        int answers = jvm.said("@state").size();
+        jvm.order(action + " " + name);
+        Eventually.within(Duration.ofMinutes(2)).until(() -> jvm.said("@state").size() > answers || !jvm.isAlive());
+        assertThat(jvm.said("@state")).as(() -> String.join("\n", jvm.said(""))).hasSizeGreaterThan(answers);
+        return jvm.said("@state").get(answers).substring("@state ".length());
+    }
 
-/** Returns the fires of a task or key that ran here. */
-List<Instant> ran(String task) {
-    String start = "@ran " + task + " ";
-    return jvm.said(start).stream().map(line -> Instant.parse(line.substring(start.length()))).toList();
-}
+    /** Returns the fires of a task or key that ran here. */
+    List<Instant> ran(String task) {
+        String start = "@ran " + task + " ";
+        return jvm.said(start).stream()
+                .map(line -> Instant.parse(line.substring(start.length())))
+                .toList();
+    }
 
-void awaitRuns(String task, int more) {
-    int wanted = ran(task).size() + more;
-    until(() -> ran(task).size() >= wanted);
-}
+    void awaitRuns(String task, int more) {
+        int wanted = ran(task).size() + more;
+        until(() -> ran(task).size() >= wanted);
+    }
 
-@Override
+    @Override
     public void close() {
         jvm.close();
     }

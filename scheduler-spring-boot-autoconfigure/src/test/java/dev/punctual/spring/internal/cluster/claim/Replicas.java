@@ -1,11 +1,10 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import org.springframework.jdbc.datasource.AbstractDataSource;
-import java.sql.Connection;
-import java.sql.SQLException;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.Deque;
 import java.util.List;
 import java.util.UUID;
@@ -16,6 +15,7 @@ import javax.sql.DataSource;
 import org.junit.jupiter.api.Assertions;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.jdbc.datasource.AbstractDataSource;
 
 /** Starts replicas in this JVM, each on the {@code DataSource} that a test gives it, and closes both. */
 final class Replicas implements AutoCloseable {
@@ -57,21 +57,21 @@ final class Replicas implements AutoCloseable {
     }
 
     /** Returns a wrapper that does not tell what is inside it. */
-static DataSource opaque(DataSource inside) {
-    return new AbstractDataSource() {
-        @Override
-        public Connection getConnection() throws SQLException {
-            return inside.getConnection();
-        }
+    static DataSource opaque(DataSource inside) {
+        return new AbstractDataSource() {
+            @Override
+            public Connection getConnection() throws SQLException {
+                return inside.getConnection();
+            }
 
-        @Override
-        public Connection getConnection(String user, String password) throws SQLException {
-            return inside.getConnection(user, password);
-        }
-    };
-}
+            @Override
+            public Connection getConnection(String user, String password) throws SQLException {
+                return inside.getConnection(user, password);
+            }
+        };
+    }
 
-static String h2(String options) {
+    static String h2(String options) {
         return "jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1" + options;
     }
 

@@ -1,15 +1,12 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import java.util.ArrayList;
-import org.springframework.context.support.DefaultLifecycleProcessor;
-import org.springframework.context.LifecycleProcessor;
-import java.util.List;
 import static dev.punctual.spring.internal.cluster.claim.TestCluster.YEARLY;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.PunctualTaskScheduler;
+import dev.punctual.spring.TaskName;
 import dev.punctual.spring.internal.cluster.LazyCluster;
 import dev.punctual.spring.internal.cluster.store.Dialect;
 import dev.punctual.spring.internal.config.InvalidSettingException;
@@ -19,7 +16,10 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
@@ -36,8 +36,11 @@ import org.springframework.boot.autoconfigure.flyway.FlywayAutoConfiguration;
 import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.LifecycleProcessor;
+import org.springframework.context.support.DefaultLifecycleProcessor;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.support.CronTrigger;
 
 class SetupTest {
@@ -203,26 +206,41 @@ class SetupTest {
     }
 
     /** A training run for class data sharing exits just before the lifecycle's beans start. */
-@Test
-void aKeyedMethodTouchesNoDatabaseBeforeTheContextIsRefreshed() {
-    Link link = new Link(cluster.jdbc().getDataSource());
-    List<Integer> uses = new ArrayList<>();
-    bare.withBean(DataSource.class, () -> link)
-        .withBean(ClusterKeysTest.Reminders.class)
-        .withBean("lifecycleProcessor", LifecycleProcessor.class, () -> new DefaultLifecycleProcessor() {
-            @Override
-            public void onRefresh() {
-                uses.add(link.uses());
-                super.onRefresh();
-            }
-        })
-        .run(context -> {
-            assertThat(uses).containsExactly(0);
-            assertThat(link.uses()).isPositive();
-        });
-}
+    @Test
+    void aKeyedMethodTouchesNoDatabaseBeforeTheContextIsRefreshed() {
+        Link link = new Link(cluster.jdbc().getDataSource());
+        List<Integer> uses = new ArrayList<>();
+        bare.withBean(DataSource.class, () -> link)
+                .withBean(ClusterKeysTest.Reminders.class)
+                .withBean("lifecycleProcessor", LifecycleProcessor.class, () -> new DefaultLifecycleProcessor() {
+                    @Override
+                    public void onRefresh() {
+                        uses.add(link.uses());
+                        super.onRefresh();
+                    }
+                })
+                .run(context -> {
+                    assertThat(uses).containsExactly(0);
+                    assertThat(link.uses()).isPositive();
+                });
+    }
 
-private static void assertRefused(ApplicationContextRunner application, String advice) {
+    @Test
+    void aScopeLeftUnderANameWhoseStoredScheduleAnotherTaskHasStopsStartUp() {
+        Node before = cluster.start("a", "scheduling.defaults.scope=cluster");
+        before.named("invoices").scheduleAtFixedRate(() -> {}, Duration.ofHours(1));
+        before.close();
+
+        assertRefused(
+                new ApplicationContextRunner()
+                        .withConfiguration(AutoConfigurations.of(PunctualAutoConfiguration.class))
+                        .withBean(DataSource.class, () -> cluster.jdbc().getDataSource())
+                        .withBean(Renamed.class)
+                        .withPropertyValues("spring.application.name=shop", "scheduling.tasks.invoices.scope=cluster"),
+                "scheduling.tasks.invoices.scope");
+    }
+
+    private static void assertRefused(ApplicationContextRunner application, String advice) {
         application.run(context -> assertThat(
                         Stream.iterate(context.getStartupFailure(), Objects::nonNull, Throwable::getCause))
                 .filteredOn(InvalidSettingException.class::isInstance)
@@ -230,6 +248,13 @@ private static void assertRefused(ApplicationContextRunner application, String a
                 .extracting(Throwable::getMessage)
                 .asString()
                 .contains(advice));
+    }
+
+    static class Renamed {
+
+        @TaskName("billing")
+        @Scheduled(fixedRate = 3_600_000)
+        void bill() {}
     }
 
     static class EarlyBird {
