@@ -76,6 +76,19 @@ public interface TaskControl {
     TaskForecast forecast(Duration horizon);
 
     /**
+     * Says what is wrong and what has been, over every task and key.
+     *
+     * <pre>{@code
+     * assertThat(tasks.findings(Duration.ofDays(1))).isEmpty();
+     * }</pre>
+     *
+     * @param range how far back to look
+     * @return the worst 100, and how many there are
+     * @throws IllegalArgumentException if the range is not above zero, or is past 30 days
+     */
+    TaskFindings findings(Duration range);
+
+    /**
      * Counts the task's fires as skipped until it is resumed. A run in progress goes on to its end.
      *
      * @param name the task's name

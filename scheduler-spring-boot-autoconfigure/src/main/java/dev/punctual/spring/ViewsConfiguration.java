@@ -1,5 +1,6 @@
 package dev.punctual.spring;
 
+import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.spring.internal.actuator.EndpointConfiguration;
 import dev.punctual.spring.internal.actuator.health.Boot3HealthConfiguration;
 import dev.punctual.spring.internal.actuator.health.Boot4HealthConfiguration;
@@ -11,6 +12,7 @@ import dev.punctual.spring.internal.control.TaskListeners;
 import dev.punctual.spring.internal.metrics.MetersConfiguration;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import java.util.Map;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -31,8 +33,8 @@ class ViewsConfiguration {
     private static final String LISTENERS = "punctualTaskListeners";
 
     @Bean
-    TaskControl punctualTaskControl(EngineAccess access) {
-        return new EngineTaskControl(access);
+    TaskControl punctualTaskControl(EngineAccess access, ObjectProvider<HealthDetails> stores) {
+        return new EngineTaskControl(access, stores);
     }
 
     @Bean

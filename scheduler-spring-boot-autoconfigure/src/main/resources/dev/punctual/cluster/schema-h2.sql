@@ -3,6 +3,7 @@
 
 -- One row a task or key, in db-scheduler's layout. task_name is the cluster, and task_instance is <task> or <method>/<key>.
 -- last_success is since when a key has owed a success, or negated when it finished.
+-- last_failure is when a key last failed, lost a fire or was stuck, and the highest number while that lasts or it is paused.
 -- The columns from lane to has_old_row are Punctual's.
 create table if not exists punctual_schedules (
     task_name            varchar(200) not null,
@@ -26,6 +27,7 @@ create table if not exists punctual_schedules (
 create index if not exists punctual_ix_due on punctual_schedules (lane, picked, execution_time);
 create index if not exists punctual_ix_claimed on punctual_schedules (last_heartbeat);
 create index if not exists punctual_ix_silent on punctual_schedules (lane, last_success);
+create index if not exists punctual_ix_setback on punctual_schedules (lane, last_failure);
 create index if not exists punctual_ix_trouble on punctual_schedules (lane, trouble, task_instance);
 
 -- Puts, removes and actions that wait to be applied to a row. Your transactions insert here, and touch nothing else.

@@ -3,6 +3,7 @@
 
 -- One row a task or key, in db-scheduler's layout. task_name is the cluster, and task_instance is <task> or <method>/<key>.
 -- last_success is since when a key has owed a success, or negated when it finished.
+-- last_failure is when a key last failed, lost a fire or was stuck, and the highest number while that lasts or it is paused.
 -- The columns from lane to has_old_row are Punctual's.
 create table if not exists punctual_schedules (
     task_name            varchar(200) not null,
@@ -24,6 +25,7 @@ create table if not exists punctual_schedules (
     index punctual_ix_due (lane, picked, execution_time),
     index punctual_ix_claimed (last_heartbeat),
     index punctual_ix_silent (lane, last_success),
+    index punctual_ix_setback (lane, last_failure),
     index punctual_ix_trouble (lane, trouble, task_instance)
 ) engine = InnoDB, character set utf8mb4 collate utf8mb4_bin;
 

@@ -3,6 +3,7 @@
 
 -- One row a task or key, in db-scheduler's layout. task_name is the cluster, and task_instance is <task> or <method>/<key>.
 -- last_success is since when a key has owed a success, or negated when it finished.
+-- last_failure is when a key last failed, lost a fire or was stuck, and the highest number while that lasts or it is paused.
 -- The columns from lane to has_old_row are Punctual's.
 create table if not exists punctual_schedules (
     task_name            varchar(200) collate "C" not null,
@@ -26,6 +27,7 @@ create table if not exists punctual_schedules (
 create index if not exists punctual_ix_due on punctual_schedules (lane, execution_time) where not picked;
 create index if not exists punctual_ix_claimed on punctual_schedules (last_heartbeat) where last_heartbeat is not null;
 create index if not exists punctual_ix_silent on punctual_schedules (lane, last_success) where last_success <> 0;
+create index if not exists punctual_ix_setback on punctual_schedules (lane, last_failure) where last_failure is not null;
 create index if not exists punctual_ix_trouble on punctual_schedules (lane, trouble, task_instance) where trouble < 0;
 
 -- Puts, removes and actions that wait to be applied to a row. Your transactions insert here, and touch nothing else.

@@ -36,6 +36,7 @@ final class KeyTally {
     final String method;
     final MeterCounts counts = new MeterCounts();
     final Set<NodeTask> running = ConcurrentHashMap.newKeySet();
+    final TroubledKeys troubled = new TroubledKeys();
 
     /** Keys that have been stored ahead, and are yet to be scheduled. */
     final Map<String, NodeTask> drafts = new ConcurrentHashMap<>();
@@ -52,6 +53,7 @@ final class KeyTally {
 
     /** Call under the key's lock, after each of its steps. */
     void update(NodeTask key) {
+        troubled.update(key);
         long since = key.record.owedSince();
         Debt debt = since == Nanos.NEVER ? null : new Debt(key.record.isSilenceAnnounced(), since, key.name());
         if (!Objects.equals(debt, key.debt) && !GONE.equals(key.debt)) {
@@ -63,6 +65,7 @@ final class KeyTally {
         synchronized (key) {
             replace(key, null);
             key.debt = GONE;
+            troubled.forget(key);
         }
     }
 
@@ -72,6 +75,15 @@ final class KeyTally {
                 .filter(Objects::nonNull)
                 .map(Map.Entry::getValue)
                 .distinct()
+                .toList();
+    }
+
+    /** Returns keys whose silence has been announced, or began before a monotonic time. */
+    synchronized List<NodeTask> silent(long before, int most) {
+        return debts.entrySet().stream()
+                .takeWhile(debt -> debt.getKey().isAnnounced() || debt.getKey().since() < before)
+                .limit(most)
+                .map(Map.Entry::getValue)
                 .toList();
     }
 

@@ -1,6 +1,9 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.engine.KeyedMethod.Suspects;
+import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
@@ -119,13 +122,28 @@ public final class KeyTasks {
         return List.copyOf(tally.mostSilent());
     }
 
-    /** Returns what all keys have counted, removed ones too. Only a key that runs or is overdue can be losing fires. */
+    /** Returns the keys that may have a finding since a time on the wall clock. */
+    public KeyedMethod.Suspects suspects(long since, @Nullable Duration maxSilence) {
+        boolean hasSettledAll = settleOverdue() < MOST_OVERDUE_READ;
+        List<NodeTask> troubled = tally.troubled.since(since, Suspects.MOST_COUNTED);
+        List<NodeTask> silent = maxSilence == null
+                ? List.of()
+                : tally.silent(Nanos.minus(context.timebase.nanoTime(), Nanos.of(maxSilence)), Suspects.MOST_COUNTED);
+        List<Collection<NodeTask>> kinds = List.of(troubled, silent, tally.running);
+        return new Suspects(
+                kinds.stream()
+                        .<ManagedTask>flatMap(keys -> keys.stream().limit(Suspects.MOST_READ))
+                        .distinct()
+                        .toList(),
+                troubled.size(),
+                silent.size(),
+                hasSettledAll && kinds.stream().allMatch(keys -> keys.size() <= Suspects.MOST_READ),
+                tally.troubled.ofAll());
+    }
+
+    /** Returns what all keys have counted, removed ones too. */
     public ManagedTask.Counts counts(Duration silence) {
-        pools.overdue(MOST_OVERDUE_READ).forEach(waiting -> {
-            if (waiting instanceof TaskDriver task && tally.equals(task.owner.keys)) {
-                task.read(state -> state);
-            }
-        });
+        settleOverdue();
         Duration ended = tally.counts.read(0, silence).blocking();
         long blocking = ended.toNanos()
                 + tally.running.stream()
@@ -137,6 +155,17 @@ public final class KeyTasks {
                 settled.cronMissed(),
                 Duration.ofNanos(blockingShown.accumulateAndGet(blocking, Math::max)),
                 silence);
+    }
+
+    /** Only a key that runs or is overdue can be losing fires. Returns how many of the pools' tasks it has looked at. */
+    private int settleOverdue() {
+        List<?> overdue = pools.overdue(MOST_OVERDUE_READ).toList();
+        for (Object waiting : overdue) {
+            if (waiting instanceof TaskDriver task && tally.equals(task.owner.keys)) {
+                task.read(state -> state);
+            }
+        }
+        return overdue.size();
     }
 
     private @Nullable NodeTask find(String name) {

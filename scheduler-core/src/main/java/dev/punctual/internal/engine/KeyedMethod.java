@@ -1,5 +1,6 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.rules.Setbacks;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSnapshot;
 import java.time.Instant;
@@ -34,7 +35,30 @@ public interface KeyedMethod extends ManagedTask {
     /** How many keys there are, and when they were counted: null while a first count is under way. */
     record Census(long keys, @Nullable Instant countedAt) {}
 
+    /**
+     * The keys that may have a finding, as indexes give them: those with a setback, the silent, the running and the overdue.
+     *
+     * @param troubled how many have had a setback or are paused, whether or not they are among the keys
+     * @param silent how many are silent for too long
+     * @param areAll whether no key that may have a finding is left out
+     * @param ofAll the setbacks that this process has seen, of keys that are gone too
+     */
+    record Suspects(List<ManagedTask> keys, long troubled, long silent, boolean areAll, Setbacks ofAll) {
+
+        /** Of each of the four kinds. */
+        public static final int MOST_READ = 300;
+
+        public static final int MOST_COUNTED = 10_000;
+    }
+
     Census census();
+
+    /**
+     * Returns the keys that may have a finding since a time. It reads no other.
+     *
+     * @throws StoreUnavailableException if the database is out of reach
+     */
+    Suspects suspects(long since);
 
     /**
      * Returns a page of keys, by name unless the worst are to come first.

@@ -5,6 +5,7 @@ import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskHistory;
+import dev.punctual.internal.rules.TaskLog;
 import dev.punctual.internal.rules.TaskSnapshot;
 import java.time.Duration;
 import java.util.List;
@@ -41,6 +42,14 @@ public interface ManagedTask {
         }
     }
 
+    /** What is kept of a task's runs and stretches of misses without a search, oldest first, and its history. */
+    record Past(List<TaskSnapshot.Run> runs, List<TaskSnapshot.Miss> misses, TaskHistory history) {
+
+        public static Past of(TaskLog log, TaskHistory history) {
+            return new Past(log.allRuns(), log.misses(), history);
+        }
+    }
+
     String name();
 
     /** Returns a consistent reading, settled up to now. */
@@ -58,6 +67,12 @@ public interface ManagedTask {
 
     /** Returns a copy of the last 30 days. */
     TaskHistory history();
+
+    /** Is what findings are explained from. It throws as {@link #history} does. */
+    default Past past() {
+        TaskSnapshot task = snapshot();
+        return new Past(task.recentRuns(), task.recentMisses(), history());
+    }
 
     /**
      * Returns the runs that are kept, oldest first.

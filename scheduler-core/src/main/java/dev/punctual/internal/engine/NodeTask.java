@@ -58,6 +58,8 @@ final class NodeTask implements ManagedTask {
     /** A key's place in its tally. */
     KeyTally.@Nullable Debt debt;
 
+    TroubledKeys.@Nullable Place trouble;
+
     TaskPool pool;
 
     /** Whether a run has returned before its work ended, so that durations are not time on a thread. */
@@ -163,6 +165,12 @@ final class NodeTask implements ManagedTask {
     public synchronized TaskHistory history() {
         settleSample();
         return history == null ? new TaskHistory() : history.copy();
+    }
+
+    @Override
+    public synchronized Past past() {
+        TaskHistory settled = history();
+        return Past.of(log == null ? new TaskLog() : log, settled);
     }
 
     @Override
@@ -431,6 +439,9 @@ final class NodeTask implements ManagedTask {
             replace(task);
         } else if (!task.isReplaced) {
             last = task.state;
+        }
+        if (keys != null) {
+            keys.update(this);
         }
     }
 

@@ -13,6 +13,7 @@ import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskEvent.Signal;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
 import dev.punctual.internal.rules.TaskState;
 import java.util.List;
@@ -91,6 +92,11 @@ abstract class TaskDriver implements Driver {
     @Override
     public List<String> blockers(long from, long to) {
         return pool.culprits(spec.name(), from, to);
+    }
+
+    @Override
+    public final List<TaskSnapshot.Run> recentRuns() {
+        return owner.log == null ? List.of() : owner.log.runs();
     }
 
     @Override

@@ -70,8 +70,13 @@ final class TaskListing {
     }
 
     long cronMissedAnywhere() {
-        return cronMissed(
-                task -> task instanceof KeyedMethod ? task.counts().cronMissed() : missedIfCron(task.glance()));
+        long inherited = everyTask()
+                .mapToLong(task ->
+                        task instanceof NodeTask own && own.persistence != null ? own.persistence.cronMissedBefore : 0)
+                .sum();
+        return inherited
+                + cronMissed(
+                        task -> task instanceof KeyedMethod ? task.counts().cronMissed() : missedIfCron(task.glance()));
     }
 
     private static long missedIfCron(TaskSnapshot task) {

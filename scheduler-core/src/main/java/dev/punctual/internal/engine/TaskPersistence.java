@@ -39,6 +39,9 @@ final class TaskPersistence implements StateStore.Source {
     private final StateStore store;
     private final NodeTask owner;
 
+    /** The cron fires that earlier processes have missed. Set before any other thread has the task. */
+    long cronMissedBefore;
+
     // Guarded by the name's lock.
     private List<Change> ahead = List.of();
     private @Nullable TaskLog unsavedLog;
@@ -68,6 +71,8 @@ final class TaskPersistence implements StateStore.Source {
         try {
             TaskState state = read(saved.state(), spec.declaration(), time -> momentOf(time, now));
             stored = saved.wasLeftOut() ? null : state.declaration();
+            cronMissedBefore =
+                    state.schedule().followsWallClock() ? state.record().fires().missed() : 0;
             return new Inherited(state, LogCodec.read(saved.log(), new TaskLog()), saved.history(), saved.wasLeftOut());
         } catch (RuntimeException damage) {
             store.damaged(spec.name(), damage);

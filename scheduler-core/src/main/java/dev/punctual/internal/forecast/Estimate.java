@@ -2,9 +2,8 @@ package dev.punctual.internal.forecast;
 
 import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.engine.TaskSpec;
-import dev.punctual.internal.rules.TaskSnapshot.Run;
+import dev.punctual.internal.rules.TaskLog;
 import java.time.Duration;
-import java.util.List;
 
 /** How long one attempt of a task is taken to last, and why. */
 public record Estimate(Duration duration, Source source) {
@@ -18,21 +17,13 @@ public record Estimate(Duration duration, Source source) {
         UNKNOWN
     }
 
-    /** Takes the setting, else the median of the recent runs. Those with retries say little, as they include waits. */
+    /** Takes the setting, else the median of the recent runs. */
     static Estimate of(ForecastTask task) {
         Duration expected = task.state().settings().expectedDuration();
         if (expected != null) {
             return new Estimate(expected, Source.EXPECTED);
         }
-        List<Duration> measured = task.recentRuns().stream()
-                .filter(run -> run.attempts() == 1)
-                .map(Run::duration)
-                .sorted()
-                .toList();
-        // The runs under the shared name are those of unrelated tasks.
-        if (measured.isEmpty() || task.name().equals(TaskSpec.ANONYMOUS)) {
-            return UNKNOWN;
-        }
-        return new Estimate(measured.get(measured.size() / 2), Source.MEASURED);
+        Duration usual = TaskLog.usualDuration(task.recentRuns());
+        return usual == null || task.name().equals(TaskSpec.ANONYMOUS) ? UNKNOWN : new Estimate(usual, Source.MEASURED);
     }
 }

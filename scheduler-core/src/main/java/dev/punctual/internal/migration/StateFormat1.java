@@ -121,6 +121,7 @@ public record StateFormat1(
         List<String> silence = Objects.requireNonNullElse(old.optional("|silence"), List.of("0", "0", "false"));
         out.add(line("apart", past.get(0), past.get(1), silence.get(0)));
         addSuccess(old, out);
+        addSetbacks(old, out);
         out.add(line(
                 "silence",
                 Long.toString(old.now - old.number("past", 2)),
@@ -151,6 +152,30 @@ public record StateFormat1(
         }
         if (!runs.isEmpty() && !runs.get(runs.size() - 1).get(3).equals("success")) {
             out.add("failing");
+        }
+    }
+
+    /** A failure that is older than the runs that were kept has left its error. */
+    private static void addSetbacks(Lines old, StringJoiner out) {
+        long missed = old.all("miss").stream()
+                .mapToLong(stretch -> Long.parseLong(stretch.get(1)))
+                .max()
+                .orElse(0);
+        List<List<String>> runs = runsOf(old);
+        long oldest = runs.size() < RUNS_KEPT ? 0 : Long.parseLong(runs.get(0).get(0));
+        long failed = LongStream.concat(
+                        runs.stream()
+                                .filter(run -> !run.get(3).equals("success"))
+                                .mapToLong(run -> run.subList(0, 3).stream()
+                                        .mapToLong(Long::parseLong)
+                                        .sum()),
+                        old.all("error").stream()
+                                .mapToLong(error -> Long.parseLong(error.get(0)))
+                                .filter(time -> time < oldest))
+                .max()
+                .orElse(0);
+        if (missed != 0 || failed != 0) {
+            out.add("setbacks " + missed + (failed == 0 ? "" : " " + failed));
         }
     }
 

@@ -59,6 +59,11 @@ public interface Driver {
         return false;
     }
 
+    /** Returns the task's last runs. It is asked only at the end of a {@linkplain Setbacks#LONG_RUN long} one. */
+    default List<TaskSnapshot.Run> recentRuns() {
+        return List.of();
+    }
+
     /** Returns the name that runs show, in a cluster. */
     default @Nullable String replica() {
         return null;

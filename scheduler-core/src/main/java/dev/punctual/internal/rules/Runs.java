@@ -6,6 +6,7 @@ import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Pause;
 import dev.punctual.internal.rules.Timeline.Activity;
 import dev.punctual.internal.time.Nanos;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -136,6 +137,9 @@ final class Runs {
         if (isOpen) {
             close();
         }
+        if (timeline.nanos - run.startNanos > Setbacks.LONG_RUN && run.attempts == 1) {
+            noteIfStuck(run, out);
+        }
         record.endRun(run, result, timeline.nanos, timeline.wall, out);
         if (!record.lastRunFailed) {
             timeline.excuseMovedFires();
@@ -236,6 +240,16 @@ final class Runs {
         run.resumeAt = timeline.nanos;
         run.failure = null;
         return wanted && !givenUp;
+    }
+
+    /** A first run that has ended has nothing to be compared with. */
+    private void noteIfStuck(OpenRun run, Effects out) {
+        Duration expected = timeline.settings.expectedDuration();
+        Duration normal = expected != null ? expected : TaskLog.usualDuration(out.driver.recentRuns());
+        long length = timeline.nanos - run.startNanos;
+        if (normal != null && Setbacks.isStuck(length, normal)) {
+            record.setbacks = record.setbacks.plus(new Setbacks(0, 0, run.start, run.start + length));
+        }
     }
 
     private void startFire(Effects out) {

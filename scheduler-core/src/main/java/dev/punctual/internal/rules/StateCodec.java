@@ -321,6 +321,11 @@ public final class StateCodec {
         if (record.lastRunFailed) {
             out.line("failing");
         }
+        Setbacks setbacks = record.setbacks;
+        if (setbacks.latest() != 0) {
+            out.line("setbacks")
+                    .counts(setbacks.missed(), setbacks.failed(), setbacks.stuckFrom(), setbacks.stuckUntil());
+        }
         out.line("silence")
                 .counts(
                         now.nanos() - record.silentSince,
@@ -361,6 +366,9 @@ public final class StateCodec {
             record.lastSuccessfulEnd = in.time();
         }
         record.lastRunFailed = in.enters("failing");
+        if (in.enters("setbacks")) {
+            record.setbacks = new Setbacks(in.count(), in.count(), in.count(), in.count());
+        }
         record.silentSince = now.nanos() - in.line("silence").count();
         record.silence = in.count();
         record.silenceAtLastRun = in.count();

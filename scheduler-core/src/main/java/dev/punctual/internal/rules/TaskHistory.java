@@ -24,11 +24,11 @@ public final class TaskHistory {
     public static final Duration BUCKET = Duration.ofMinutes(1);
 
     /** No text is longer. It is all ASCII. */
-    public static final int MOST_CHARS = 7_700;
+    public static final int MOST_CHARS = 8_900;
 
     private static final String HEADER = "history 1\n";
     private static final int MOST_BUCKET_CHARS = 5_000;
-    private static final int MOST_STRETCH_CHARS = 2_400;
+    private static final int MOST_STRETCH_CHARS = 3_600;
 
     /** The room that merging leaves for new lines, so that it is not needed again at once. */
     private static final int SPARE_CHARS = 300;
@@ -137,9 +137,12 @@ public final class TaskHistory {
                 .toList();
     }
 
-    /** Returns the ten stretches of the 30 days that lost most fires: the worst first, and of equals the latest. */
-    public List<Miss> worstMisses(Instant now) {
-        return HistoryStretches.worst(allStretches(), now);
+    /**
+     * Returns the ten stretches of the range that lost most fires, and the worst of each of its days in UTC: the worst
+     * first, and of equals the latest.
+     */
+    public List<Miss> worstMisses(Duration range, Instant now) {
+        return HistoryStretches.worst(allStretches(), now.minus(range.compareTo(KEPT) < 0 ? range : KEPT));
     }
 
     private HistoryCounts bucketAt(long time) {

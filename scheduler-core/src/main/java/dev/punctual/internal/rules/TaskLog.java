@@ -69,6 +69,21 @@ public final class TaskLog {
         }
     }
 
+    /** Returns the median length of the runs, or null. Those with retries say little, as they include waits. */
+    public static @Nullable Duration usualDuration(List<Run> runs) {
+        List<Duration> lengths = runs.stream()
+                .filter(run -> run.attempts() == 1)
+                .map(Run::duration)
+                .sorted()
+                .toList();
+        return lengths.isEmpty() ? null : lengths.get(lengths.size() / 2);
+    }
+
+    /** Returns the last stretches of misses, oldest first. */
+    public List<Miss> misses() {
+        return misses;
+    }
+
     public @Nullable Miss latestStretch() {
         return misses.isEmpty() ? null : misses.get(misses.size() - 1);
     }

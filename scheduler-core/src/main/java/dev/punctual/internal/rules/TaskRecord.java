@@ -43,6 +43,8 @@ public final class TaskRecord {
     long lastSuccessfulEnd;
     boolean lastRunFailed;
 
+    Setbacks setbacks = Setbacks.NONE;
+
     /** The monotonic time of the last success, or of the registration. */
     long silentSince;
 
@@ -104,6 +106,20 @@ public final class TaskRecord {
     /** Returns the monotonic time from which an unbroken silence would have grown, or {@link Nanos#NEVER} if none does. */
     public long owedSince() {
         return owesSuccess() ? silenceCountedUntil - silence : Nanos.NEVER;
+    }
+
+    public Setbacks setbacks() {
+        return setbacks;
+    }
+
+    /**
+     * Returns the time of the latest setback, by which keys are indexed. It is {@link Nanos#NEVER} while one lasts or the
+     * task has a pause of its own, and zero if there was none.
+     *
+     * @param goesOn whether the task has fires to come
+     */
+    public long troubledUntil(boolean goesOn) {
+        return goesOn && (lastRunFailed || stretch != null || pause != null) ? Nanos.NEVER : setbacks.latest();
     }
 
     public boolean isSilenceAnnounced() {
@@ -190,6 +206,9 @@ public final class TaskRecord {
             silenceWasAnnounced = false;
             setSilence(0, nanos);
         }
+        if (outcome.isFailure()) {
+            setbacks = setbacks.plus(Setbacks.failedAt(run.start + duration));
+        }
         silenceAtLastRun = silenceAt(nanos);
         LogEntry.Ended ended = new LogEntry.Ended(
                 wall,
@@ -241,6 +260,7 @@ public final class TaskRecord {
                         reason,
                         blockers.isEmpty() ? earlier.blockedBy() : blockers);
         stretch = extended;
+        setbacks = setbacks.plus(Setbacks.missedAt(last));
         return extended;
     }
 

@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param silence the time since the last success or registration, less what was paused, disabled or skipped by a calendar
  * @param silenceExceeded whether that is past {@code max-silence}. It never is for a task that has finished as it should
  * @param silentSince since when the silence would have had to grow without a break, or null unless a success is owed
+ * @param missingFires whether it has lost a fire since the last that started
  */
 public record TaskSnapshot(
         String name,
@@ -52,7 +53,9 @@ public record TaskSnapshot(
         Duration silence,
         boolean silenceExceeded,
         @Nullable Instant silentSince,
-        boolean lastRunFailed) {
+        boolean lastRunFailed,
+        boolean missingFires,
+        Setbacks setbacks) {
 
     private static final List<State> LIVELIEST_FIRST =
             List.of(State.RUNNING, State.WAITING, State.SCHEDULED, State.PAUSED, State.DISABLED, State.FINISHED);
@@ -114,7 +117,9 @@ public record TaskSnapshot(
                 Duration.ofNanos(silence),
                 lead.settings().isTooSilent(silence) && (running != null || !lead.isDone()),
                 record.owesSuccess() ? instantOf(lead.now().wallAt(record.owedSince())) : null,
-                record.lastRunFailed);
+                record.lastRunFailed,
+                record.stretch != null,
+                record.setbacks);
     }
 
     /** Returns the next few fires that the calendar keeps. */

@@ -161,6 +161,7 @@ class StateFormat1Test {
                 fires 9 7 2 0 1
                 apart 6 8 4
                 success -86500000000000 -86440000000000
+                setbacks 0 1767225540253000000
                 silence 700000000000 9000000000 5 1
                 pause ann -700000000000 a+%7C+b 86300000000000 skip ~
                 shared

@@ -102,14 +102,37 @@ class TaskHistoryTest {
             history.add(missed(later.plusSeconds(i), later.plusSeconds(i), i == 17 ? 50 : 2, MissReason.OVERRUN));
         }
 
-        assertThat(history.worstMisses(later))
-                .hasSize(10)
+        assertThat(history.worstMisses(TaskHistory.KEPT, later))
+                .hasSize(11)
                 .first()
                 .isEqualTo(new Miss(
                         START.plusSeconds(9), START.plusSeconds(9), 1009, MissReason.STARVED, List.of("backup")));
-        assertThat(history.worstMisses(START.plus(Duration.ofDays(31))))
+        assertThat(history.worstMisses(TaskHistory.KEPT, START.plus(Duration.ofDays(31))))
                 .extracting(Miss::count)
                 .containsExactly(50L, 2L, 2L, 2L, 2L, 2L, 2L, 2L, 2L, 2L);
+    }
+
+    @Test
+    void eachDaysWorstStretchIsKeptWithItsBlockerAndARangeShowsOnlyItsOwn() {
+        Instant night = START;
+        for (int day = 0; day < 30; day++) {
+            night = START.plus(Duration.ofDays(day));
+            history.add(missed(night, night.plusSeconds(600), 1000 - day, MissReason.STARVED, "warehouseExport.run"));
+            for (int minute = 20; minute < 60; minute++) {
+                Instant later = night.plusSeconds(60L * minute);
+                history.add(missed(later, later, 500, MissReason.STARVED, "other"));
+            }
+        }
+        TaskHistory stored = TaskHistory.parse(history.toText());
+        Instant morning = night.plus(Duration.ofHours(8));
+
+        assertThat(stored.worstMisses(ALL, morning))
+                .hasSize(30)
+                .allMatch(miss -> miss.blockedBy().equals(List.of("warehouseExport.run")));
+        assertThat(stored.worstMisses(Duration.ofDays(1), morning))
+                .extracting(Miss::count)
+                .startsWith(971L)
+                .doesNotContain(972L);
     }
 
     @Test
@@ -122,7 +145,7 @@ class TaskHistoryTest {
 
         history.addAll(TaskHistory.parse(other.toText()), next);
 
-        assertThat(history.worstMisses(next)).containsExactly(whole);
+        assertThat(history.worstMisses(TaskHistory.KEPT, next)).containsExactly(whole);
         assertThat(history.buckets(ALL, next)).extracting(HistoryBucket::missed).containsExactly(2L, 3L);
     }
 
@@ -174,7 +197,9 @@ class TaskHistoryTest {
                     .isAfterOrEqualTo(buckets.get(i - 1).to());
         }
         stretches.sort(Comparator.reverseOrder());
-        assertThat(subject.worstMisses(now)).extracting(Miss::count).isEqualTo(stretches.subList(0, 10));
+        assertThat(subject.worstMisses(TaskHistory.KEPT, now))
+                .extracting(Miss::count)
+                .startsWith(stretches.subList(0, 10).toArray(Long[]::new));
     }
 
     @ParameterizedTest

@@ -60,10 +60,12 @@ class MonthOfHistoryTest extends OnRig {
             }
         }
 
+        assertThat(rig.engine.cronMissedAnywhere())
+                .isEqualTo(rig.snapshot("poll").fires().missed());
         TaskHistory history = rig.task("poll").history();
-        assertThat(history.toText().length()).isLessThan(8_000);
-        List<Miss> worst = history.worstMisses(rig.time.now());
-        assertThat(worst).extracting(Miss::count).containsExactly(431L, 28L, 27L, 26L, 25L, 24L, 23L, 22L, 21L, 20L);
+        assertThat(history.toText().length()).isLessThan(9_000);
+        List<Miss> worst = history.worstMisses(TaskHistory.KEPT, rig.time.now());
+        assertThat(worst).extracting(Miss::count).startsWith(431L, 28L, 27L, 26L, 25L, 24L, 23L, 22L, 21L, 20L);
         assertThat(worst.get(0).reason()).isEqualTo(MissReason.DOWNTIME);
         assertThat(worst.get(1).blockedBy()).containsExactly("blocker");
         assertThat(buckets())

@@ -443,7 +443,7 @@ class RestartTest {
             assertThat(history.buckets(TaskHistory.KEPT, time.now()))
                     .extracting(HistoryBucket::failed)
                     .containsExactly(0L, 0L, 0L, 1L);
-            assertThat(history.worstMisses(time.now()))
+            assertThat(history.worstMisses(TaskHistory.KEPT, time.now()))
                     .containsExactly(new Miss(at("03T02:00"), at("04T02:00"), 2, MissReason.DOWNTIME, List.of()));
 
             context.getBean(PunctualTaskScheduler.class)

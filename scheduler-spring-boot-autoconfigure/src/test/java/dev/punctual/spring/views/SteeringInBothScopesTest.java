@@ -3,14 +3,17 @@ package dev.punctual.spring.views;
 import static dev.punctual.spring.views.Deployment.JOB;
 import static dev.punctual.spring.views.Deployment.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.punctual.CurrentFire;
 import dev.punctual.spring.TaskDetails;
+import dev.punctual.spring.TaskFindings;
 import dev.punctual.spring.TaskListener;
 import dev.punctual.spring.TaskStatus;
 import java.sql.Connection;
 import java.sql.Statement;
+import java.time.Duration;
 import java.time.Instant;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
@@ -58,7 +61,14 @@ class SteeringInBothScopesTest {
                 assertThat(app.get("scheduling?history=1h").at("/tasks/0").has("history"))
                         .isFalse();
                 assertThat(app.get(TASK + "?history=1h").status()).isEqualTo(503);
+                assertThat(app.get("scheduling?findings=1h").text("/findings/0/kind"))
+                        .isEqualTo("store");
+                assertThat(app.get("scheduling?findings=1h").text("/findings/0/ongoing"))
+                        .isEqualTo("true");
             }
+            eventually(() -> assertThat(app.control().findings(Duration.ofHours(1)))
+                    .extracting(TaskFindings.Finding::kind, TaskFindings.Finding::task, TaskFindings.Finding::ongoing)
+                    .contains(tuple(TaskFindings.Kind.STORE, null, false)));
         }
     }
 

@@ -3,6 +3,7 @@ package dev.punctual.spring.internal.actuator;
 import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.internal.engine.KeyedMethod;
 import dev.punctual.internal.engine.RunLocation;
+import dev.punctual.internal.findings.Finding;
 import dev.punctual.internal.rules.HistoryBucket;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.spring.internal.control.OwnSchedulers;
@@ -26,6 +27,7 @@ import org.springframework.core.env.Environment;
     Replies.Refusal.class,
     TaskSnapshot.class,
     HistoryBucket.class,
+    Finding.class,
     RunLocation.class,
     KeyedMethod.Census.class
 })

@@ -3,6 +3,7 @@ package dev.punctual.spring.internal.actuator;
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.Fleet;
 import dev.punctual.internal.engine.HealthDetails;
+import dev.punctual.internal.findings.Findings;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.pool.PoolStats;
 import dev.punctual.internal.rules.SharedPauses;
@@ -48,6 +49,9 @@ public record Overview(
         Object groups,
         @Nullable Object replicas,
         long cronMissed,
+        @Nullable Object findings,
+        @Nullable Long findingsTotal,
+        @Nullable Boolean findingsTotalIsLowerBound,
         int total,
         List<TaskJson> tasks)
         implements OperationResponseBody {
@@ -99,7 +103,7 @@ public record Overview(
         }
     }
 
-    static Overview of(Engine engine, TaskQuery query, Server server) {
+    static Overview of(Engine engine, TaskQuery query, Server server, Findings.@Nullable Report findings) {
         Clock clock = engine.timebase().clock();
         TaskQuery.Page page = query.pageOf(engine, clock.instant());
         PoolStats stats = engine.stats();
@@ -123,6 +127,9 @@ public record Overview(
                 Json.of(fleet.groups()),
                 Optional.ofNullable(fleet.replicas()).map(Json::of).orElse(null),
                 engine.cronMissedAnywhere(),
+                findings == null ? null : Json.of(findings.worst()),
+                findings == null ? null : findings.total(),
+                findings == null ? null : findings.totalIsLowerBound(),
                 Math.toIntExact(page.total()),
                 page.tasks());
     }

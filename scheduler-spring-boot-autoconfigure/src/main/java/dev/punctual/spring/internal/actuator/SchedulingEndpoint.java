@@ -5,10 +5,12 @@ import static dev.punctual.spring.internal.actuator.Arguments.given;
 import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.internal.engine.KeyedMethod;
 import dev.punctual.internal.engine.ManagedTask;
+import dev.punctual.internal.findings.Findings;
 import dev.punctual.spring.internal.control.Asker;
 import dev.punctual.spring.internal.control.EngineTaskControl;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.UUID;
 import org.springframework.boot.actuate.endpoint.Access;
@@ -34,7 +36,7 @@ public class SchedulingEndpoint {
 
     SchedulingEndpoint(EngineAccess access, boolean writable, boolean watchingOnly, Iterable<HealthDetails> stores) {
         this.access = access;
-        this.control = new EngineTaskControl(access);
+        this.control = new EngineTaskControl(access, stores);
         this.server =
                 new Overview.Server(UUID.randomUUID().toString(), clock().instant(), writable, watchingOnly, stores);
     }
@@ -52,7 +54,23 @@ public class SchedulingEndpoint {
     }
 
     Overview list(TaskQuery query) {
-        return Overview.of(access.engine(), query, server);
+        return list(query, null);
+    }
+
+    Overview list(TaskQuery query, @Nullable String findings) {
+        Duration range = TaskQuery.pastRange("findings", findings);
+        return Overview.of(
+                access.engine(),
+                query,
+                server,
+                range == null ? null : Findings.of(access.engine(), server.stores(), range));
+    }
+
+    TaskJson withFindings(TaskJson view, String name, @Nullable String findings) {
+        Duration range = TaskQuery.pastRange("findings", findings);
+        return range == null
+                ? view
+                : view.with(Findings.about(control.task(name), access.engine(), server.stores(), range));
     }
 
     TaskJson read(String name, @Nullable String from, @Nullable String history, ScheduleRequest proposed) {
@@ -66,7 +84,7 @@ public class SchedulingEndpoint {
         if (!proposed.isEmpty()) {
             view.withPreview(proposed, clock());
         }
-        return view.withHistory(TaskQuery.historyRange(history), clock().instant());
+        return view.withHistory(TaskQuery.pastRange("history", history), clock().instant());
     }
 
     TaskJson apply(String name, ActionRequest request, Asker asker) {

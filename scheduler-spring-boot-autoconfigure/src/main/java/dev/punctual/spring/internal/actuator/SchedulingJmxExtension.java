@@ -27,6 +27,11 @@ public class SchedulingJmxExtension {
     }
 
     @ReadOperation
+    public Overview findings(String range) {
+        return endpoint.list(TaskQuery.parse(null, null, null, null, null, null), range);
+    }
+
+    @ReadOperation
     public TaskJson history(String name, String range) {
         return endpoint.read(name, null, range, ScheduleRequest.NONE);
     }

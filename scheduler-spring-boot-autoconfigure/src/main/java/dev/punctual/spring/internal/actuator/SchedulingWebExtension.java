@@ -31,8 +31,10 @@ public class SchedulingWebExtension {
             @Nullable String search,
             @Nullable String sort,
             @Nullable String history,
-            @Nullable String keysOf) {
-        return Replies.answer(() -> endpoint.list(TaskQuery.parse(page, size, search, sort, history, keysOf)));
+            @Nullable String keysOf,
+            @Nullable String findings) {
+        return Replies.answer(
+                () -> endpoint.list(TaskQuery.parse(page, size, search, sort, history, keysOf), findings));
     }
 
     @ReadOperation
@@ -40,6 +42,7 @@ public class SchedulingWebExtension {
             @Selector(match = Selector.Match.ALL_REMAINING) String[] segments,
             @Nullable String from,
             @Nullable String history,
+            @Nullable String findings,
             @Nullable String runs,
             @Nullable String outcome,
             @Nullable String page,
@@ -54,8 +57,11 @@ public class SchedulingWebExtension {
             @Nullable String skipTo) {
         ScheduleRequest proposed = ScheduleRequest.ofGiven(cron, zone, fixedRate, fixedDelay)
                 .with(DatesRequest.ofGiven(starts, ends, every, skipTo));
-        return Replies.answer(() -> endpoint.read(segments[0], from, history, proposed)
-                .withRuns(RunsQuery.parse(runs, outcome, page, size), endpoint.now()));
+        return Replies.answer(() -> {
+            TaskJson task = endpoint.read(segments[0], from, history, proposed)
+                    .withRuns(RunsQuery.parse(runs, outcome, page, size), endpoint.now());
+            return endpoint.withFindings(task, segments[0], findings);
+        });
     }
 
     @WriteOperation

@@ -4,6 +4,7 @@ import dev.punctual.internal.engine.KeyedMethod;
 import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.engine.Placement;
 import dev.punctual.internal.engine.StoreUnavailableException;
+import dev.punctual.internal.findings.Findings;
 import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskHistory;
@@ -31,7 +32,7 @@ public final class TaskJson extends LinkedHashMap<String, Object> implements Ope
         this.task = task;
         this.snapshot = task.snapshot();
         putAll(Json.fieldsOf(snapshot));
-        keySet().removeAll(List.of("nextFire", "silentSince"));
+        keySet().removeAll(List.of("nextFire", "silentSince", "missingFires", "setbacks"));
         FireCounts fires = snapshot.fires();
         Map<String, Object> ledger = Json.fieldsOf(fires);
         ledger.put("missed", fires.missed());
@@ -89,6 +90,13 @@ public final class TaskJson extends LinkedHashMap<String, Object> implements Ope
                 Map.of("schedule", schedule, "nextFires", schedule.upcomingIfSetAt(Nanos.sinceEpoch(clock.instant()))));
     }
 
+    TaskJson with(Findings.Report report) {
+        add("findings", report.worst());
+        add("findingsTotal", report.total());
+        add("findingsTotalIsLowerBound", report.totalIsLowerBound());
+        return this;
+    }
+
     TaskJson withRuns(@Nullable RunsQuery query, Instant now) {
         if (query != null) {
             List<TaskSnapshot.Run> runs = query.select(task.runLog(), now);
@@ -106,7 +114,7 @@ public final class TaskJson extends LinkedHashMap<String, Object> implements Ope
                     kept.buckets(range, now).stream().map(Json::fieldsOf).toList();
             buckets.forEach(bucket -> bucket.put("missed", bucket.remove("missedByReason")));
             put("history", buckets);
-            add("worstMisses", kept.worstMisses(now));
+            add("worstMisses", kept.worstMisses(range, now));
         }
         return this;
     }

@@ -37,7 +37,7 @@ record TaskQuery(
             @Nullable String keysOf) {
         TaskQuery query = new TaskQuery(
                 Pagination.parse(page, size, search, sort, DEFAULT_SIZE),
-                historyRange(history),
+                pastRange("history", history),
                 Arguments.given(keysOf));
         if (query.history != null && query.paging.size() > DEFAULT_SIZE) {
             throw Arguments.refusal("size", String.valueOf(size), "at most " + DEFAULT_SIZE + " with 'history'");
@@ -45,13 +45,13 @@ record TaskQuery(
         return query;
     }
 
-    static @Nullable Duration historyRange(@Nullable String text) {
+    static @Nullable Duration pastRange(String name, @Nullable String text) {
         if (text == null || text.isEmpty()) {
             return null;
         }
-        Duration range = Arguments.duration("history", text);
+        Duration range = Arguments.duration(name, text);
         if (range.compareTo(LONGEST_HISTORY) > 0) {
-            throw Arguments.refusal("history", text, "at most " + LONGEST_HISTORY.toDays() + "d");
+            throw Arguments.refusal(name, text, "at most " + LONGEST_HISTORY.toDays() + "d");
         }
         return range;
     }

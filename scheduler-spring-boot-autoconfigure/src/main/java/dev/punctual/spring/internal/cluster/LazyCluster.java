@@ -77,7 +77,8 @@ public final class LazyCluster
 
     @Override
     public List<StoreProblem> storeProblems() {
-        return joined == null ? Stream.ofNullable(notJoined).toList() : List.of();
+        Cluster cluster = joined;
+        return cluster == null ? Stream.ofNullable(notJoined).toList() : cluster.problems();
     }
 
     /** The task that was renamed may have been the only one in cluster scope, so this may have to join. */

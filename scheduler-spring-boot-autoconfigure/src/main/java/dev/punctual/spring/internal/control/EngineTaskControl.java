@@ -1,8 +1,10 @@
 package dev.punctual.spring.internal.control;
 
 import dev.punctual.internal.engine.Fleet;
+import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.internal.engine.KeyedMethod;
 import dev.punctual.internal.engine.ManagedTask;
+import dev.punctual.internal.findings.Findings;
 import dev.punctual.internal.forecast.Forecaster;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Schedule;
@@ -14,6 +16,7 @@ import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.KeySchedule;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskDetails;
+import dev.punctual.spring.TaskFindings;
 import dev.punctual.spring.TaskForecast;
 import dev.punctual.spring.TaskStatus;
 import dev.punctual.spring.internal.registration.EngineAccess;
@@ -34,20 +37,22 @@ public final class EngineTaskControl implements TaskControl {
     /** Asked late, so that a customizer of the scheduler can depend on this bean. */
     private final EngineAccess access;
 
+    private final Iterable<HealthDetails> stores;
     private final Asker asker;
 
-    public EngineTaskControl(EngineAccess access) {
-        this(access, Asker.CODE);
+    public EngineTaskControl(EngineAccess access, Iterable<HealthDetails> stores) {
+        this(access, stores, Asker.CODE);
     }
 
-    private EngineTaskControl(EngineAccess access, Asker asker) {
+    private EngineTaskControl(EngineAccess access, Iterable<HealthDetails> stores, Asker asker) {
         this.access = access;
+        this.stores = stores;
         this.asker = asker;
     }
 
     /** Returns a control whose actions are recorded and logged under another asker. */
     public EngineTaskControl askedBy(Asker other) {
-        return new EngineTaskControl(access, other);
+        return new EngineTaskControl(access, stores, other);
     }
 
     /**
@@ -81,6 +86,11 @@ public final class EngineTaskControl implements TaskControl {
     @Override
     public TaskForecast forecast(Duration horizon) {
         return TaskForecastCopy.of(Forecaster.forecast(access.engine(), horizon, null));
+    }
+
+    @Override
+    public TaskFindings findings(Duration range) {
+        return new TaskFindingsCopy(Findings.of(access.engine(), stores, range));
     }
 
     @Override

@@ -7,6 +7,7 @@ import dev.punctual.internal.engine.RunLocation;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.Setbacks;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskHistory;
 import dev.punctual.internal.rules.TaskSettings;
@@ -69,7 +70,9 @@ record DormantKey(TaskSnapshot snapshot, Placement placement) implements Managed
                 silence,
                 limit != null && silence.compareTo(limit) > 0,
                 silentSince,
-                lastRun != null && lastRun.outcome().isFailure());
+                lastRun != null && lastRun.outcome().isFailure(),
+                false,
+                Setbacks.NONE);
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.punctual.spring.internal.keyed;
 import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.Setbacks;
 import dev.punctual.internal.rules.TaskLog;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;
@@ -120,7 +121,9 @@ public record KeyTotals(long keys, FireCounts fires, long manualRuns, long retri
                 mostSilent == null ? Duration.ZERO : mostSilent.silence(),
                 mostSilent != null && mostSilent.silenceExceeded(),
                 mostSilent == null ? null : mostSilent.silentSince(),
-                shown.stream().anyMatch(TaskSnapshot::lastRunFailed));
+                shown.stream().anyMatch(TaskSnapshot::lastRunFailed),
+                false,
+                Setbacks.NONE);
     }
 
     private static <T> @Nullable T first(

@@ -12,6 +12,7 @@ import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.Setbacks;
 import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskHistory;
@@ -51,6 +52,10 @@ final class NodeKeys implements MethodKeys {
     private final PoolAccess threads;
     private final Map<String, Key> keys = new ConcurrentSkipListMap<>();
     private final FinishedKeys finished = new FinishedKeys();
+
+    /** Of the stored keys that have finished, most of which never enter the engine. */
+    private volatile Setbacks setbacksAtStart = Setbacks.NONE;
+
     private final Map<String, Failure> damaged = new ConcurrentSkipListMap<>();
 
     /** Written under the lock. */
@@ -73,6 +78,7 @@ final class NodeKeys implements MethodKeys {
         if (store != null) {
             StoredKeys stored = new StoredKeys(method, store, finished, now());
             unstarted.putAll(stored.toSchedule);
+            setbacksAtStart = stored.setbacks;
             stored.damaged.forEach((name, cause) -> damaged.put(
                     method.keyOf(name),
                     new Failure(now(), "damaged", "Its stored state cannot be read: " + cause.getMessage())));
@@ -150,6 +156,20 @@ final class NodeKeys implements MethodKeys {
     @Override
     public void steerKeys(TaskAction action) {
         engine.fleet().steerNodeTasks(SharedPauses.ofMethod(name()), action);
+    }
+
+    @Override
+    public Suspects suspects(long since) {
+        Suspects held = tasks.suspects(since, method.declaration().settings().maxSilence());
+        Stream<ManagedTask> dormant = Stream.concat(
+                        damaged.keySet().stream().limit(Suspects.MOST_READ), finished.mostSilent().stream())
+                .flatMap(key -> key(key).stream());
+        return new Suspects(
+                Stream.concat(held.keys().stream(), dormant).toList(),
+                held.troubled(),
+                held.silent(),
+                held.areAll() && damaged.size() <= Suspects.MOST_READ,
+                held.ofAll().plus(setbacksAtStart));
     }
 
     @Override

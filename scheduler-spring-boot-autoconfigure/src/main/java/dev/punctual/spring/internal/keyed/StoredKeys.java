@@ -5,6 +5,7 @@ import dev.punctual.internal.rules.Dates;
 import dev.punctual.internal.rules.LogCodec;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.Setbacks;
 import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskHistory;
 import dev.punctual.internal.rules.TaskLog;
@@ -35,6 +36,9 @@ final class StoredKeys {
 
     /** By their full names. */
     final Map<String, RuntimeException> damaged;
+
+    /** Of those that have finished. */
+    Setbacks setbacks = Setbacks.NONE;
 
     private final KeyedSpec method;
     private final StateStore store;
@@ -73,6 +77,7 @@ final class StoredKeys {
                 LogCodec.read(saved.log(), new TaskLog()),
                 List.of(),
                 state.now().nanos());
+        setbacks = setbacks.plus(last.setbacks());
         Queue<Finished> latest = last.lastRunFailed() ? latestFailures : latestSuccesses;
         latest.add(new Finished(
                 method.keyOf(name),

@@ -3,6 +3,7 @@ package dev.punctual.spring.internal.cluster.claim;
 import dev.punctual.internal.rules.AttemptStart;
 import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.OpenRun;
+import dev.punctual.internal.rules.Setbacks;
 import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskEvent.Signal;
 import dev.punctual.internal.rules.TaskSettings.GroupName;
@@ -243,6 +244,12 @@ final class Claim {
             OpenRun run = task.state.openRun();
             if (ended.event() != null && run != null && task.state.isInAttempt()) {
                 copyReportTo(task);
+                if (ended.time() - startedAt > Setbacks.LONG_RUN) {
+                    task.recentRuns = RunLog.read(
+                                    rows.store.log(task.logId, Covered.NOTHING), task.linesStored, task.tail)
+                            .log()
+                            .runs();
+                }
                 task.send(ended.event().apply(run), ended.time());
             }
             task.claimVersion = 0;

@@ -1,9 +1,11 @@
 package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.internal.engine.Engine;
+import dev.punctual.internal.engine.StoreProblem;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.spring.internal.keyed.KeyedSpec;
 import dev.punctual.spring.internal.keyed.MethodKeys;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ScheduledFuture;
 
@@ -25,6 +27,9 @@ public interface Cluster extends AutoCloseable {
 
     /** Returns what the health indicator shows, without blocking. */
     Map<String, Object> health();
+
+    /** Returns the last outages of the database, and whatever keeps this replica from reading it now. */
+    List<StoreProblem> problems();
 
     /** Leaves the cluster and closes its own connections, as a CRaC checkpoint needs, unless a run still needs it. */
     void stop();

@@ -5,8 +5,10 @@ import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.engine.Placement;
 import dev.punctual.internal.engine.PoolAccess;
 import dev.punctual.internal.rules.Declaration;
+import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.Setbacks;
 import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskHistory;
@@ -68,6 +70,9 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
 
     private final TaskLog log = new TaskLog();
 
+    /** Written under the same lock. */
+    private volatile Setbacks setbacks = Setbacks.NONE;
+
     // Each is written by its refresher alone.
     private volatile List<RowView> notable = List.of();
     private volatile Map<String, Object> damaged = Map.of();
@@ -97,6 +102,7 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
             synchronized (history) {
                 entries.forEach(history::add);
                 entries.forEach(log::add);
+                entries.forEach(this::noteSetback);
             }
         };
     }
@@ -160,8 +166,7 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
             return new Page(0, List.of());
         }
         String part = method.nameOf("").toLowerCase(Locale.ROOT).contains(search) ? "" : search;
-        Duration maxSilence = job.declaration.settings().maxSilence();
-        long silentBefore = maxSilence == null ? 0 : replica.now() - Nanos.of(maxSilence);
+        long silentBefore = silentBefore();
         return reading(() -> {
             List<String> found = queries.page(part, worstFirst, silentBefore, offset, limit);
             long total = found.isEmpty() ? 0 : offset + found.size();
@@ -169,6 +174,17 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
                 total = Math.max(total, part.isEmpty() ? totals().keys() : queries.count(part));
             }
             return new Page(total, List.copyOf(views(found)));
+        });
+    }
+
+    @Override
+    public Suspects suspects(long since) {
+        // Read first, so that a key whose setback is among these has it in its row.
+        Setbacks ofAll = setbacks;
+        return reading(() -> {
+            KeyQueries.Suspected found = queries.suspected(since, silentBefore(), replica.now());
+            return new Suspects(
+                    List.copyOf(views(found.instances())), found.troubled(), found.silent(), found.areAll(), ofAll);
         });
     }
 
@@ -279,6 +295,20 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
                 replica.store.claimable(job.lane, which),
                 job.mayClaimAhead(),
                 Math.min(Lane.MOST_AT_ONCE, group == null ? Lane.MOST_AT_ONCE : group.limit()));
+    }
+
+    private long silentBefore() {
+        Duration maxSilence = job.declaration.settings().maxSilence();
+        return maxSilence == null ? 0 : replica.now() - Nanos.of(maxSilence);
+    }
+
+    private void noteSetback(LogEntry entry) {
+        Setbacks before = setbacks;
+        if (entry instanceof LogEntry.Missed missed) {
+            setbacks = before.plus(Setbacks.missedAt(missed.last()));
+        } else if (entry instanceof LogEntry.Ended ended && ended.outcome().isFailure()) {
+            setbacks = before.plus(Setbacks.failedAt(ended.start() + ended.duration()));
+        }
     }
 
     private boolean mayRun() {

@@ -2,6 +2,7 @@ package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.PoolAccess;
+import dev.punctual.internal.engine.StoreProblem;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.StateCodec;
@@ -21,6 +22,7 @@ import dev.punctual.spring.internal.keyed.KeyedSpec;
 import dev.punctual.spring.internal.keyed.MethodKeys;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -168,6 +170,17 @@ public final class DatabaseCluster implements Cluster {
             details.put("damaged", damaged);
         }
         return Map.of("cluster", details);
+    }
+
+    @Override
+    public List<StoreProblem> problems() {
+        List<StoreProblem> problems = new ArrayList<>(replica.health.outages());
+        if (replica.isStopped) {
+            problems.removeIf(problem -> problem.until() == null);
+        } else if (replica.health.isUp() && refresher.isBehind()) {
+            problems.add(new StoreProblem(null, "The cluster's tasks could not be read in time", readAt, null));
+        }
+        return problems;
     }
 
     /** For after the scheduler has waited for its runs: gives those that are left a moment, then cuts them off. */

@@ -12,6 +12,7 @@ import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskEvent.Signal;
+import dev.punctual.internal.rules.TaskHistory;
 import dev.punctual.internal.rules.TaskLog;
 import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskSnapshot;
@@ -97,6 +98,8 @@ final class OpenRow implements Driver {
     LongFunction<List<String>> placeHolders = since -> List.of();
 
     private boolean knowsPauses = true;
+    /** The runs before a long one that is ending, to compare it with. */
+    List<TaskSnapshot.Run> recentRuns = List.of();
 
     private OpenRow(ClusterJob job, String instance, String stateText, long[] numbers, String tail) {
         this.job = job;
@@ -201,6 +204,11 @@ final class OpenRow implements Driver {
     @Override
     public @Nullable Outage outage() {
         return outage;
+    }
+
+    @Override
+    public List<TaskSnapshot.Run> recentRuns() {
+        return recentRuns;
     }
 
     @Override
@@ -311,6 +319,7 @@ final class OpenRow implements Driver {
         data.append(CODEC.write(state)).append(BEFORE_TAIL).append(RunLog.reversed(lines()));
         long silentSince = task.silentSince() == null ? 0 : Nanos.sinceEpoch(task.silentSince());
         long wakeAt = wakeAt(silentSince, shortestWait);
+        long troubledUntil = state.record().troubledUntil(!state.isFinished());
         boolean isIndexed =
                 job.isKeyed && (state.settings().maxSilence() != null || wakeAt - silentSince > BRIEF_SILENCE);
         boolean isDone =
@@ -319,6 +328,7 @@ final class OpenRow implements Driver {
                 data.toString(),
                 wakeAt,
                 job.isKeyed && isDone ? -now : isIndexed ? silentSince : 0,
+                job.isKeyed && troubledUntil > now - Nanos.of(TaskHistory.KEPT) ? troubledUntil : 0,
                 trouble,
                 job.isKeyed ? 0 : job.digestOf(state.declaration()),
                 logPart);

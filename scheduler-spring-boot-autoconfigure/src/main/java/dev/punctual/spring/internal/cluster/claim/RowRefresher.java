@@ -25,6 +25,7 @@ final class RowRefresher {
 
     // Guarded by this. Times are System.nanoTime's.
     private CountDownLatch done = new CountDownLatch(0);
+    private boolean hasFailed;
     private long waitUntil;
     private long freshUntil = System.nanoTime();
 
@@ -45,6 +46,11 @@ final class RowRefresher {
     /** Has the next view read anew, since this replica has changed something. */
     synchronized void expire() {
         freshUntil = System.nanoTime();
+    }
+
+    /** Says whether views have had to do without the latest reading, since it has failed or takes too long. */
+    synchronized boolean isBehind() {
+        return done.getCount() == 0 ? hasFailed : System.nanoTime() - waitUntil >= 0;
     }
 
     void refresh() {
@@ -70,12 +76,15 @@ final class RowRefresher {
     }
 
     private void read(CountDownLatch reading, long start) {
+        boolean isRead = false;
         try {
             readAll.run();
+            isRead = true;
         } catch (RuntimeException failure) {
             health.statementFailed("read the cluster's tasks", failure);
         } finally {
             synchronized (this) {
+                hasFailed = !isRead;
                 long end = System.nanoTime();
                 freshUntil = end + Math.max(SHORTEST_FRESHNESS, Math.min(FRESH_FOR * (end - start), LONGEST_FRESHNESS));
             }

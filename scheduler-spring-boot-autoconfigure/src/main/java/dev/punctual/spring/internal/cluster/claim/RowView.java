@@ -163,6 +163,11 @@ class RowView implements ManagedTask {
 
     @Override
     public final TaskHistory history() {
+        return past().history();
+    }
+
+    @Override
+    public final Past past() {
         refresh();
         OpenRow task = open();
         List<LogPart> stored = partsOf(task);
@@ -170,7 +175,8 @@ class RowView implements ManagedTask {
             throw new StoreUnavailableException(
                     "Cannot read the history of task '" + name() + "' from the database", null);
         }
-        return RunLog.read(stored, task.linesStored, task.lines()).history();
+        RunLog.Past past = RunLog.read(stored, task.linesStored, task.lines());
+        return Past.of(past.log(), past.history());
     }
 
     @Override

@@ -35,6 +35,7 @@ public interface ClusterStore {
      *
      * @param wakeAt when a replica should next claim it
      * @param silentSince since when a key has owed a success, or negated when it finished, or zero
+     * @param troubledUntil the time of a key's latest setback, the end of time while one lasts, or zero
      * @param trouble below zero if something is wrong with a key, and the lower the worse
      * @param declaration the digest of a task's declaration
      * @param logPart lines that leave the row with this write
@@ -43,13 +44,14 @@ public interface ClusterStore {
             String data,
             long wakeAt,
             long silentSince,
+            long troubledUntil,
             int trouble,
             long declaration,
             @Nullable LogPart logPart) {
 
         /** Takes a text that could not be read, and so has nothing else to store. */
         public Content(String data, long wakeAt, int trouble) {
-            this(data, wakeAt, 0, trouble, 0, null);
+            this(data, wakeAt, 0, 0, trouble, 0, null);
         }
     }
 

@@ -1,11 +1,17 @@
 package dev.punctual.spring.internal.cluster.store;
 
+import dev.punctual.internal.engine.StoreProblem;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.time.Nanos;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Whether this replica is in touch with the database, and since when.
@@ -21,6 +27,8 @@ public final class DatabaseHealth {
         WRITE
     }
 
+    private static final int MOST_OUTAGES = 20;
+
     private final LongSupplier clock;
     private final long longestSilence;
     private final long grace;
@@ -28,6 +36,11 @@ public final class DatabaseHealth {
     private final Map<Probe, String> failures = new EnumMap<>(Probe.class);
     private final OnceAMinute outageWarnings = new OnceAMinute();
     private final OnceAMinute statementWarnings = new OnceAMinute();
+    private final Deque<StoreProblem> endedOutages = new ArrayDeque<>();
+
+    /** The outage that goes on, once a probe has failed in it. */
+    private @Nullable StoreProblem outage;
+
     private long since;
     private long lastRead;
     private boolean warnedOfOutage;
@@ -56,6 +69,13 @@ public final class DatabaseHealth {
         if (probe == Probe.READ) {
             lastRead = now;
         }
+        if (outage != null && isUp()) {
+            if (endedOutages.size() == MOST_OUTAGES) {
+                endedOutages.removeFirst();
+            }
+            endedOutages.add(new StoreProblem(null, outage.reason(), outage.from(), Nanos.toInstant(now)));
+            outage = null;
+        }
         boolean over = warnedOfOutage && isUp();
         warnedOfOutage &= !over;
         return over;
@@ -71,6 +91,7 @@ public final class DatabaseHealth {
     /** Returns whether to log it: once an outage, and once a minute at most if the database comes and goes. */
     private synchronized boolean recordFailure(Probe probe, String reason) {
         failures.put(probe, reason);
+        outage = outageOf(reason);
         boolean warn = !warnedOfOutage && outageWarnings.allows(clock.getAsLong());
         warnedOfOutage |= warn;
         return warn;
@@ -111,6 +132,20 @@ public final class DatabaseHealth {
         return isUp()
                 ? Optional.empty()
                 : failures.values().stream().findFirst().or(() -> Optional.of("no answer"));
+    }
+
+    /** Returns the last outages, and the one that goes on. */
+    public synchronized List<StoreProblem> outages() {
+        return Stream.concat(endedOutages.stream(), problem().map(this::outageOf).stream())
+                .toList();
+    }
+
+    private StoreProblem outageOf(String reason) {
+        return new StoreProblem(
+                null,
+                "The cluster's database: " + reason,
+                outage == null ? Nanos.toInstant(lastRead) : outage.from(),
+                null);
     }
 
     private static final class OnceAMinute {

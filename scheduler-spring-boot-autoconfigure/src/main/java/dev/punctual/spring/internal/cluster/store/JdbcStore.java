@@ -236,6 +236,7 @@ public final class JdbcStore implements ClusterStore {
                     content.wakeAt(),
                     false,
                     content.silentSince(),
+                    lastFailureOf(content),
                     clock.getAsLong(),
                     content.data()
                 });
@@ -255,7 +256,7 @@ public final class JdbcStore implements ClusterStore {
         }
         within.insertAll(
                 "insert into " + tables.schedules()
-                        + " (task_name, task_instance, lane, declaration, trouble, has_old_row, execution_time, picked, last_success, version, task_data)",
+                        + " (task_name, task_instance, lane, declaration, trouble, has_old_row, execution_time, picked, last_success, last_failure, version, task_data)",
                 added);
         return rewrite(within, changes, false);
     }
@@ -334,6 +335,7 @@ public final class JdbcStore implements ClusterStore {
                     content.data(),
                     content.wakeAt(),
                     content.silentSince(),
+                    lastFailureOf(content),
                     content.trouble(),
                     content.declaration(),
                     version,
@@ -347,13 +349,18 @@ public final class JdbcStore implements ClusterStore {
             }
         }
         String update = "update " + tables.schedules()
-                + " set task_data = ?, execution_time = ?, last_success = ?, trouble = ?, declaration = ?, version = ?"
+                + " set task_data = ?, execution_time = ?, last_success = ?, last_failure = ?, trouble = ?, declaration = ?, version = ?"
                 + (endsClaims ? FREED : "") + OWN_ROW;
         if (!within.updateEach(update, rows)) {
             return false;
         }
         addToLog(within, parts);
         return true;
+    }
+
+    /** A null takes no room in the row, and none in its index on PostgreSQL. */
+    private static @Nullable Long lastFailureOf(Content content) {
+        return content.troubledUntil() == 0 ? null : content.troubledUntil();
     }
 
     /** A part can be there already if two replicas fold at once, or if a backup of the rows alone was restored. */

@@ -1,13 +1,17 @@
 package dev.punctual.spring.internal.cluster.store;
 
+import dev.punctual.internal.engine.KeyedMethod.Suspects;
 import dev.punctual.internal.time.Nanos;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** What the views ask about a method's keys. Only the totals and a search read them all. */
@@ -50,6 +54,41 @@ public final class KeyQueries {
                 .map(rest -> "(select task_instance from " + table + " where " + inLane + " and " + rest + ")")
                 .collect(Collectors.joining(" union "));
         return sql.query(query, (result, index) -> result.getString(1), now, now);
+    }
+
+    /** The keys that may have a finding, and the counts of two kinds of them. */
+    public record Suspected(List<String> instances, long troubled, long silent, boolean areAll) {}
+
+    /**
+     * Finds the keys that have had a setback since a time, are damaged, silent, running or overdue. Each kind has its index.
+     *
+     * @param silentBefore keys that have been silent since before this time are so for too long
+     */
+    public Suspected suspected(long since, long silentBefore, long now) {
+        String troubled = "last_failure >= " + since;
+        String silent = "picked = false and last_success > 0 and last_success < " + silentBefore;
+        List<String> kinds = List.of(
+                troubled + " order by last_failure desc",
+                silent + " order by last_success",
+                "trouble < 0 and trouble = " + DAMAGED,
+                "last_heartbeat is not null order by last_heartbeat",
+                "picked = false and execution_time <= " + now + " order by execution_time");
+        int[] found = new int[kinds.size()];
+        Set<String> instances = new LinkedHashSet<>();
+        sql.forEach(
+                IntStream.range(0, kinds.size())
+                        .mapToObj(kind -> "(select " + kind + " as kind, task_instance from " + table + " where "
+                                + inLane + " and " + kinds.get(kind) + limit(Suspects.MOST_READ) + ")")
+                        .collect(Collectors.joining(" union all ")),
+                result -> {
+                    found[result.getInt(1)]++;
+                    instances.add(result.getString(2));
+                });
+        return new Suspected(
+                List.copyOf(instances),
+                found[0] < Suspects.MOST_READ ? found[0] : countSome(kinds.get(0)),
+                found[1] < Suspects.MOST_READ ? found[1] : countSome(kinds.get(1)),
+                IntStream.of(found).allMatch(count -> count < Suspects.MOST_READ));
     }
 
     /** Returns the keys that are claimed or come due first. */
@@ -127,6 +166,14 @@ public final class KeyQueries {
             }
         }
         return page;
+    }
+
+    private long countSome(String condition) {
+        return sql.query(
+                        "select count(*) from (select 1 as one from " + table + " where " + inLane + " and " + condition
+                                + limit(Suspects.MOST_COUNTED) + ") k",
+                        (result, index) -> result.getLong(1))
+                .get(0);
     }
 
     private long count(String search, String condition) {

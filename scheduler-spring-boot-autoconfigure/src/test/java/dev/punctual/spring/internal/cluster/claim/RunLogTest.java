@@ -87,7 +87,7 @@ class RunLogTest {
                     0,
                     List.of(new ClusterStore.Change(
                             new ClusterStore.Stored("row" + second, null, List.of()),
-                            new ClusterStore.Content("", 0, 0, 0, 0, part),
+                            new ClusterStore.Content("", 0, 0, 0, 0, 0, part),
                             0)));
             RunLog.foldAfter(part, store, retention);
             linesStored = part.lastLine();
