@@ -5,6 +5,7 @@ import static dev.punctual.spring.views.Shop.HEARTBEAT;
 import static dev.punctual.spring.views.Shop.REPORT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.punctual.spring.TaskDetails;
 import dev.punctual.spring.views.App.Stack;
 import java.io.IOException;
 import java.time.Duration;
@@ -77,6 +78,7 @@ class PageActionsTest {
 
         browser.press("Interrupt " + REPORT);
         browser.type(Keys.ESCAPE);
+        assertThat(browser.texts("dialog")).isEmpty();
         assertThat(actionsOn(REPORT)).isEmpty();
 
         browser.press("Interrupt " + REPORT);
@@ -137,5 +139,48 @@ class PageActionsTest {
         browser.awaitText(
                 "#panel-facts",
                 facts -> facts.contains("cron 0 0 2 * * *, every 14th fire, from 2030-02-01", "Europe/London"));
+    }
+
+    @Test
+    void oneFireIsPickedFromThoseThatThereWere() throws IOException {
+        app.time().advanceTo(Shop.AFTER_THE_REPORT);
+        browser.open(app, "#task=heartbeat.send");
+        browser.press("Replay " + HEARTBEAT);
+        browser.awaitText("[name=fires]", fires -> fires.contains("All 60, 02:00:05 to 02:05:00"));
+
+        browser.evaluate(
+                "const field = document.querySelector('[name=from]'); field.value = '2030-01-15T02:03:02'; field.dispatchEvent(new Event('change'))");
+        browser.awaitText("[name=fires]", fires -> fires.contains("02:03:05", "All 10 of these"));
+        browser.photograph("replay");
+        browser.confirm("heartbeat.send will replay those fires.");
+
+        assertThat(app.control().details(HEARTBEAT).actions())
+                .extracting(TaskDetails.Action::detail)
+                .containsExactly("2030-01-15T02:03:05Z");
+    }
+
+    @Test
+    void anothersPauseIsShownBeforeItIsReplaced() {
+        browser.open(app);
+        browser.press("Pause " + REPORT);
+        app.control().pause(REPORT, "audit", Shop.at("09:00:00"));
+        browser.type("mine", Keys.ENTER);
+
+        browser.awaitText("#refusal", refusal -> refusal.contains("from code", "until 09:00:00", "audit"));
+        assertThat(actionsOn(REPORT)).containsExactly("pause");
+        browser.confirm("report.build is paused.");
+        assertThat(app.control().details(REPORT).paused().orElseThrow().reason())
+                .isEqualTo("mine");
+    }
+
+    @Test
+    void aRowThatIsHeldUnderThePointerStaysFreshAfterItHasLeftThePage() {
+        app.addTenants(30);
+        app.control().pause("tenant-00029");
+        browser.open(app);
+
+        browser.press("Resume tenant-00029");
+
+        browser.awaitText("#rows [data-name='tenant-00029'] .chip", state -> state.isEqualTo("scheduled"));
     }
 }

@@ -50,7 +50,7 @@ class PageHistoryTest {
                 .containsOnly("overrun");
         browser.open(app);
         assertThat(browser.texts(".lead h2, .lead span"))
-                .containsExactly(WORST, "The worst stretch in the last 6 hours: report.build left no thread free.");
+                .containsExactly(WORST, "Because report.build left no thread free. That is over.");
         assertThat(browser.texts(".bucket text"))
                 .containsExactlyInAnyOrder("60 missed, blocked by report.build", "50 missed");
         browser.photograph("morning");
@@ -100,11 +100,7 @@ class PageHistoryTest {
     void aQuietRangeDoesNotHideTheNight() {
         browser.open(app, "#range=10m");
 
-        assertThat(browser.texts("#headline-title")).containsExactly("No fire was missed in the last 10 minutes");
-        assertThat(browser.texts("#headline-cause span"))
-                .singleElement()
-                .asString()
-                .contains(WORST);
+        assertThat(browser.texts("#headline-title")).containsExactly(WORST);
     }
 
     @Test

@@ -53,7 +53,7 @@ class PageKindsTest {
 
             browser.open(app, "#range=1m");
             assertThat(browser.texts("#rows a, #rows .chip, #rows button"))
-                    .containsExactly("digest", "scheduled · 2 keys");
+                    .containsExactly("digest", "scheduled · 2 keys", "Pause");
             assertThat(browser.texts("#headline-title"))
                     .singleElement()
                     .asString()

@@ -2,10 +2,12 @@ package dev.punctual.spring.views;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.punctual.CurrentFire;
 import dev.punctual.VirtualTime;
 import dev.punctual.spring.views.App.Stack;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -68,9 +70,6 @@ class PageStatesTest {
             browser.open(app);
             assertThat(browser.texts("#rows a")).hasSize(20).startsWith(Shop.EXPORT, Shop.HEARTBEAT);
 
-            assertThat(browser.texts("#coverage").get(0))
-                    .contains("of 1,000. None of the others in use has missed a fire");
-
             browser.press("Next page");
             browser.awaitText("#position", position -> position.startsWith("21–40 of 1,000"));
 
@@ -78,8 +77,8 @@ class PageStatesTest {
             assertThat(browser.texts("#position")).singleElement().asString().startsWith("21–40");
             browser.awaitText(
                     "#headline",
-                    summary -> summary.contains(
-                            "These tasks are well", "This covers the 20 tasks on this page, of 1,000."));
+                    summary ->
+                            summary.contains("invoices.export failed at 01:59:02", "heartbeat.send missed 60 fires"));
 
             browser.find("#search").sendKeys("00996");
             browser.click("#ranges [value='21600000']");
@@ -269,6 +268,79 @@ class PageStatesTest {
                     .containsExactly(
                             "sync has been running for 5 min",
                             "The application started at 01:58:00, and keeps no earlier record.");
+        }
+    }
+
+    @Test
+    void aTaskBeyondThePageThatHasRecoveredHangsOrIsPausedIsInTheSummary() {
+        try (App app = App.start(Stack.MVC, List.of(VirtualClock.class), "scheduling.pool.size=2")) {
+            app.addTenants(57);
+            app.named("x-flaky")
+                    .scheduleWithFixedDelay(
+                            () -> {
+                                if (CurrentFire.get().due().isBefore(Shop.at("02:01:00"))) {
+                                    CurrentFire.get().fail("No route");
+                                }
+                            },
+                            Duration.ofMinutes(1));
+            app.named("y-hangs").schedule(PageStatesTest::workForSixMinutes, Shop.at("02:08:30"));
+            app.time().advanceTo(Shop.at("02:10:00"));
+            app.control().pause("tenant-00056");
+            browser.open(app);
+
+            assertThat(browser.texts("#rows a")).doesNotContain("x-flaky", "y-hangs");
+            assertThat(browser.texts("#headline-title, #findings b"))
+                    .containsExactly(
+                            "y-hangs has been running for 1 min 30 s",
+                            "x-flaky had 3 failed runs from 01:58:00 to 02:00:00.",
+                            "tenant-00056 is paused.");
+            browser.awaitText("#findings", findings -> findings.contains("It has succeeded since"));
+
+            List<String> lanes = browser.texts("#lanes a");
+            app.control().pause("tenant-00007");
+            browser.awaitText("#findings", findings -> findings.contains("(and 1 more)"));
+            assertThat(browser.texts("#lanes a")).isEqualTo(lanes);
+            browser.click("#all-findings summary");
+            assertThat(browser.texts("#findings-list li")).hasSize(4);
+        }
+    }
+
+    @Test
+    void anInterruptThatIsIgnoredIsSaidWithTheStack() {
+        try (App app = App.start(Stack.MVC, List.of(VirtualClock.class))) {
+            app.named("deaf")
+                    .schedule(
+                            () -> {
+                                workForSixMinutes();
+                                Thread.interrupted();
+                                workForSixMinutes();
+                            },
+                            Shop.OPENING);
+            app.time().advance(Duration.ofSeconds(1));
+            app.control().interrupt("deaf");
+            app.time().advance(Duration.ofSeconds(3));
+            browser.open(app, "#task=deaf");
+
+            assertThat(browser.texts("#headline-title")).containsExactly("deaf has ignored its interrupt");
+            browser.awaitText(
+                    "#panel-running",
+                    run -> run.contains("It has ignored the interrupt of 01:58:01", "workForSixMinutes"));
+        }
+    }
+
+    @Test
+    void theHourThatComesTwiceHasItsOffsetsAndTheAddressMayHaveOne() {
+        try (App app = App.start(Stack.MVC, List.of(VirtualClock.class))) {
+            app.time().advanceTo(Instant.parse("2030-10-27T00:00:00Z"));
+            app.named("hourly")
+                    .scheduleAtFixedRate(() -> {}, Instant.parse("2030-10-27T00:30:00Z"), Duration.ofHours(1));
+            app.time().advanceTo(Instant.parse("2030-10-27T03:00:00Z"));
+            browser.inZone("Europe/Berlin");
+            browser.open(app, "#task=hourly&range=1h&to=2030-10-27T02:45:00+01:00");
+
+            assertThat(browser.texts("#period")).containsExactly("02:45 +02:00 to 02:45 +01:00");
+            assertThat(browser.texts("#panel-runs small"))
+                    .containsExactly("03:30:00", "02:30:00 +01:00", "02:30:00 +02:00");
         }
     }
 

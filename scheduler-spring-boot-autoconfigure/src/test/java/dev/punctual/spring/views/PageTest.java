@@ -118,7 +118,7 @@ class PageTest {
         assertThat(browser.texts("#headline-title")).containsExactly("invoices.export failed at 01:59:02");
         assertThat(browser.texts("#findings span"))
                 .containsExactly("heartbeat.send missed 60 fires from 02:00:05 to 02:05:00."
-                        + " The worst stretch in the last 10 minutes: report.build left no thread free.");
+                        + " Because report.build left no thread free. That is over.");
     }
 
     @Test
@@ -136,6 +136,7 @@ class PageTest {
         assertThat(browser.texts("#panel-stretches b")).containsExactly("60 starved, 02:00:05 to 02:05:00");
         browser.awaitText(
                 "#panel-settings", settings -> settings.contains("misfire\nfire-once", "retry.max-attempts\n1"));
+        browser.awaitText("#panel-runs", runs -> runs.contains("02:05:00, due 02:00:00"));
         browser.awaitText("#panel-facts", facts -> facts.contains("cron */5 * * * * *", "28 started, 60 missed"));
         assertThat(browser.texts("#durations circle")).hasSize(20);
 

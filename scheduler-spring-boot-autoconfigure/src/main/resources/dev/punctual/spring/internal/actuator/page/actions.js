@@ -1,12 +1,12 @@
-// The buttons that steer a task. All but Resume ask first, in a dialog that names the task.
+// The buttons that steer. All but those that resume ask first, in a dialog that names what they concern.
 
-import { readTask, steer } from "./api.js";
+import { readTask, readTasks, steer } from "./api.js";
 import { ask } from "./dialog.js";
 import { byId, html, keyedChildren, setText } from "./dom.js";
 import { clock } from "./format.js";
 import { replayForm } from "./replay.js";
 import { rescheduleForm } from "./reschedule.js";
-import { isOutOfUse, isPaused } from "./task.js";
+import { hasOwnPause, isOutOfUse, pauseWords } from "./task.js";
 
 const TOAST_TIME = 6000;
 
@@ -27,6 +27,22 @@ const ACTIONS = {
     form: (task) => ({ question: `It goes back to its declared schedule, and ${task.schedule} is forgotten.` }),
   },
 };
+/** Each has the `action` that is sent, and concerns a group if it is given one. */
+const FLEET_ACTIONS = {
+  pauseAll: { action: "pause", verb: "Pause", done: "is paused", form: pauseAllForm },
+  resumeAll: { action: "resume", verb: "Resume", done: "is resumed" },
+  drain: {
+    action: "drain",
+    verb: "Drain",
+    subject: "this replica",
+    done: "is draining",
+    form: () => ({
+      question: "It starts no further cluster run. Behind a load balancer, that is whichever replica gets the request.",
+    }),
+  },
+  undrain: { action: "undrain", verb: "Undrain", subject: "this replica", done: "takes runs again" },
+};
+
 export const ALL_ACTIONS = Object.keys(ACTIONS).filter((action) => action !== "resume");
 
 let steerable = false;
@@ -43,20 +59,28 @@ export function setSteerable(reading, time) {
   byId("read-only").hidden = reading.writable;
 }
 
-export const canSteer = (task) => steerable && task.name !== "anonymous" && !task.keyed && !isOutOfUse(task);
+export const canSteer = (task) => steerable && task.name !== "anonymous" && !isOutOfUse(task);
 
 const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
 
 /** A button that does not apply just now is disabled, so the others stay in place. Pause turns into Resume. */
 export function drawButtons(parent, task, wanted) {
-  const slots = canSteer(task) ? wanted : [];
-  const actions = slots.map((action) => (action === "pause" && isPaused(task) ? "resume" : action));
+  const slots = canSteer(task) ? wanted.filter((action) => !task.keyed || action === "pause") : [];
+  const actions = slots.map((action) => (action === "pause" && hasOwnPause(task) ? "resume" : action));
   keyedChildren(parent, slots, () => html("button", { type: "button" })).forEach((button, index) => {
     button.disabled = !(ACTIONS[actions[index]].offered?.(task) ?? true);
     Object.assign(button.dataset, { action: actions[index], task: task.name });
     setText(button, capitalised(actions[index]));
     button.ariaLabel = `${button.textContent} ${task.name}`;
   });
+}
+
+const subjectOf = (action, group) => FLEET_ACTIONS[action].subject ?? (group ? `group ${group}` : "everything");
+
+export function fleetButton(action, group = "") {
+  const words = `${FLEET_ACTIONS[action].verb} ${subjectOf(action, group)}`;
+  const data = { "data-action": action, "data-group": group, "data-name": words };
+  return steerable && html("button", { type: "button", "aria-label": words, ...data }, words);
 }
 
 /** Calls back after each write, whether or not it was taken. */
@@ -73,8 +97,8 @@ export function onSteer(callback) {
     const choice = { ...target.closest("[data-action]")?.dataset };
     if (choice.action && !isBusy) {
       isBusy = true;
-      await act(choice).catch((failure) =>
-        toast(`Could not ${choice.action} ${choice.task}. ${failure.message}`, "bad"),
+      await (choice.task ? act(choice) : actOnMany(choice)).catch((failure) =>
+        toast(`That was not done. ${failure.message}`, "bad"),
       );
       isBusy = false;
       callback();
@@ -96,11 +120,47 @@ async function act(choice) {
   return ask({ title: `${capitalised(action)} ${name}?`, verb: capitalised(action), send, ...form(task, now, choice) });
 }
 
-function pauseForm() {
+async function actOnMany({ action: name, group }) {
+  const { action, verb, subject, done, form } = FLEET_ACTIONS[name];
+  const send = async (fields) => {
+    const { replicas } = await steer(null, { action, group: group || undefined, ...fields });
+    const replica = subject && replicas?.find(({ self }) => self);
+    toast(`${replica ? `Replica ${replica.name}` : capitalised(subjectOf(name, group))} ${done}.`, "good");
+  };
+  return form ? ask({ title: `${verb} ${subjectOf(name, group)}?`, verb, send, ...form(group) }) : send({});
+}
+
+function pauseForm({ name, keyed }) {
+  const question = `${keyed ? "None of its keys runs" : "It does not run"} until it is resumed. A run in progress goes on.`;
+  return pausing(question, async () => {
+    const task = await readTask(name);
+    return hasOwnPause(task) && (task.paused ?? {});
+  });
+}
+
+function pauseAllForm(group) {
+  const which = group ? "None of its tasks" : "No cluster task on any replica, and no other task on this one,";
+  return pausing(`${which} runs until it is resumed. Runs in progress go on.`, async () => {
+    const { paused, groups } = await readTasks({ size: 1 });
+    return group ? groups.find(({ name }) => name === group)?.paused : paused;
+  });
+}
+
+/** Someone else may have paused the same meanwhile. Their pause is replaced only once it has been shown. */
+function pausing(question, readPause) {
+  let shown;
   return {
-    question: "Its fires are skipped until it is resumed. A run in progress goes on.",
+    question,
     fields: "pause-fields",
-    request: ({ reason, until }) => ({ reason: reason.value.trim() || undefined, until: until.value || undefined }),
+    async request({ reason, until, fires, confirm }) {
+      const paused = await readPause();
+      if (paused && JSON.stringify(paused) !== shown) {
+        shown = JSON.stringify(paused);
+        setText(confirm, "Replace that pause");
+        throw new Error(`Someone was quicker. ${pauseWords({ paused }, now)} Replace that pause with yours?`);
+      }
+      return { reason: reason.value.trim() || undefined, until: until.value || undefined, fires: fires.value };
+    },
   };
 }
 

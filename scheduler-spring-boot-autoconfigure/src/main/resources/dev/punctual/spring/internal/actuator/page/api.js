@@ -27,13 +27,14 @@ export const readTask = async (name, query) => json(await send(taskAddress(name,
 
 export const readForecast = async (query) => json(await send(address(forecast, query)));
 
+/** With no name, the request concerns many tasks or this replica. */
 export async function steer(name, request) {
   // The page is read again for its token, since the session that gave the first may have ended.
   const fresh = await accepted(await send(address(page), { Accept: "text/html" }));
   const { csrfHeader, csrfToken } = new DOMParser().parseFromString(await fresh.text(), "text/html").body.dataset;
   const post = (token) =>
     send(
-      taskAddress(name),
+      name ? taskAddress(name) : address(scheduling),
       { "Content-Type": "application/json", ...(csrfHeader && { [csrfHeader]: token }) },
       { method: "POST", body: JSON.stringify(request) },
     ).catch(() => {

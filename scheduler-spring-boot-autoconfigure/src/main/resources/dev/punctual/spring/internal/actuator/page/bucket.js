@@ -8,8 +8,8 @@ const LEAST_SHARE = 0.3;
 
 /** A wide view stacks the counts. In a narrow one a bucket is a strip behind the marks that are still known. */
 export function bucketShapes(bucket, { x, y, width, height }) {
-  const { started, failed, missed, skipped, wide } = bucket;
-  const counts = { missed, failed, ran: Math.max(started - failed, 0), skipped };
+  const { started, manualRuns, failed, missed, skipped, wide } = bucket;
+  const counts = { missed, failed, ran: Math.max(started + manualRuns - failed, 0), skipped };
   const total = Object.values(counts).reduce((sum, amount) => sum + amount);
   const parts = total === 0 ? [["ran", 1]] : Object.entries(counts).filter(([, amount]) => amount > 0);
   const bar = { x: x + 0.5, width: Math.max(width - 1, missed + failed > 0 ? 3 : 1.5) };

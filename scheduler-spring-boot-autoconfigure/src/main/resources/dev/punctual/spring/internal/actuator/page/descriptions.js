@@ -1,7 +1,8 @@
 // What each mark says when it is pointed at.
 
-import { between, cause, clock, count, hasFailed, number, OUTCOMES, span } from "./format.js";
+import { between, cause, clock, count, number, OUTCOMES, span } from "./format.js";
 import { NOTICEABLE_WAIT } from "./marks.js";
+import { askerWords, progressWords } from "./task.js";
 
 /** Returns a title and further lines. */
 export function describe(mark, now) {
@@ -17,8 +18,8 @@ export function describe(mark, now) {
 }
 
 /** The counts of a bucket, or of several, leaving out those that are zero. */
-export function countWords({ started, failed, missed, skipped }) {
-  const others = Object.entries({ failed, missed, skipped }).filter(([, amount]) => amount > 0);
+export function countWords({ started, manualRuns, failed, missed, skipped }) {
+  const others = Object.entries({ manual: manualRuns, failed, missed, skipped }).filter(([, amount]) => amount > 0);
   return [`${number(started)} started`, ...others.map(([word, amount]) => `${number(amount)} ${word}`)].join(", ");
 }
 
@@ -29,29 +30,29 @@ function describeBucket(bucket, now) {
     countWords(bucket),
     between(bucket.from, bucket.to, now),
     reasons.length > 0 && `Missed: ${reasons.map(([reason, amount]) => `${number(amount)} ${reason}`).join(", ")}`,
-    worst && `At ${clock(worst.from, now)}, ${cause(worst)}`,
+    worst && `At ${clock(worst.from, now)}, ${cause({ ...worst, task: bucket.task })}`,
     bucket.longest > 0 && `Longest run ${span(bucket.longest)}`,
     bucket.lateness >= NOTICEABLE_WAIT && `Longest wait ${span(bucket.lateness)}`,
   ];
 }
 
 function describeRun(run, now) {
-  const error = run.task.lastError;
-  const errorIsItsOwn = error && hasFailed(run) && within(Date.parse(error.time), run);
+  const { error, manual, by } = run;
   const attempts = run.attempts ?? run.attempt;
   return [
     run.outcome === "running"
       ? `Running for ${span(now - run.from)}`
       : `${OUTCOMES[run.outcome]} after ${span(run.to - run.from)}`,
-    `Started at ${clock(run.from, now)}, ${run.manual ? "on request" : `${span(run.from - run.due)} after it was due`}`,
+    `Started at ${clock(run.from, now)}, ${manual ? "on request" : `${span(run.from - run.due)} after it was due`}`,
+    Math.abs(run.from - run.due) >= NOTICEABLE_WAIT && `Due at ${clock(run.due, now)}`,
+    by && `Requested ${askerWords(by)}`,
+    run.progress && `${progressWords(run.progress)} done`,
+    run.note,
     attempts > 1 && count(attempts, "attempt"),
     run.replica && `On replica ${run.replica}`,
-    errorIsItsOwn && `${error.type}: ${error.message ?? ""}`,
+    error && `${error.type}: ${error.message ?? ""}`,
   ];
 }
-
-/** Durations and instants come from two clocks, so they agree only roughly. */
-const within = (time, run) => run.from <= time && time <= run.to + NOTICEABLE_WAIT;
 
 function describeWait(wait, now) {
   const length = span(Math.min(wait.to, now) - wait.from);

@@ -34,7 +34,7 @@ export function ask({ title, verb, question, fields, prepare = () => {}, request
     form.ariaBusy = isSending = false;
   };
   byId("cancel").onclick = () => isSending || dialog.close();
-  dialog.oncancel = (event) => isSending && event.preventDefault();
+  dialog.oncancel = () => !isSending;
   dialog.showModal();
   return new Promise((resolve) => (dialog.onclose = resolve));
 }

@@ -1,6 +1,6 @@
 // What keeps the page from knowing how things stand. The summary says these, where it might else say that all is well.
 
-import { clock, count } from "./format.js";
+import { clock, count, names } from "./format.js";
 
 export function doubtsAboutReading({ failure, stale, reading, forecast, now }) {
   const at = (instant) => clock(Date.parse(instant), now);
@@ -43,7 +43,7 @@ function explain({ status, message }) {
   return { 0: "", 401: "Reload the page to sign in again. " }[status] ?? `${message} `;
 }
 
-export function doubtsAboutForecast({ failure, forecast, now }) {
+export function doubtsAboutForecast({ failure, reading, forecast, now }) {
   if (failure) {
     return [];
   }
@@ -51,5 +51,20 @@ export function doubtsAboutForecast({ failure, forecast, now }) {
     return [{ tone: "late", title: "There is no forecast", detail: forecast.failure.message }];
   }
   const detail = forecast.outOfDate && `It was made at ${clock(forecast.madeAt, now)}.`;
-  return detail ? [{ tone: "late", title: "The forecast is out of date", detail }] : [];
+  if (detail) {
+    return [{ tone: "late", title: "The forecast is out of date", detail }];
+  }
+  const { task } = reading.place;
+  const foreseen = [...forecast.predictions.values()].filter(({ name }) => !forecast.whatIf && (!task || name === task));
+  return foreseen.flatMap((prediction) => aboutToMiss(prediction, now)).slice(0, 1);
+}
+
+function aboutToMiss({ name, missed, misses }, now) {
+  const miss = misses.find((stretch) => Date.parse(stretch.last) > now);
+  if (!miss) {
+    return [];
+  }
+  const why = miss.blockedBy.length > 0 ? `blocked by ${names(miss.blockedBy)}` : `as ${miss.reason}`;
+  const detail = `The first is at ${clock(Date.parse(miss.first), now)}, ${why}.`;
+  return [{ tone: "late", title: `${name} is forecast to miss ${count(missed, "fire")}`, detail }];
 }

@@ -5,7 +5,7 @@ import { millis, number } from "./format.js";
 
 const LONG_WAIT = 2000;
 
-export function drawFigures({ watchingOnly, pool, pools, queue, cronMissed }) {
+export function drawFigures({ watchingOnly, pool, pools, queue }) {
   const main = [
     figure(pool.virtualThreads ? "Virtual threads busy" : "Threads busy", busy(pool)),
     figure("Queued", number(queue.depth)),
@@ -16,7 +16,6 @@ export function drawFigures({ watchingOnly, pool, pools, queue, cronMissed }) {
     byId("figures"),
     ...(watchingOnly ? [] : main),
     ...pools.map((named) => figure(`Pool ${named.name}`, `${busy(named)} busy`, lateness(named.queue))),
-    figure("Cron fires missed in all", number(cronMissed), cronMissed > 0 ? "missed" : ""),
   );
 }
 

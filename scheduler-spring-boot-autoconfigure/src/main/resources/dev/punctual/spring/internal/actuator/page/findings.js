@@ -1,190 +1,116 @@
-// What is wrong with the tasks on the page: at most one finding of each kind, gravest kind first.
+// The server's findings, in words. It has looked at every task and key, so nothing here depends on the tasks shown.
 
-import { keysLink, linkTo, place, taskLink } from "./address.js";
-import { cause, clock, count, during, hasFailed, millis, MINUTE, names, OUTCOMES, span, sum } from "./format.js";
-import { bucketsIn, overlap, worstStretches } from "./history.js";
-import { periodWords, zoomTo } from "./period.js";
-import { isOutOfUse, isPaused, lastRunFailed, pauseWords } from "./task.js";
+import { linkTo, place, taskLink } from "./address.js";
+import { cause, clock, count, during, names, number, span } from "./format.js";
+import { zoomTo } from "./period.js";
+import { pauseWords, scopeWords } from "./task.js";
 
-const LONG_WAIT = 2000;
-const TIMES_THE_USUAL = 10;
+/** Each gives a `title` and a `detail`, and perhaps a `tone` or a `link`. */
+const WORDS = { store, ended, silent, unattended, failed, missed, stuck, paused, disabled };
 
-export function findingsOf(tasks, context) {
-  const firstOf = (candidates, finding) => {
-    const found = candidates.map((task) => [task, finding(task, context)]).filter(([, item]) => item);
-    const [task, item] = found[0] ?? [];
-    const others = found.length > 1 ? ` (and ${count(found.length - 1, "other task")})` : "";
-    const link = task && place().task !== task.name ? ["Open the task", taskLink(task.name)] : undefined;
-    return item && { link, ...item, title: item.title + others };
-  };
-  const first = (finding) => firstOf(tasks, finding);
-  // A task with a clean record may be on any page, so the whole list speaks for every task of the forecast.
-  const { task: opened, search, keysOf } = place();
-  const foreseen = opened || search || keysOf ? tasks : [...context.predictions.values()];
-  const inPeriod = worstStretch(tasks, context) ?? first(missedInBuckets);
-  return [
-    ...[ended, silent, failing].map(first),
-    inPeriod,
-    ...[hanging, waiting, failedEarlier, keyFailed].map(first),
-    firstOf(foreseen, aboutToMiss),
-    first(paused),
-    !inPeriod && (missedAtAnotherTime(tasks, context) ?? first(missedByKeys)),
-  ].filter(Boolean);
+/** Returns an item for each finding, worst first. Tasks that share a pause have one between them. */
+export function itemsOf({ findings, lanes }, now) {
+  const isFirstOfItsPause = (finding) =>
+    !finding.paused?.scope || finding === findings.find((other) => other.paused?.scope === finding.paused.scope);
+  return findings.filter(isFirstOfItsPause).map((given) => {
+    const finding = { ...given, from: Date.parse(given.from), to: Date.parse(given.to) };
+    const lane = lanes.find(({ name }) => name === finding.task);
+    const opens = finding.task && finding.task !== place().task && !finding.paused?.scope;
+    const sort = finding.kind === "missed" ? finding.reason : finding.paused?.scope;
+    return {
+      likeness: [finding.kind, finding.ongoing, sort, finding.task === place().task].join(),
+      tone: finding.ongoing ? "bad" : "late",
+      link: opens ? ["Open the task", taskLink(finding.task)] : undefined,
+      ...WORDS[finding.kind](finding, now, lane),
+    };
+  });
 }
 
-const zoom = (period) => ["Zoom to it", linkTo(zoomTo(period))];
-
-const errorWords = ({ message, type }) => message || type;
-
-function ended({ name, endedBy }) {
-  return endedBy && { tone: "bad", title: `${name} was ended by a fault`, detail: errorWords(endedBy) };
+/** Lets the worst of each kind stand for the others, which are at least so many if the server has left some out. */
+export function folded(items, areAll) {
+  const alike = (item) => items.filter((other) => other.likeness === item.likeness);
+  return items
+    .filter((item) => alike(item)[0] === item)
+    .map((item) => {
+      const others = alike(item).length - 1;
+      const more = ` (and ${areAll ? "" : "at least "}${number(others)} more)`;
+      return others > 0 ? { ...item, title: item.title + more } : item;
+    });
 }
 
-function silent({ name, silenceExceeded, silence, settings }) {
-  return (
-    silenceExceeded && {
-      tone: "bad",
-      title: `${name} has had no success for ${span(millis(silence))}`,
-      detail: `Its max-silence is ${span(millis(settings.maxSilence))}, so health is down.`,
-    }
-  );
+const sentence = (text = "") => (text && !/[.!?…]$/.test(text) ? `${text}.` : text);
+
+function store(finding, now) {
+  const { task, ongoing, reason, from } = finding;
+  const subject = task ? `The state of ${task}` : "The tasks' state";
+  return ongoing
+    ? { title: `${subject} cannot be read or stored`, detail: `Since ${clock(from, now)}. ${reason}` }
+    : { title: `${subject} could not be read or stored ${during(finding, now)}`, detail: `That is over. ${reason}` };
 }
 
-function failing(task, { now }) {
-  const run = task.runs.at(-1);
-  return (
-    lastRunFailed(task) &&
-    !task.keyed &&
-    task.state !== "disabled" && {
-      tone: "bad",
-      title: `${task.name} ${OUTCOMES[run.outcome].toLowerCase()} at ${clock(run.to, now)}`,
-      detail: task.lastError ? `Its last error: ${errorWords(task.lastError)}` : "",
-    }
-  );
+function ended({ task, from, reason }, now) {
+  return { title: `${task} was ended by a fault`, detail: `At ${clock(from, now)}: ${reason}` };
 }
 
-function worstStretch(tasks, { period, now }) {
-  const [miss] = worstStretches(tasks, period);
-  // The server keeps a task's ten worst stretches and its last twenty. A worse one than this may be in neither list.
-  const isSurelyWorst = (task) =>
-    task.missesKnownSince <= period.from ||
-    task.stretches.some((other) => other.amongWorst && other.count <= miss.count) ||
-    sum(bucketsIn(task, period), (bucket) => bucket.missed) <= miss.count;
-  return (
-    miss && {
-      tone: "bad",
-      title: `${miss.task.name} missed ${count(miss.count, "fire")} ${during(miss, now)}`,
-      detail: `The worst stretch ${tasks.every(isSurelyWorst) ? "" : "still on record "}${periodWords(period)}: ${cause(miss)}.`,
-      link: zoom(miss),
-    }
-  );
+function silent({ task, from, to }) {
+  return { title: `${task} has had no success for ${span(to - from)}`, detail: "That is past its max-silence." };
 }
 
-/** Stands in where the stretches of the period are no longer kept. */
-function missedInBuckets(task, { period, now }) {
-  const buckets = task.missesKnownSince > period.from ? bucketsIn(task, period) : [];
-  const [worst] = buckets.sort((left, right) => right.missed - left.missed);
-  return (
-    worst?.missed > 0 && {
-      tone: "bad",
-      title: `${task.name} missed ${count(worst.missed, "fire")} ${during(worst, now)}`,
-      detail: "Only the count is kept of that time.",
-      link: zoom(worst),
-    }
-  );
+function unattended({ task }) {
+  return { title: `No replica runs ${task}`, detail: "It is on, but each live replica leaves it to others." };
 }
 
-function missedAtAnotherTime(tasks, { period, now }) {
-  const [miss] = worstStretches(tasks);
-  return (
-    miss && {
-      tone: "late",
-      title: `No fire was missed ${periodWords(period)}`,
-      detail: `But ${miss.task.name} missed ${count(miss.count, "fire")} ${during(miss, now)}, because ${cause(miss)}.`,
-      link: zoom(miss),
-    }
-  );
-}
-
-function missedByKeys({ name, keyed, fires }) {
-  const title = `The keys of ${name} have missed ${count(fires.missed, "fire")} in all`;
-  return keyed && fires.missed > 0 && { tone: "late", title, detail: "Each key has its own record." };
-}
-
-/** A fixed-delay task that hangs misses no fire and does not fail, so nothing else would tell of it. */
-function hanging({ name, running, runs, settings }, { now }) {
-  const expected = settings.expectedDuration ? millis(settings.expectedDuration) : 0;
-  const longest = Math.max(expected, ...runs.map((run) => run.to - run.from));
-  const isKnown = runs.length > 0 || expected > 0;
-  const length = now - Date.parse(running?.start);
-  return (
-    length > Math.max(TIMES_THE_USUAL * longest, isKnown ? MINUTE : 10 * MINUTE) && {
-      tone: "late",
-      title: `${name} has been running for ${span(length)}`,
-      detail: isKnown ? `It usually takes ${span(longest)} at most.` : "No earlier run is known to compare it with.",
-    }
-  );
-}
-
-function waiting({ name, waitingSince, blockedBy, state }, { now }) {
-  const wait = now - Date.parse(waitingSince);
-  return (
-    state === "waiting" &&
-    wait >= LONG_WAIT && {
-      tone: "late",
-      title: `${name} has waited ${span(wait)} to start`,
-      detail: blockedBy.length > 0 ? `It is held up by ${names(blockedBy)}.` : "",
-    }
-  );
-}
-
-function failedEarlier(task, { period, now }) {
-  const failures =
-    task.runsKnownSince <= period.from
-      ? task.runs.filter((run) => hasFailed(run) && overlap(run, period))
-      : bucketsIn(task, period).filter((bucket) => bucket.failed > 0);
-  if (failures.length === 0 || lastRunFailed(task) || task.keyed) {
-    return null;
+function failed(finding, now, lane) {
+  const { task, count: runs, reason, ongoing, from, to } = finding;
+  const error = reason ? `Its last error: ${reason}` : "";
+  if (ongoing) {
+    const earlier = runs > 1 ? `${count(runs, "run")} have failed since ${clock(from, now)}. ` : "";
+    return { title: `${task} failed at ${clock(to, now)}`, detail: earlier + error };
   }
-  const when = during({ from: failures[0].from, to: Math.min(failures.at(-1).to, now) }, now);
+  if (lane?.keyed) {
+    return { title: `A key of ${task} failed at ${clock(to, now)}`, detail: "That key is no longer kept." };
+  }
   return {
-    tone: "late",
-    title: `${task.name} had ${count(
-      sum(failures, ({ failed = 1 }) => failed),
-      "failed run",
-    )} ${when}`,
-    detail: `${task.runs.length > 0 ? "It has succeeded since. " : ""}${task.lastError ? `Its last error: ${errorWords(task.lastError)}` : ""}`,
+    title: `${task} had ${runs ? count(runs, "failed run") : "failed runs"} ${during(finding, now)}`,
+    detail: `It has succeeded since. ${error}`,
   };
 }
 
-function keyFailed({ name, keyed, lastError }, { period, now }) {
-  const time = Date.parse(lastError?.time);
-  return (
-    keyed &&
-    time >= period.from && {
-      tone: "late",
-      title: `A key of ${name} last failed at ${clock(time, now)}`,
-      detail: errorWords(lastError),
-      link: ["See its keys", keysLink(name)],
-    }
-  );
+function missed(finding, now, lane) {
+  const { task, count: fires, reason, ongoing, blockedBy = [] } = finding;
+  const lost = `${fires ? count(fires, "fire") : "fires"} ${during(finding, now)}`;
+  const state = ongoing ? "No fire has started since." : "That is over.";
+  const opened = place().task;
+  if (opened !== task && blockedBy.includes(opened)) {
+    const others = names(blockedBy.filter((name) => name !== opened));
+    return {
+      title: `${opened} held up ${task}, which missed ${lost}`,
+      detail: `${others ? `So did ${others}. ` : ""}${state}`,
+    };
+  }
+  const why = reason ? `Because ${cause({ ...finding, blockedBy, task: lane })}` : "";
+  return {
+    title: `${task} missed ${lost}`,
+    detail: `${sentence(why)} ${state}`.trim(),
+    ...(lane && { link: ["Zoom to it", linkTo(zoomTo(finding))] }),
+  };
 }
 
-function aboutToMiss({ name }, { predictions, now }) {
-  const forecast = predictions.get(name);
-  const miss = forecast?.misses.find((stretch) => Date.parse(stretch.last) > now);
-  return (
-    miss && {
-      tone: "late",
-      title: `${name} is forecast to miss ${count(forecast.missed, "fire")}`,
-      detail: `The first is at ${clock(Date.parse(miss.first), now)}, ${miss.blockedBy.length > 0 ? `blocked by ${names(miss.blockedBy)}` : `as ${miss.reason}`}.`,
-    }
-  );
+function stuck({ task, from, to, ongoing }, now) {
+  return ongoing
+    ? { title: `${task} has been running for ${span(to - from)}`, detail: `Since ${clock(from, now)}.`, tone: "late" }
+    : {
+        title: `${task} ran for ${span(to - from)} from ${clock(from, now)}`,
+        detail: "That is ten times its usual length or more. The run has ended.",
+      };
 }
 
-function paused(task, { now }) {
-  return (
-    isPaused(task) &&
-    !isOutOfUse(task) && { tone: "late", title: `${task.name} is paused`, detail: pauseWords(task, now) }
-  );
+function paused(finding, now) {
+  const { scope } = finding.paused;
+  const title = `${scope ? scopeWords(scope) : finding.task} is paused`;
+  return { title, detail: pauseWords(finding, now), tone: "late", isOfEverything: scope === "all" };
+}
+
+function disabled({ task }) {
+  return { title: `${task} is disabled`, detail: "Its settings switch it off, so it does not fire.", tone: "none" };
 }

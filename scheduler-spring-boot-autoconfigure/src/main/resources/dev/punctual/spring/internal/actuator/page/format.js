@@ -32,8 +32,18 @@ export function relative(time, now) {
 }
 
 const formatter = (options) => new Intl.DateTimeFormat("en-GB", options).format;
-export const toSeconds = formatter({ timeStyle: "medium" });
-export const toMinutes = formatter({ timeStyle: "short" });
+const offsetAt = (time) => new Date(time).getTimezoneOffset() * MINUTE;
+const toOffset = formatter({ timeZoneName: "longOffset" });
+
+/** When the clocks go back, an hour's times of day come twice. Those get their offset. */
+const withOffsetIfRepeated = (format) => (time) => {
+  const shift = offsetAt(time + DAY) - offsetAt(time - DAY);
+  const isRepeated = shift > 0 && offsetAt(time - shift) !== offsetAt(time + shift);
+  return isRepeated ? `${format(time)} ${/[+-]\d\d:\d\d/.exec(toOffset(time)) ?? "+00:00"}` : format(time);
+};
+
+export const toSeconds = withOffsetIfRepeated(formatter({ timeStyle: "medium" }));
+export const toMinutes = withOffsetIfRepeated(formatter({ timeStyle: "short" }));
 export const toDay = formatter({ day: "numeric", month: "short" });
 export const toWeekday = formatter({ weekday: "short", day: "numeric", month: "short", year: "numeric" });
 const toDate = formatter({ dateStyle: "medium" });
@@ -47,7 +57,7 @@ export function clock(time, now) {
 
 /** A stretch of time, with the day named once. Bounds on whole minutes are given without seconds. */
 export function between(from, to, now) {
-  const trim = (text) => (from % MINUTE === 0 && to % MINUTE === 0 ? text.slice(0, -3) : text);
+  const trim = (text) => (from % MINUTE === 0 && to % MINUTE === 0 ? text.replace(/(\d\d:\d\d):00/, "$1") : text);
   const end = toDate(from) === toDate(to) ? toSeconds(to) : `${toDay(to)}, ${toSeconds(to)}`;
   return from === to ? clock(from, now) : `${trim(clock(from, now))} to ${trim(end)}`;
 }
@@ -103,11 +113,22 @@ export const OUTCOMES = {
 export const hasFailed = (run) => run.outcome !== "success" && run.outcome !== "unknown";
 
 /** Why fires were lost, as a clause. */
-export function cause({ reason, blockedBy }) {
+export function cause(miss) {
+  const { reason, blockedBy, task } = miss;
   return {
-    starved: `${names(blockedBy) || "other tasks"} left no thread free`,
+    starved: `${names(blockedBy) || "other tasks"} left no ${task?.settings.group ? "place in its group or " : ""}thread free`,
     overrun: "its own run was still going",
     stalled: "the process was frozen, or the clock jumped",
-    downtime: "the application was not running",
+    downtime: causeOfDowntime(miss),
   }[reason];
+}
+
+function causeOfDowntime({ task, from, to }) {
+  if (task?.settings.scope === "node") {
+    return "the application was not running, or a pause held its fires";
+  }
+  const crashed = task?.runs.find((run) => run.outcome === "crashed" && run.from <= to && from <= run.to);
+  return crashed
+    ? `replica ${crashed.replica} died in a run, and its claim had to lapse before another took over`
+    : "no replica could run it, or a pause held its fires";
 }

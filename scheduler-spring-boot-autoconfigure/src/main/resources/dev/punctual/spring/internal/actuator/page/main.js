@@ -4,6 +4,7 @@ import { onSteer, setSteerable } from "./actions.js";
 import { amend, place } from "./address.js";
 import { byId, setText } from "./dom.js";
 import { drawFigures } from "./figures.js";
+import { drawFleet } from "./fleet.js";
 import { followReading, forecastState, refreshForecast, watchForecast } from "./forecast.js";
 import { SECOND } from "./format.js";
 import { remember } from "./history.js";
@@ -11,8 +12,8 @@ import { release } from "./inspector.js";
 import { periodFor } from "./period.js";
 import { poll } from "./poll.js";
 import { pageIndex, read } from "./reading.js";
-import { drawSummary } from "./summary.js";
-import { drawTable } from "./table.js";
+import { drawSummary, drawWaitingSummary } from "./summary.js";
+import { drawTable, heldRows } from "./table.js";
 import { drawTaskView } from "./task-view.js";
 import { drawTimeline, slideTimeline } from "./timeline.js";
 import { drawToolbar } from "./toolbar.js";
@@ -44,8 +45,10 @@ function accept(answer) {
     clockOffset = answer.offset;
   }
   const before = reading?.place;
-  const lanes = remember([...answer.extras, ...answer.tasks]);
-  reading = { ...answer, lanes, tasks: lanes.slice(answer.extras.length) };
+  const all = remember([...answer.departed, ...answer.extras, ...answer.tasks]);
+  const departed = all.slice(0, answer.departed.length);
+  const lanes = all.slice(departed.length);
+  reading = { ...answer, departed, lanes, tasks: lanes.slice(answer.extras.length) };
   failure = null;
   readAt = performance.now();
   followReading(reading);
@@ -74,6 +77,12 @@ function draw() {
     drawSummary({ failure });
     return;
   }
+  const hasMoved = failure === null && reading.place.task !== place().task;
+  document.body.classList.toggle("moving", hasMoved);
+  if (hasMoved) {
+    drawWaitingSummary();
+    return;
+  }
   const time = now();
   const period = periodFor(reading.place, time);
   const forecast = forecastState();
@@ -81,13 +90,14 @@ function draw() {
   document.title = shown.task ? `${shown.task} · ${title}` : title;
   setSteerable(reading, time);
   drawFigures(reading);
+  drawFleet(reading, time);
   drawSummary({ failure, stale: isStale(), reading, forecast, period, now: time });
   byId("content").hidden =
     tasks.length === 0 && Boolean(shown.task || !(shown.search || shown.keysOf || isSearching()));
   byId("timeline").hidden = tasks.length === 0;
   drawToolbar(reading, period, time);
-  drawTable(shown.task ? [] : tasks, shown, time);
-  drawTaskView(shown.task, tasks[0], period, time);
+  drawTable(shown.task ? [] : tasks, reading.departed, shown, time);
+  drawTaskView(reading, period, time);
   if (tasks.length > 0) {
     drawTimeline(lanes, forecast.predictions, period, time);
   }
@@ -102,13 +112,16 @@ function slide() {
   requestAnimationFrame(slide);
 }
 
-const refresh = poll(SECOND, () => read(place()), accept, reject);
+const refresh = poll(SECOND, () => read(place(), heldRows()), accept, reject);
 watchForecast(draw);
 onSteer(() => {
   refresh();
   refreshForecast();
 });
-addEventListener("hashchange", refresh);
+addEventListener("hashchange", () => {
+  refresh();
+  draw();
+});
 addEventListener("resize", () => {
   release();
   draw();

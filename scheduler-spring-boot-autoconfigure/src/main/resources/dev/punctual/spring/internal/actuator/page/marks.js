@@ -22,7 +22,7 @@ function buckets(task, period, wide) {
     wide ? Infinity : Math.max(task.runsKnownSince, bucket.missed > 0 ? task.missesKnownSince : -Infinity);
   return bucketsIn(task, period)
     .filter((bucket) => until(bucket) > Math.max(bucket.from, period.from))
-    .filter(({ started, failed, missed, skipped, longest }) => started + failed + missed + skipped + longest > 0)
+    .filter((bucket) => ["started", "manualRuns", "failed", "missed", "skipped", "longest"].some((key) => bucket[key]))
     .map((bucket) => ({
       ...bucket,
       kind: "bucket",

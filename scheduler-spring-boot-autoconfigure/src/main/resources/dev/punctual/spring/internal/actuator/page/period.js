@@ -1,6 +1,6 @@
 // The period that the timeline and the summary cover: a range back from now, or from the instant in the address.
 
-import { DAY, HOUR, MINUTE, SECOND, shortDuration } from "./format.js";
+import { DAY, HOUR, MINUTE, SECOND, shortDuration, span } from "./format.js";
 
 export const RANGES = new Map([
   [MINUTE, "minute"],
@@ -20,11 +20,14 @@ let settled = null;
 /** A `live` period moves with the clock. A `wide` one is drawn from buckets. */
 export function periodFor(place, now) {
   const range = rangeIn(place) ?? settled?.range ?? MINUTE;
-  const end = Math.max(Date.parse(place.to), now - WIDEST + range);
+  const end = Math.max(instantIn(place), now - WIDEST + range);
   const live = !(end < now);
   const to = live ? now : end;
   return { from: to - range, to, range, live, wide: range > 3 * HOUR };
 }
+
+/** An address reads the + of an offset as a space. */
+const instantIn = ({ to = "" }) => Date.parse(to.trim().replace(/(T[\d:.]+) (\d\d:\d\d)$/, "$1+$2"));
 
 function rangeIn({ range = "" }) {
   const [, amount, unit] = /^(\d+)([smhd])$/.exec(range.trim().toLowerCase()) ?? [];
@@ -67,6 +70,6 @@ export function periodEnding(to, range) {
   return { range: shortDuration(range), to: end };
 }
 
-export function periodWords({ range, live }) {
-  return live ? `in the last ${RANGES.get(range) ?? shortDuration(range)}` : "in the time shown";
-}
+export const rangeWords = (range) => RANGES.get(range) ?? span(range);
+
+export const periodWords = ({ range, live }) => (live ? `in the last ${rangeWords(range)}` : "in the time shown");

@@ -2,51 +2,55 @@
 // The server sorts and searches, so the page does the same work for ten thousand tasks as for twenty.
 
 import { readTask, readTasks } from "./api.js";
-import { DAY, MINUTE, SECOND } from "./format.js";
+import { DAY, MINUTE, SECOND, shortDuration } from "./format.js";
 import { overlap, toMiss } from "./history.js";
-import { periodFor, settleRange } from "./period.js";
+import { periodFor, settleRange, WIDEST } from "./period.js";
+import { readRuns } from "./runs.js";
 
 export const PAGE_SIZE = 20;
 const EXTRA_LANES = 3;
 const HISTORY_LASTS = 10 * SECOND;
 
 let lastHistory = null;
+let lastNow = null;
 
 /** The address counts pages from 1, and the endpoint from 0. */
 export const pageIndex = ({ page }) => Math.min(Math.max(parseInt(page, 10) || 1, 1), 1e6) - 1;
 
-export async function read(place) {
-  const overview = await readOverview(place);
+/** `held` names tasks that are to be read even if they have left the page. */
+export async function read(place, held) {
+  const findingsRange = rangeOfFindings(place, lastNow ?? Date.now());
+  const overview = await readOverview(place, { findings: shortDuration(findingsRange) });
   const now = Date.parse(overview.now);
   const offset = now - performance.now();
+  lastNow = now;
   const period = periodFor(place, now);
   const history = reach(period, now);
-  const { byName, worstKeys } = await readHistories(place, overview, history);
+  const { byName } = await readHistories(place, overview, history);
   const tasks = overview.tasks.map((task) => ({ ...task, ...byName.get(task.name) }));
-  if (settleRange(place, tasks, now)) {
-    return read(place);
+  if (settleRange(place, tasks, now) || rangeOfFindings(place, now) > findingsRange) {
+    return read(place, held);
   }
-  const extras = await readAbsent([...blockersOf(tasks, period), ...worstKeys], tasks, history);
-  return { ...overview, place, offset, tasks, extras };
+  const [extras, departed, runLog] = await Promise.all([
+    readAbsent([...blockersOf(tasks, period), ...namedBy(overview.findings, place)], tasks, history),
+    readAbsent(held, tasks),
+    place.task && tasks[0] && readRuns(tasks[0], place),
+  ]);
+  return { ...overview, place, offset, findingsRange, tasks, extras, departed, runLog };
 }
 
-async function readOverview(place, history) {
+/** Findings cover whole days, and so last night, however short a time the timeline shows. */
+const rangeOfFindings = (place, now) => Math.min(Math.ceil((now - periodFor(place, now).from) / DAY) * DAY, WIDEST);
+
+async function readOverview(place, further) {
   const { task, search, keysOf } = place;
   if (!task) {
-    return readTasks({
-      sort: "worst",
-      size: PAGE_SIZE,
-      page: pageIndex(place),
-      search: search?.trim(),
-      keysOf,
-      history,
-    });
+    const listing = { sort: "worst", size: PAGE_SIZE, page: pageIndex(place), search: search?.trim(), keysOf };
+    return readTasks({ ...listing, ...further });
   }
-  const [overview, found] = await Promise.all([
-    readTasks({ size: 1 }),
-    readTask(task, { history }).catch(unlessAbsent),
-  ]);
-  return { ...overview, tasks: found ? [found] : [] };
+  const [overview, found] = await Promise.all([readTasks({ size: 1 }), readTask(task, further).catch(unlessAbsent)]);
+  const { findings = [], findingsTotal = 0, findingsTotalIsLowerBound } = found ?? {};
+  return { ...overview, findings, findingsTotal, findingsTotalIsLowerBound, tasks: found ? [found] : [] };
 }
 
 function unlessAbsent(failure) {
@@ -60,20 +64,17 @@ async function readHistories(place, { instance, now, tasks }, history) {
   const question = `${instance} ${history}`;
   const isFresh = lastHistory?.question === question && Math.abs(Date.parse(now) - lastHistory.at) < HISTORY_LASTS;
   if (!isFresh || tasks.some(({ name }) => !lastHistory.byName.has(name))) {
-    const answer = await readOverview(place, history).catch(withoutDatabase);
+    const answer = await readOverview(place, { history }).catch(withoutDatabase);
     const entries = answer.tasks.map((task) => [task.name, { history: task.history, worstMisses: task.worstMisses }]);
-    lastHistory = { question, at: Date.parse(now), byName: new Map(entries), worstKeys: await readWorstKeys(tasks) };
+    lastHistory = { question, at: Date.parse(now), byName: new Map(entries) };
   }
   return lastHistory;
 }
 
-/** A keyed method's row has only totals, in which one failing key would be lost. */
-async function readWorstKeys(tasks) {
-  const asked = tasks
-    .filter((task) => task.keyed && (task.lastError || task.fires.missed > 0))
-    .slice(0, EXTRA_LANES)
-    .map(({ name }) => readTasks({ keysOf: name, sort: "worst", size: 1 }).catch(withoutDatabase));
-  return (await Promise.all(asked)).flatMap((answer) => answer.tasks.map((key) => key.name));
+/** The worst findings get their lanes, and so do their blockers, wherever in the list those are. */
+function namedBy(findings, { search, keysOf, page }) {
+  const worst = findings.filter(({ kind }) => ["failed", "missed", "stuck"].includes(kind)).slice(0, EXTRA_LANES);
+  return search || keysOf || page ? [] : worst.flatMap(({ task, blockedBy = [] }) => [...blockedBy.slice(0, 1), task]);
 }
 
 /** While the cluster's database is down, a task's last reading can be shown but its history cannot. */

@@ -2,33 +2,55 @@
 
 import { byId, html, setChildren, setText } from "./dom.js";
 import { doubtsAboutForecast, doubtsAboutReading } from "./doubts.js";
-import { findingsOf } from "./findings.js";
-import { clock, number } from "./format.js";
-import { periodWords } from "./period.js";
-import { pageIndex } from "./reading.js";
-import { isOutOfUse, lastRunFailed } from "./task.js";
+import { folded, itemsOf } from "./findings.js";
+import { clock, count, number } from "./format.js";
+import { rangeWords } from "./period.js";
+import { ignoredInterrupt, isOutOfUse } from "./task.js";
+
+const MOST_LINES = 4;
 
 /** An item has a `tone`, a `title`, a `detail` and perhaps a `link`, which is its words and its address. */
 export function drawSummary(situation) {
-  const items = [...doubtsAboutReading(situation), ...(situation.reading ? aboutTasks(situation) : [])];
-  const [first, ...rest] = items.length > 0 ? items : [nothingWrong(situation)];
+  const { reading, now } = situation;
+  const all = reading ? itemsOf(reading, now) : [];
+  // The banner says that everything is paused, so the summary does only if it has nothing else to say.
+  const found = all.length > 1 && reading.paused ? all.filter((item) => !item.isOfEverything) : all;
+  const areAll = reading?.findingsTotal === reading?.findings.length && !reading?.findingsTotalIsLowerBound;
+  const lines = folded(found, areAll).slice(0, MOST_LINES);
+  const items = [
+    ...doubtsAboutReading(situation),
+    ...(reading ? [...aboutThePlace(reading, now), ...lines, ...doubtsAboutForecast(situation)] : []),
+  ];
+  draw(items.length > 0 ? items : [nothingWrong(situation)]);
+
+  const total = `${reading?.findingsTotalIsLowerBound ? "at least " : ""}${number(reading?.findingsTotal)}`;
+  byId("all-findings").hidden = found.length === lines.length;
+  setText(byId("findings-total"), areAll ? `All ${count(found.length, "finding")}` : `The worst of ${total} findings`);
+  setChildren(byId("findings-list"), ...found.map(line));
+  setText(byId("coverage"), reading?.tasks.length > 0 ? beginning(situation) : "");
+}
+
+/** Takes the place of what was said of another task, until the server has answered for this one. */
+export function drawWaitingSummary() {
+  draw([{ tone: "none", title: "Reading…", detail: "" }]);
+  byId("all-findings").hidden = true;
+}
+
+function draw([first, ...rest]) {
   byId("headline").hidden = false;
   byId("headline").dataset.tone = first.tone;
   setText(byId("headline-title"), first.title);
   setChildren(byId("headline-cause"), html("span", {}, first.detail), link(first));
   setChildren(byId("findings"), ...rest.map(line));
-  const limits = situation.reading?.tasks.length > 0 ? [coverage(situation.reading), beginning(situation)] : [];
-  setText(byId("coverage"), limits.join(" ").trim());
 }
 
-function aboutTasks(situation) {
-  const { reading, forecast, period, now } = situation;
-  if (reading.tasks.length === 0) {
-    return [{ tone: "none", ...nothingToShow(reading.place) }];
+function aboutThePlace({ tasks, place, now: readAt }, now) {
+  if (tasks.length === 0) {
+    return [{ tone: "none", ...nothingToShow(place) }];
   }
-  const predictions = forecast.whatIf ? new Map() : forecast.predictions;
-  const keys = reading.lanes.filter((lane) => lane.keyOf && !reading.tasks.includes(lane));
-  return [...findingsOf([...keys, ...reading.tasks], { predictions, period, now }), ...doubtsAboutForecast(situation)];
+  const interrupt = place.task && ignoredInterrupt(tasks[0], Date.parse(readAt));
+  const detail = interrupt && `It was asked to stop at ${clock(Date.parse(interrupt.at), now)}. See below where it is.`;
+  return interrupt ? [{ tone: "bad", title: `${place.task} has ignored its interrupt`, detail }] : [];
 }
 
 function nothingToShow({ task, search, keysOf }) {
@@ -38,37 +60,23 @@ function nothingToShow({ task, search, keysOf }) {
   return { title: "No tasks yet", detail: "Each @Scheduled method gets a lane here as soon as it is scheduled." };
 }
 
-function nothingWrong({ reading, forecast, period }) {
-  const { task, search, keysOf } = reading.place;
-  const detail = `No run failed and no fire was missed ${periodWords(period)}.`;
+function nothingWrong({ reading, forecast }) {
+  const { task } = reading.place;
+  const detail = `No run failed and no fire was missed in the last ${rangeWords(reading.findingsRange)}.`;
   if (task && isOutOfUse(reading.tasks[0])) {
     return { tone: "none", title: `This task is ${reading.tasks[0].state}`, detail: "It will not fire." };
   }
   if (forecast.pending) {
     return { tone: "none", title: "Waiting for the forecast", detail };
   }
-  const isPart = search || keysOf || coverage(reading);
-  return { tone: "good", title: task ? "This task is well" : isPart ? "These tasks are well" : "All is well", detail };
-}
-
-/** The tasks come worst first, so one sound task on the first page tells something of all the later ones. */
-function coverage({ place, tasks, total }) {
-  if (place.task || tasks.length >= total) {
-    return "";
-  }
-  const isSound = (task) => task.fires.missed === 0 && !task.silenceExceeded && !task.endedBy && !lastRunFailed(task);
-  const others =
-    pageIndex(place) === 0 && tasks.some(isSound)
-      ? " None of the others in use has missed a fire or failed its last run."
-      : "";
-  return `This covers the ${tasks.length} tasks on this page, of ${number(total)}.${others}`;
+  return { tone: "good", title: task ? "This task is well" : "All is well", detail };
 }
 
 /** With no state directory, a node task's record begins when the application does. */
-function beginning({ reading: { startedAt, state, tasks }, period, now }) {
+function beginning({ reading: { startedAt, state, tasks, findingsRange }, now }) {
   const start = Date.parse(startedAt);
   const forgets = !state && tasks.some((task) => task.settings.scope === "node");
-  return forgets && period.from < start
+  return forgets && now - findingsRange < start
     ? `The application started at ${clock(start, now)}, and keeps no earlier record.`
     : "";
 }
@@ -81,4 +89,4 @@ const line = (item) =>
     link(item),
   );
 
-const link = ({ link: [words, href] = [] }) => words && html("a", { href, "data-name": words }, words);
+const link = ({ link: [words, href] = [] }) => words && html("a", { href, "data-name": href }, words);

@@ -4,15 +4,20 @@ import { drawButtons } from "./actions.js";
 import { keysLink, taskLink } from "./address.js";
 import { byId, keyedChildren, setText } from "./dom.js";
 import { clock, number, OUTCOMES, relative, schedule, simpleName, span } from "./format.js";
-import { scheduleWords, stateOf, traitsOf } from "./task.js";
+import { shortNames } from "./short-names.js";
+import { progressWords, scheduleWords, stateOf, traitsOf } from "./task.js";
 
 const body = byId("rows");
 
 let isUnderPointer = false;
 let listing;
 
-export function drawTable(tasks, place, now) {
-  const byName = new Map(tasks.map((task) => [task.name, task]));
+/** The rows that the pointer holds in place, which a reading must cover even if they have left the page. */
+export const heldRows = () => (isUnderPointer ? [...body.children].map((row) => row.dataset.name) : []);
+
+/** `held` are the tasks of those rows. */
+export function drawTable(tasks, held, place, now) {
+  const byName = new Map([...held, ...tasks].map((task) => [task.name, task]));
   const shown = [...body.children].map((row) => row.dataset.name);
   const isHeld = isUnderPointer && shown.length > 0 && listing === JSON.stringify(place);
   listing = JSON.stringify(place);
@@ -20,10 +25,12 @@ export function drawTable(tasks, place, now) {
   if (!isHeld) {
     holdHeights(false);
   }
-  for (const row of keyedChildren(body, isHeld ? shown : [...byName.keys()], createRow)) {
+  const names = isHeld ? shown : tasks.map((task) => task.name);
+  const shorten = shortNames(names);
+  for (const row of keyedChildren(body, names, createRow)) {
     row.classList.toggle("departed", !byName.has(row.dataset.name));
     if (byName.has(row.dataset.name)) {
-      fillRow(row, byName.get(row.dataset.name), now);
+      fillRow(row, byName.get(row.dataset.name), shorten, now);
     }
   }
 }
@@ -46,16 +53,18 @@ body.addEventListener("pointerleave", () => hold(false));
 
 const createRow = () => byId("row").content.firstElementChild.cloneNode(true);
 
-function fillRow(row, task, now) {
+function fillRow(row, task, shorten, now) {
   const cells = [nameCell, scheduleCell, nextFireCell, lastRunCell, missedCell, errorCell];
   cells.forEach((cell, index) => {
     const { main = "–", note = "", tone = main === "–" ? "none" : "" } = cell(task, now);
     const element = row.cells[index];
     element.dataset.tone = tone;
     element.title = `${main}\n${note}`;
-    setText(element.firstChild, main);
+    setText(element.firstChild, cell === nameCell ? shorten(main) : main);
     setText(element.lastChild, note);
   });
+  const { done = 0, total } = task.running?.progress ?? {};
+  Object.assign(row.querySelector("progress"), { max: total || 1, value: done, hidden: total === undefined });
   row.querySelector("a").href = task.keyed ? keysLink(task.name) : taskLink(task.name);
   drawButtons(row.querySelector(".actions"), task, ["pause", "run"]);
 }
@@ -80,13 +89,18 @@ function nextFireCell(task, now) {
 }
 
 function lastRunCell(task, now) {
+  const { progress, note, start } = task.running ?? {};
+  if (progress || note) {
+    const main = progress ? `Running, ${progressWords(progress)}` : `Running for ${span(now - Date.parse(start))}`;
+    return { main, note, tone: "running" };
+  }
   const run = task.runs.at(-1);
   if (!run) {
     return {};
   }
   return {
     main: `${OUTCOMES[run.outcome]} in ${span(run.to - run.from)}`,
-    note: relative(Math.min(run.to, now), now) + (run.replica ? ` on ${run.replica}` : ""),
+    note: relative(Math.min(run.to, now), now) + (run.note ? `: ${run.note}` : run.replica ? ` on ${run.replica}` : ""),
     tone: run.outcome,
   };
 }

@@ -1,14 +1,15 @@
 // One task's view. Each panel is a function from the task to its content, and is hidden where that is nothing.
 
 import { ALL_ACTIONS, canSteer, drawButtons } from "./actions.js";
-import { keysLink, linkTo } from "./address.js";
+import { keysLink, linkTo, taskLink } from "./address.js";
 import { taskAddress } from "./api.js";
 import { byId, html, setChildren, setText } from "./dom.js";
 import { drawDurations } from "./durations.js";
 import { factsOf, settingsOf } from "./facts.js";
-import { between, cause, clock, number, OUTCOMES, span, toSeconds, toWeekday } from "./format.js";
+import { between, cause, clock, number, toSeconds, toWeekday } from "./format.js";
 import { worstStretches } from "./history.js";
 import { zoomTo } from "./period.js";
+import { runsPanel } from "./runs.js";
 import { errorPanel, runningPanel } from "./stacks.js";
 import { stateOf, traitsOf } from "./task.js";
 
@@ -25,12 +26,13 @@ const PANELS = {
   settings: (task) => [definitions(settingsOf(task))],
 };
 
-/** `name` is that of the address. There may be none, or no such task. */
-export function drawTaskView(name, task, period, now) {
+/** The address may name no task, or one that there is not. */
+export function drawTaskView(reading, period, now) {
+  const [name, task] = [reading.place.task, reading.tasks[0]];
   byId("task-head").hidden = !name;
   byId("task-view").hidden = byId("task-tools").hidden = !name || !task;
   setText(byId("task-name"), name ?? "");
-  byId("back").href = linkTo({ task: "" });
+  byId("back").href = taskLink("");
   if (!name || !task) {
     return;
   }
@@ -42,7 +44,7 @@ export function drawTaskView(name, task, period, now) {
   byId("task-keys").href = keysLink(task.keyOf ?? name);
   drawButtons(byId("task-buttons"), task, ALL_ACTIONS);
   for (const [id, panel] of Object.entries(PANELS)) {
-    const content = panel(task, now);
+    const content = panel(task, now, reading);
     byId(`panel-${id}`).hidden = !content;
     setChildren(byId(`panel-${id}`).lastElementChild, ...(content || []));
   }
@@ -80,26 +82,9 @@ function stretchesPanel(task, now) {
       `Because ${cause(miss)}`,
       "",
       html("a", { href: linkTo(zoomTo(miss)), "data-name": `zoom ${miss.key}` }, "Zoom"),
-      canSteer(task) && html("button", replay(miss), "Replay"),
+      canSteer(task) && !task.keyed && html("button", replay(miss), "Replay"),
     );
   return list(worstStretches([task]).slice(0, LISTED).map(line));
-}
-
-function runsPanel({ runs }, now) {
-  const line = (run) => {
-    const notes = [
-      clock(run.from, now),
-      run.manual && `on request, for ${clock(run.due, now)}`,
-      run.attempts > 1 && `${run.attempts} attempts`,
-      run.replica && `on ${run.replica}`,
-    ];
-    return entry(
-      `${OUTCOMES[run.outcome]} in ${span(run.to - run.from)}`,
-      notes.filter(Boolean).join(", "),
-      run.outcome,
-    );
-  };
-  return list(runs.slice(-LISTED).reverse().map(line));
 }
 
 function actionsPanel({ actions = [] }, now) {

@@ -1,7 +1,7 @@
 // The timeline: an axis, a lane for each task, and the now line. It is redrawn at each reading, and slides in between.
 // What has happened is clipped at the now line, so a run in progress grows as it slides.
 
-import { taskLink } from "./address.js";
+import { place, taskLink } from "./address.js";
 import { ticks } from "./axis.js";
 import { countWords } from "./descriptions.js";
 import { byId, html, keyedChildren, setText, svg } from "./dom.js";
@@ -11,6 +11,7 @@ import { inspect, isHeld } from "./inspector.js";
 import { Lane } from "./lane.js";
 import { causes, marksOf } from "./marks.js";
 import { drawReplicas } from "./replicas.js";
+import { shortNames } from "./short-names.js";
 import { isOutOfUse, isPaused, scheduleWords, stateOf, traitsOf } from "./task.js";
 
 const AXIS = 34;
@@ -22,6 +23,7 @@ const plot = byId("plot");
 let view;
 let sliding = [];
 let slidBy = 0;
+let order = { names: [] };
 
 /** `forecasts` maps a name to what is predicted of it. */
 export function drawTimeline(tasks, forecasts, period, now) {
@@ -30,7 +32,7 @@ export function drawTimeline(tasks, forecasts, period, now) {
   }
   frame.classList.toggle("roomy", tasks.length <= ROOMY_UP_TO);
   frame.classList.toggle("wide", period.wide);
-  const rows = drawNames(withBlockersAboveVictims(tasks, forecasts, period), period);
+  const rows = drawNames(steadied(withBlockersAboveVictims(tasks, forecasts, period)), period);
   view = viewOf(period, now, tasks.length <= ROOMY_UP_TO);
   const middleOffset = parseFloat(getComputedStyle(frame).getPropertyValue("--middle"));
   const middles = new Map(rows.map((row) => [row.dataset.name, row.offsetTop + middleOffset]));
@@ -91,7 +93,18 @@ function withBlockersAboveVictims(tasks, forecasts, period) {
   return [...new Set(tasks.flatMap((task) => (isPlacedByVictim(task) ? [] : [...blockersOf(task), task])))];
 }
 
+/** While the reader stays in one place, lanes keep their order. A new one comes in where it belongs. */
+function steadied(wanted) {
+  const here = JSON.stringify(place());
+  const before = order.place === here ? order.names : [];
+  const tasks = before.flatMap((name) => wanted.filter((task) => task.name === name));
+  wanted.forEach((task, index) => before.includes(task.name) || tasks.splice(index, 0, task));
+  order = { place: here, names: tasks.map((task) => task.name) };
+  return tasks;
+}
+
 function drawNames(tasks, period) {
+  const shorten = shortNames(tasks.map((task) => task.name));
   const rows = keyedChildren(
     byId("lanes"),
     tasks.map((task) => task.name),
@@ -104,6 +117,7 @@ function drawNames(tasks, period) {
       period.wide && task.history ? [totalWords(task, period)] : idle ? [] : [scheduleWords(task), ...traitsOf(task)];
     rows[index].classList.toggle("idle", idle);
     link.href = taskLink(task.name);
+    setText(link, shorten(task.name));
     setText(
       note,
       task.keyed ? "the latest runs of its keys" : [...(idle ? [stateOf(task).words] : []), ...about].join(" · "),
@@ -115,7 +129,7 @@ function drawNames(tasks, period) {
 
 function totalWords(task, period) {
   const total = (name) => [name, sum(bucketsIn(task, period), (bucket) => bucket[name])];
-  return countWords(Object.fromEntries(["started", "failed", "missed", "skipped"].map(total)));
+  return countWords(Object.fromEntries(["started", "manualRuns", "failed", "missed", "skipped"].map(total)));
 }
 
 /** Counts are of whole buckets, so they may reach past the period. */
