@@ -35,7 +35,7 @@ record App(ConfigurableApplicationContext context) implements AutoCloseable {
 
     /** What the class path holds for other tests, and for compiling against Boot 4. */
     private static final String UNWANTED =
-            ".*\\.(boot\\.health|jdbc|flyway|liquibase|integration|websocket|cloud)\\..*";
+            ".*\\.(boot\\.health|jdbc|orm|flyway|liquibase|integration|websocket|cloud)\\..*";
 
     /** The web stacks. */
     enum Stack {

@@ -17,13 +17,14 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /**
  * Measures keyed schedules on PostgreSQL, with each replica a web application in a JVM of its own: one replica with no key
- * and with many, the listing, and a tenth of the keys due at one instant on three replicas. The arguments are the number
- * of keys (100,000) and the threads of each replica (1, the default pool).
+ * and with many, the listing, and 10,000 keys due at one instant on three replicas. The arguments are the number
+ * of keys (100,000) and the threads of each replica (1, the default pool). With {@code upgrade} as the second, it times the move of that many keys that the release has put.
  */
 final class KeyedBenchmark {
 
     private static final int IDLE_SECONDS = 5;
-    private static final int READS = 31;
+    private static final int KEYS_A_TRANSACTION = 100_000;
+private static final int READS = 31;
 
     private final String url = Server.POSTGRESQL.newSchema();
     private final JdbcTemplate jdbc = Server.POSTGRESQL.jdbc();
@@ -41,7 +42,11 @@ final class KeyedBenchmark {
                 arguments.length > 0 ? Integer.parseInt(arguments[0]) : 100_000,
                 arguments.length > 1 ? arguments[1] : "1");
         try {
-            benchmark.run();
+            if (benchmark.threads.equals("upgrade")) {
+    benchmark.upgrade();
+} else {
+    benchmark.run();
+}
         } finally {
             benchmark.replicas.forEach(Jvm::close);
         }
@@ -51,13 +56,16 @@ final class KeyedBenchmark {
         jdbc.execute("create extension if not exists pg_stat_statements");
         try (Jvm loader = measureReplica(0)) {
             // Half a year away.
-            long micros =
-                    ask(loader, "put 0 " + keys + " " + cronAt(Instant.now().plus(Duration.ofDays(182))));
-            print("Putting %d keys in one transaction: %.1f s", keys, micros / 1e6);
+            String cron = cronAt(Instant.now().plus(Duration.ofDays(182)));
+long micros = 0;
+for (int from = 0; from < keys; from += KEYS_A_TRANSACTION) {
+    micros += ask(loader, "put " + from + " " + Math.min(keys, from + KEYS_A_TRANSACTION) + " " + cron);
+}
+print("Putting %d keys, up to %d a transaction: %.1f s", keys, KEYS_A_TRANSACTION, micros / 1e6);
         }
         replicas.clear();
         // As autovacuum would within a minute.
-        new JdbcTemplate(new DriverManagerDataSource(url)).execute("vacuum analyze punctual_keyed_tasks");
+        new JdbcTemplate(new DriverManagerDataSource(url)).execute("vacuum analyze");
         Jvm first = measureReplica(keys);
         ask(first, "get health"); // The server sets itself up at its first request.
         for (String query : List.of(
@@ -78,7 +86,25 @@ final class KeyedBenchmark {
         measureBurst(first);
     }
 
-    private Jvm measureReplica(int stored) throws InterruptedException {
+    private void upgrade() {
+    try (ReplicaProcess released = ReplicaProcess.released(url)) {
+        released.awaitReady();
+        released.order("many", String.valueOf(keys));
+        released.order("close", "-");
+    }
+    JdbcTemplate tables = new JdbcTemplate(new DriverManagerDataSource(url));
+    tables.execute("vacuum analyze");
+    for (String start : List.of("The start that moves " + keys + " keys", "The next start")) {
+        long began = System.nanoTime();
+        try (ReplicaProcess current = ReplicaProcess.current(url)) {
+            current.awaitReady();
+            print("%s: %.1f s; %d rows", start, (System.nanoTime() - began) / 1e9, tables.queryForObject("select count(*) from punctual_schedules", Long.class));
+            current.order("close", "-");
+        }
+    }
+}
+
+private Jvm measureReplica(int stored) throws InterruptedException {
         Jvm replica = launch();
         long startMillis = answer(replica, 0);
         long heap = ask(replica, "heap");
@@ -100,7 +126,7 @@ final class KeyedBenchmark {
 
     private void measureBurst(Jvm first) {
         List.of(launch(), launch()).forEach(replica -> answer(replica, 0));
-        int due = keys / 10;
+        int due = Math.min(keys, 10_000);
         Instant at = Instant.ofEpochSecond(Instant.now().getEpochSecond() + 3 + due / 1000);
         ask(first, "put 0 " + due + " " + cronAt(at));
         if (Instant.now().isAfter(at)) {
