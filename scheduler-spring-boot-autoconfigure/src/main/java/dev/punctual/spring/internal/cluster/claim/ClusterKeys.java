@@ -168,6 +168,10 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
         String part = method.nameOf("").toLowerCase(Locale.ROOT).contains(search) ? "" : search;
         long silentBefore = silentBefore();
         return reading(() -> {
+            if (!part.isEmpty() && !worstFirst) {
+                KeyQueries.Found matches = queries.search(part, offset, limit);
+                return new Page(matches.total(), List.copyOf(views(matches.instances())));
+            }
             List<String> found = queries.page(part, worstFirst, silentBefore, offset, limit);
             long total = found.isEmpty() ? 0 : offset + found.size();
             if (found.size() == limit || (found.isEmpty() && offset > 0)) {

@@ -238,17 +238,20 @@ final class Replica implements Rows.Replica {
 
     /** Applies the commands that wait for these rows, or has their holders here do so. A failure leaves them waiting. */
     void applyCommands(List<String> instances) {
-        instances.stream().collect(Collectors.groupingBy(ClusterJob::ownerOf)).forEach((owner, ofOwner) -> {
-            ClusterJob job = jobOf(owner);
-            ofOwner.forEach(withCommands::remove);
-            try {
-                for (List<String> some : job == null ? List.<List<String>>of() : Sql.inBatches(ofOwner)) {
-                    withCommands.addAll(rows.applyWaiting(Objects.requireNonNull(job), some));
-                }
-            } catch (DataAccessException failure) {
-                health.statementFailed("apply a put or an action to '" + owner + "'", failure);
-            }
-        });
+        instances.stream()
+                .sorted()
+                .collect(Collectors.groupingBy(ClusterJob::ownerOf))
+                .forEach((owner, ofOwner) -> {
+                    ClusterJob job = jobOf(owner);
+                    ofOwner.forEach(withCommands::remove);
+                    try {
+                        for (List<String> some : job == null ? List.<List<String>>of() : Sql.inBatches(ofOwner)) {
+                            withCommands.addAll(rows.applyWaiting(Objects.requireNonNull(job), some));
+                        }
+                    } catch (DataAccessException failure) {
+                        health.statementFailed("apply a put or an action to '" + owner + "'", failure);
+                    }
+                });
     }
 
     /** Tells the rules of a job's threads, on the database's clock. */

@@ -70,18 +70,22 @@ public final class JdbcStore implements ClusterStore {
     /** One statement reads both tables, so a command is seen either waiting or applied. */
     @Override
     public List<Stored> read(long lane, List<String> instances) {
-        List<Stored> all = new ArrayList<>();
-        for (List<String> some : Sql.inBatches(instances)) {
-            String in = " in " + Sql.placeholders(some.size());
-            Map<String, Stored> found = select(
-                    "task_name = ? and task_instance" + in,
-                    "lane = ? and task" + in,
-                    Stream.of(List.of(cluster), some, List.of(lane), some)
+        Map<String, Stored> found = new HashMap<>();
+        for (List<String> some : Sql.inBatches(instances.stream().sorted().toList())) {
+            // On a table that has grown since its statistics, PostgreSQL would otherwise filter all the cluster's rows.
+            String among = " between ? and ? and %s in " + Sql.placeholders(some.size());
+            List<String> names = Stream.concat(Stream.of(some.get(0), some.get(some.size() - 1)), some.stream())
+                    .toList();
+            found.putAll(select(
+                    "task_name = ? and task_instance" + among.formatted("task_instance"),
+                    "lane = ? and task" + among.formatted("task"),
+                    Stream.of(List.of(cluster), names, List.of(lane), names)
                             .flatMap(List::stream)
-                            .toArray());
-            some.forEach(instance -> all.add(found.getOrDefault(instance, new Stored(instance, null, List.of()))));
+                            .toArray()));
         }
-        return all;
+        return instances.stream()
+                .map(instance -> found.getOrDefault(instance, new Stored(instance, null, List.of())))
+                .toList();
     }
 
     /** Reads the rows of all tasks. */

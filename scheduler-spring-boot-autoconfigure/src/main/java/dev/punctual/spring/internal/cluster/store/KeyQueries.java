@@ -23,6 +23,9 @@ public final class KeyQueries {
     /** Keys that have the same first line of text, and are all overdue or all not. */
     public record Alike(String firstLine, boolean overdue, long count) {}
 
+    /** Some instances, and how many there are on all pages. */
+    public record Found(long total, List<String> instances) {}
+
     private static final int FEW = 3;
     private static final int RECENT = 20;
 
@@ -130,6 +133,20 @@ public final class KeyQueries {
 
     public long count(String search) {
         return count(search, "");
+    }
+
+    /** Returns a page of the instances whose names hold the text. It reads all names once, for the page and the total. */
+    public Found search(String search, long offset, int limit) {
+        long[] total = {0};
+        List<String> page = sql.query(
+                "select task_instance, count(*) over ()" + allKeys() + finding(search) + " order by task_instance"
+                        + sql.dialect().range(offset, limit),
+                (result, index) -> {
+                    total[0] = result.getLong(2);
+                    return result.getString(1);
+                },
+                arguments(search));
+        return new Found(page.isEmpty() && offset > 0 ? count(search) : total[0], page);
     }
 
     /**

@@ -12,11 +12,11 @@ final class Eventually {
     private Eventually() {}
 
     static void until(Callable<Boolean> condition) {
-        within(Duration.ofSeconds(Long.getLong("patience", 30))).until(condition);
+        within(Duration.ofSeconds(30)).until(condition);
     }
 
     static void eventually(ThrowingRunnable assertion) {
-        within(Duration.ofSeconds(Long.getLong("patience", 30))).untilAsserted(assertion);
+        within(Duration.ofSeconds(30)).untilAsserted(assertion);
     }
 
     static ConditionFactory within(Duration limit) {

@@ -24,7 +24,7 @@ final class KeyedBenchmark {
 
     private static final int IDLE_SECONDS = 5;
     private static final int KEYS_A_TRANSACTION = 100_000;
-private static final int READS = 31;
+    private static final int READS = 31;
 
     private final String url = Server.POSTGRESQL.newSchema();
     private final JdbcTemplate jdbc = Server.POSTGRESQL.jdbc();
@@ -43,10 +43,10 @@ private static final int READS = 31;
                 arguments.length > 1 ? arguments[1] : "1");
         try {
             if (benchmark.threads.equals("upgrade")) {
-    benchmark.upgrade();
-} else {
-    benchmark.run();
-}
+                benchmark.upgrade();
+            } else {
+                benchmark.run();
+            }
         } finally {
             benchmark.replicas.forEach(Jvm::close);
         }
@@ -57,11 +57,11 @@ private static final int READS = 31;
         try (Jvm loader = measureReplica(0)) {
             // Half a year away.
             String cron = cronAt(Instant.now().plus(Duration.ofDays(182)));
-long micros = 0;
-for (int from = 0; from < keys; from += KEYS_A_TRANSACTION) {
-    micros += ask(loader, "put " + from + " " + Math.min(keys, from + KEYS_A_TRANSACTION) + " " + cron);
-}
-print("Putting %d keys, up to %d a transaction: %.1f s", keys, KEYS_A_TRANSACTION, micros / 1e6);
+            long micros = 0;
+            for (int from = 0; from < keys; from += KEYS_A_TRANSACTION) {
+                micros += ask(loader, "put " + from + " " + Math.min(keys, from + KEYS_A_TRANSACTION) + " " + cron);
+            }
+            print("Putting %d keys, up to %d a transaction: %.1f s", keys, KEYS_A_TRANSACTION, micros / 1e6);
         }
         replicas.clear();
         // As autovacuum would within a minute.
@@ -87,26 +87,32 @@ print("Putting %d keys, up to %d a transaction: %.1f s", keys, KEYS_A_TRANSACTIO
     }
 
     private void upgrade() {
-    try (ReplicaProcess released = ReplicaProcess.released(url)) {
-        released.awaitReady();
-        released.order("many", String.valueOf(keys));
-        released.order("close", "-");
-    }
-    JdbcTemplate tables = new JdbcTemplate(new DriverManagerDataSource(url));
-    tables.execute("vacuum analyze");
-    for (String start : List.of("The start that moves " + keys + " keys", "The next start")) {
-        long began = System.nanoTime();
-        try (ReplicaProcess current = ReplicaProcess.current(url)) {
-            current.awaitReady();
-            print("%s: %.1f s; %d rows", start, (System.nanoTime() - began) / 1e9, tables.queryForObject("select count(*) from punctual_schedules", Long.class));
-            current.order("close", "-");
+        try (ReplicaProcess released = ReplicaProcess.released(url)) {
+            released.awaitReady();
+            released.order("many", String.valueOf(keys));
+            released.order("close", "-");
+        }
+        JdbcTemplate tables = new JdbcTemplate(new DriverManagerDataSource(url));
+        tables.execute("vacuum analyze");
+        for (String start : List.of("The start that moves " + keys + " keys", "The next start")) {
+            long began = System.nanoTime();
+            try (ReplicaProcess current = ReplicaProcess.current(url)) {
+                current.awaitReady();
+                print(
+                        "%s: %.1f s; %d rows",
+                        start,
+                        (System.nanoTime() - began) / 1e9,
+                        tables.queryForObject("select count(*) from punctual_schedules", Long.class));
+                current.order("close", "-");
+            }
         }
     }
-}
 
-private Jvm measureReplica(int stored) throws InterruptedException {
+    private Jvm measureReplica(int stored) throws InterruptedException {
         Jvm replica = launch();
         long startMillis = answer(replica, 0);
+        // The forecast that follows start-up reads the first keys once.
+        TimeUnit.SECONDS.sleep(IDLE_SECONDS);
         long heap = ask(replica, "heap");
         jdbc.execute("select pg_stat_statements_reset()");
         TimeUnit.SECONDS.sleep(IDLE_SECONDS);
