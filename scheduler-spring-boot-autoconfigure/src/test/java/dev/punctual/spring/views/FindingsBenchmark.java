@@ -87,14 +87,16 @@ class FindingsBenchmark {
 
     private static void measure(String subject, App app) {
         System.out.printf(
-                "%s: findings %d ms, with the listing over HTTP %d ms%n",
+                "%s: %d findings in %s; with a listing over HTTP in %s%n",
                 subject,
-                medianMillis(() -> app.control().findings(DAY)),
-                medianMillis(() -> app.get("scheduling?findings=24h&size=20")));
+                app.control().findings(DAY).total(),
+                time(() -> app.control().findings(DAY)),
+                time(() -> app.get("scheduling?findings=24h&size=20")));
     }
 
-    private static long medianMillis(Runnable read) {
-        return LongStream.range(0, 25)
+    /** A cluster's rows are read anew at most once a second, so the slowest round is one that had to. */
+    private static String time(Runnable read) {
+        long[] millis = LongStream.range(0, 55)
                 .map(round -> {
                     long start = System.nanoTime();
                     read.run();
@@ -102,6 +104,7 @@ class FindingsBenchmark {
                 })
                 .skip(10)
                 .sorted()
-                .toArray()[7];
+                .toArray();
+        return millis[millis.length / 2] + " ms, at worst " + millis[millis.length - 1];
     }
 }

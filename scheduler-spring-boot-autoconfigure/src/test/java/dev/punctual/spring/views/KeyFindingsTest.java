@@ -18,6 +18,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -44,8 +45,18 @@ class KeyFindingsTest {
         check(server.newSchema(), "cluster");
     }
 
-    private static void check(String url, String scope) {
-        ApplicationContextRunner replica = new ApplicationContextRunner()
+    @Test
+    void aMethodThatNoReplicaRunsIsUnattended() {
+        replica("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1", "cluster")
+                .withPropertyValues("scheduling.enabled=false")
+                .run(web -> Deployment.eventually(
+                        () -> assertThat(web.getBean(TaskControl.class).findings(DAY))
+                                .extracting(Finding::kind, Finding::task)
+                                .containsExactly(tuple(Kind.UNATTENDED, "digest"))));
+    }
+
+    private static ApplicationContextRunner replica(String url, String scope) {
+        return new ApplicationContextRunner()
                 .withConfiguration(AutoConfigurations.of(PunctualAutoConfiguration.class))
                 .withBean(DataSource.class, () -> new DriverManagerDataSource(url))
                 .withBean(Digests.class)
@@ -53,6 +64,10 @@ class KeyFindingsTest {
                         "spring.application.name=shop",
                         "scheduling.cluster.initialize-schema=always",
                         "scheduling.defaults.scope=" + scope);
+    }
+
+    private static void check(String url, String scope) {
+        ApplicationContextRunner replica = replica(url, scope);
         replica.run(worker -> replica.withPropertyValues("scheduling.enabled=false")
                 .run(web -> {
                     KeyedSchedules keys = worker.getBean(KeyedSchedules.class);

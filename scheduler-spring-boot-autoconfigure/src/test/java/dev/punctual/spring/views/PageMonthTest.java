@@ -47,12 +47,12 @@ class PageMonthTest {
     private static final String BILLING = "tenant.billing";
     private static final String EXPORT = "warehouse.export";
     private static final String SYNC = "stock.sync";
+    private static final String PRICES = "prices.load";
     private static final String NOTE = "billed <b>963</b> of 1000";
     private static final Duration DAY = Duration.ofDays(1);
 
     /** Ten hours ago, so that no fire comes due during the test. */
-    private static final Instant NIGHT =
-            Instant.now().truncatedTo(ChronoUnit.HOURS).minus(Duration.ofHours(10));
+    private static Instant lastNight;
 
     private static final Semaphore END_OF_BILLING = new Semaphore(0);
     private static App east;
@@ -60,6 +60,7 @@ class PageMonthTest {
 
     @BeforeAll
     static void playTheMonth() {
+        lastNight = Instant.now().truncatedTo(ChronoUnit.HOURS).minus(Duration.ofHours(10));
         String url = Server.POSTGRESQL.newSchema();
         east = replica(url);
         west = replica(url);
@@ -69,7 +70,7 @@ class PageMonthTest {
 
         PlayedNights nights = new PlayedNights(new JdbcTemplate(east.context().getBean(DataSource.class)));
         Night quiet = new Night(Duration.ofMillis(20), Duration.ofSeconds(4), null, null);
-        IntStream.range(0, 57).forEach(index -> nights.play(reportName(index), EXPORT, due -> quiet));
+        IntStream.range(0, 56).forEach(index -> nights.play(reportName(index), EXPORT, due -> quiet));
         nights.play(
                 BILLING,
                 EXPORT,
@@ -85,6 +86,13 @@ class PageMonthTest {
                 EXPORT,
                 due -> due.getEpochSecond() % 3600 == 0
                         ? new Night(blockage(due), Duration.ofSeconds(1), null, null)
+                        : quiet);
+        Instant crash = lastNight.minus(Duration.ofDays(2)).plus(Duration.ofMinutes(46));
+        nights.play(
+                PRICES,
+                EXPORT,
+                due -> due.equals(crash)
+                        ? new Night(Duration.ZERO, Duration.ofSeconds(200), null, Night.CRASH)
                         : quiet);
         nights.play("digest/acme", EXPORT, due -> quiet);
         nights.play("digest/tenant-", EXPORT, due -> quiet);
@@ -189,6 +197,16 @@ class PageMonthTest {
         west.control().resume("digest.tenant-2998");
     }
 
+    @Test
+    void firesLostInATakeoverHaveTheirTrueCauseAndTheRepeatItsDueInstant() {
+        signIn("?task=" + PRICES + "&range=7d");
+
+        browser.awaitText(
+                "#headline",
+                summary -> summary.contains("prices.load missed 2 fires", "died in a run, and its claim had to lapse"));
+        browser.awaitText("#panel-runs", runs -> runs.containsPattern(":49:20, due .*:4[67]:00"));
+    }
+
     private static void signIn(String place) {
         browser.open(east.address("/actuator/schedulingui" + place));
         browser.find("#username").sendKeys(Logins.USER, Keys.TAB, Logins.PASSWORD, Keys.ENTER);
@@ -196,8 +214,8 @@ class PageMonthTest {
     }
 
     private static App replica(String url) {
-        Map<String, String> minutes = new HashMap<>(Map.of(EXPORT, "0", SYNC, "0-45", BILLING, "55"));
-        IntStream.range(0, 57).forEach(index -> minutes.put(reportName(index), "50"));
+        Map<String, String> minutes = new HashMap<>(Map.of(EXPORT, "0", SYNC, "0-45", BILLING, "55", PRICES, "46-49"));
+        IntStream.range(0, 56).forEach(index -> minutes.put(reportName(index), "50"));
         List<String> settings = new ArrayList<>(List.of(
                 App.WRITES_OPEN,
                 "database=" + url,
@@ -225,11 +243,11 @@ class PageMonthTest {
     }
 
     private static String nightly(String minutes) {
-        return "0 " + minutes + " " + NIGHT.atOffset(ZoneOffset.UTC).getHour() + " * * *";
+        return "0 " + minutes + " " + lastNight.atOffset(ZoneOffset.UTC).getHour() + " * * *";
     }
 
     private static long nightsAgo(Instant due) {
-        return Duration.between(due.truncatedTo(ChronoUnit.HOURS), NIGHT).dividedBy(DAY);
+        return Duration.between(due.truncatedTo(ChronoUnit.HOURS), lastNight).dividedBy(DAY);
     }
 
     private static Duration blockage(Instant due) {

@@ -34,7 +34,8 @@ public final class BatchJobs implements BeanPostProcessor {
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        if (!repository.isInstance(bean)) {
+        // A native image has no hints for the properties that are read, and makes no class proxy.
+        if (!repository.isInstance(bean) || NativeDetector.inNativeImage()) {
             return bean;
         }
         NameMatchMethodPointcutAdvisor launches =
@@ -44,9 +45,7 @@ public final class BatchJobs implements BeanPostProcessor {
             proxy.addAdvisor(0, launches);
             return bean;
         }
-        if (NativeDetector.inNativeImage()) {
-            return bean;
-        }
+
         ProxyFactory factory = new ProxyFactory(bean);
         factory.setProxyTargetClass(!Modifier.isFinal(bean.getClass().getModifiers()));
         factory.addAdvisor(launches);

@@ -39,6 +39,8 @@ final class Claim {
     /** A write in mid-run. */
     private record Write(OpenRow task, Content content) {}
 
+    private static final List<?> NO_REPORT = Arrays.asList(null, null);
+
     final Row row;
     final ClusterJob job;
 
@@ -63,7 +65,7 @@ final class Claim {
     private volatile @Nullable OpenRun working;
 
     /** The note and the progress as the last review found them. */
-    private volatile List<?> reviewedReport = reportOf(null);
+    private volatile List<?> reviewedReport = NO_REPORT;
 
     /**
      * Opens the row.
@@ -174,7 +176,7 @@ final class Claim {
     }
 
     private static List<?> reportOf(@Nullable OpenRun run) {
-        return run == null ? Arrays.asList(null, null) : Arrays.asList(run.note(), run.progress());
+        return run == null ? NO_REPORT : Arrays.asList(run.note(), run.progress());
     }
 
     boolean wasReviewed() {

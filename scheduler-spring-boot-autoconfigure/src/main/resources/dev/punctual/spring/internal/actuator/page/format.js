@@ -130,5 +130,5 @@ function causeOfDowntime({ task, from, to }) {
   const crashed = task?.runs.find((run) => run.outcome === "crashed" && run.from <= to && from <= run.to);
   return crashed
     ? `replica ${crashed.replica} died in a run, and its claim had to lapse before another took over`
-    : "no replica could run it, or a pause held its fires";
+    : "no replica could run it: none was up, a dead one's claim had yet to lapse, or a pause held its fires";
 }

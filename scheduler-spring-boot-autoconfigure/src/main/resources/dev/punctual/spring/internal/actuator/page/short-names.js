@@ -16,7 +16,7 @@ export function shortNames(names) {
       index < START || index > last || forks.some((fork) => fork >= START && index >= fork - AROUND && index <= fork + 1);
     return Array.from(name, (letter, index) => (isKept(index) ? letter : "…"))
       .join("")
-      .replace(/…+/g, "…");
+      .replace(/\.?…+/g, "…");
   };
 }
 

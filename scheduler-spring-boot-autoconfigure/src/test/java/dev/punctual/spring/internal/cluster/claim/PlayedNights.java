@@ -2,6 +2,7 @@ package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.internal.rules.AttemptResult;
 import dev.punctual.internal.rules.Declaration;
+import dev.punctual.internal.rules.Driver;
 import dev.punctual.internal.rules.OpenRun;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.SharedPauses;
@@ -29,7 +30,11 @@ public record PlayedNights(JdbcTemplate jdbc) {
      * @param late how long it waits for a thread
      * @param failure the message, or null for a success
      */
-    public record Night(Duration late, Duration length, String note, String failure) {}
+    public record Night(Duration late, Duration length, String note, String failure) {
+
+        /** In place of a failure: the replica dies as the run starts, and another takes over after its length. */
+        public static final String CRASH = "crash";
+    }
 
     /** Replaces the row's state with one that began 30 days ago. The script is asked for each fire. */
     public void play(String instance, String blocker, Function<Instant, Night> script) {
@@ -55,6 +60,12 @@ public record PlayedNights(JdbcTemplate jdbc) {
             OpenRun run = row.send(Signal.THREAD_FREE, began).start().run();
             run.openReport().note(night.note());
             long end = began + night.length().toNanos();
+            if (Night.CRASH.equals(night.failure())) {
+                row.outage = new Driver.Outage(began, end);
+                row.send(new TaskEvent.ClaimLost(), end);
+                row.outage = null;
+                continue;
+            }
             AttemptResult result = night.failure() == null
                     ? AttemptResult.SUCCESS
                     : AttemptResult.failed(
