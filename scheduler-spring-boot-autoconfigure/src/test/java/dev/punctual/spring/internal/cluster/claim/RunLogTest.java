@@ -19,7 +19,10 @@ import java.util.List;
 import java.util.function.Predicate;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The limits of a cluster's run log, against a list of all runs. */
 class RunLogTest {
@@ -59,7 +62,18 @@ class RunLogTest {
 
     @Test
     void runsPastTheRetentionAreNeitherShownNorKept() {
-        JdbcStore store = open(replicas.pool(Replicas.h2(""), 2));
+        checkRetention(Replicas.h2(""));
+    }
+
+    @Tag("databases")
+    @ParameterizedTest
+    @EnumSource
+    void eachServerDeletesAlike(Server server) {
+        checkRetention(server.newSchema());
+    }
+
+    private void checkRetention(String url) {
+        JdbcStore store = open(replicas.pool(url, 2));
         for (int index = 0; index < 900; index++) {
             add(store, index, index % 7 == 0, 300 * Nanos.SECOND);
         }
