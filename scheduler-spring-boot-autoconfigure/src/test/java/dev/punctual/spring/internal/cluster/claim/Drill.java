@@ -112,7 +112,7 @@ final class Drill implements AutoCloseable {
     private void theDatabaseRestarts() {
         awaitRunsOfBoth(PATIENCE);
         long lost = stored("tick").fires().missed(MissReason.DOWNTIME);
-        int warnings = complaints().size();
+        int warnings = complaints("punctual").size();
         server.stop();
         await(() -> {
             survivor.order("health");
@@ -121,12 +121,16 @@ final class Drill implements AutoCloseable {
         int local = survivor.said("@ran local").size();
         await(() -> survivor.said("@ran local").size() > local + 25);
 
-        server.start();
+        // db-scheduler logs the statements that the outage cut off, and is then left to rest.
+int errors = complaints("c.g.k").size();
+await(() -> survivor.said("@ran local").size() > local + 35);
+assertThat(complaints("c.g.k")).hasSize(errors);
+server.start();
         long back = System.nanoTime();
         awaitRunsOfBoth(PROMISED);
         System.out.println(server + ": running again after " + Duration.ofNanos(System.nanoTime() - back));
         assertThat(stored("tick").fires().missed(MissReason.DOWNTIME)).isGreaterThan(lost);
-        assertThat(complaints()).hasSizeLessThanOrEqualTo(warnings + 3);
+        assertThat(complaints("punctual")).hasSizeLessThanOrEqualTo(warnings + 3);
     }
 
     /** Returns what the replicas have logged, to explain a failure. */
@@ -212,11 +216,8 @@ final class Drill implements AutoCloseable {
                 .until(() -> journal("tick").size() > ticks && journal("quick").size() > quick);
     }
 
-    /** The connection pool's own lines are not ours to count. */
-    private List<String> complaints() {
-        return survivor.said("").stream()
-                .filter(line -> line.matches(".* (WARN|ERROR) .*(punctual|kagkarlsson|c\\.g\\.k)\\S* +:.*"))
-                .toList();
+    private List<String> complaints(String logger) {
+    return survivor.said("").stream().filter(line -> line.matches(".* (WARN|ERROR) .*] \\S*" + logger + "\\S* +:.*")).toList();
     }
 
     private List<Outcome> outcomes(String task) {
