@@ -70,7 +70,7 @@ class KeyedViewsTest {
                 .isEqualTo("digest");
         assertThat(app.post("digest.acme", "{'action': 'resume'}").text("/state"))
                 .isEqualTo("scheduled");
-        assertThat(app.post("digest", "{'action': 'pause'}").status()).isEqualTo(400);
+        assertThat(app.post("digest", "{'action': 'run'}").status()).isEqualTo(400);
     }
 
     @Test

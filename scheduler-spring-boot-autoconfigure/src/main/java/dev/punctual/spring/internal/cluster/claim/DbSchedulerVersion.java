@@ -17,7 +17,7 @@ public final class DbSchedulerVersion {
     public static final String POM = "META-INF/maven/com.github.kagkarlsson/db-scheduler/pom.properties";
     public static final String ARTIFACT = "com.github.kagkarlsson:db-scheduler:16.12.0";
 
-    private static final String OLDEST = "15.6.0";
+    private static final String OLDEST = "16.2.0";
     private static final String NEXT_MAJOR = "17";
 
     private DbSchedulerVersion() {}

@@ -122,10 +122,10 @@ final class Drill implements AutoCloseable {
         await(() -> survivor.said("@ran local").size() > local + 25);
 
         // db-scheduler logs the statements that the outage cut off, and is then left to rest.
-int errors = complaints("c.g.k").size();
-await(() -> survivor.said("@ran local").size() > local + 35);
-assertThat(complaints("c.g.k")).hasSize(errors);
-server.start();
+        int errors = complaints("c.g.k").size();
+        await(() -> survivor.said("@ran local").size() > local + 35);
+        assertThat(complaints("c.g.k")).hasSize(errors);
+        server.start();
         long back = System.nanoTime();
         awaitRunsOfBoth(PROMISED);
         System.out.println(server + ": running again after " + Duration.ofNanos(System.nanoTime() - back));
@@ -217,7 +217,9 @@ server.start();
     }
 
     private List<String> complaints(String logger) {
-    return survivor.said("").stream().filter(line -> line.matches(".* (WARN|ERROR) .*] \\S*" + logger + "\\S* +:.*")).toList();
+        return survivor.said("").stream()
+                .filter(line -> line.matches(".* (WARN|ERROR) .*] \\S*" + logger + "\\S* +:.*"))
+                .toList();
     }
 
     private List<Outcome> outcomes(String task) {

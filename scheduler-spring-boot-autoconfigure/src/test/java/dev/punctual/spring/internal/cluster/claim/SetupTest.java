@@ -90,7 +90,7 @@ class SetupTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"15.0.0", "17.0.0"})
+    @ValueSource(strings = {"16.1.0", "17.0.0"})
     void anotherVersionOfDbSchedulerIsRefusedWithTheOnesThatWork(String version, @TempDir Path jar) throws IOException {
         Files.createDirectories(jar.resolve(DbSchedulerVersion.POM).getParent());
         Files.writeString(jar.resolve(DbSchedulerVersion.POM), "version=" + version);
