@@ -407,6 +407,8 @@
                 <configuration>
                   <parameter>
                     <excludes combine.children="append">
+                      <!-- An attribute that is added has a default. -->
+                      <exclude>dev.punctual.spring.TaskOptions</exclude>
                       <exclude>dev.punctual.spring.TaskControl</exclude>
                       <exclude>dev.punctual.spring.KeyedSchedules</exclude>
                       <exclude>dev.punctual.spring.TaskStatus</exclude>

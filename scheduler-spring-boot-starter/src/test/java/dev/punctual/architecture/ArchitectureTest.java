@@ -115,6 +115,10 @@ class ArchitectureTest {
             forbid(adapter, VIEWS);
         }
         forbid("dev.punctual.spring.internal.cluster..", VIEWS);
+        forbid(
+                "dev.punctual.spring.internal.cluster..",
+                "dev.punctual.spring.internal.keyed..",
+                "dev.punctual.spring.internal.control..");
         forbid("dev.punctual.spring.internal.cluster.store..", "dev.punctual.spring.internal.cluster.claim..");
     }
 

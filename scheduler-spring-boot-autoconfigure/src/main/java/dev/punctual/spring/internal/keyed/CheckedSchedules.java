@@ -9,6 +9,8 @@ import dev.punctual.spring.KeyedSchedules;
 import dev.punctual.spring.internal.control.NewSchedules;
 import dev.punctual.spring.internal.cron.Crons;
 import dev.punctual.spring.internal.keyed.KeyedMethods.Opened;
+import dev.punctual.spring.internal.keys.KeyedSpec;
+import dev.punctual.spring.internal.keys.MethodKeys;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;

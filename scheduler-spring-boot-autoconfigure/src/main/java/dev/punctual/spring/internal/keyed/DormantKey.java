@@ -17,6 +17,7 @@ import dev.punctual.internal.rules.TaskSnapshot.LastSuccess;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.rules.TaskSnapshot.State;
+import dev.punctual.spring.internal.keys.KeyTotals;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

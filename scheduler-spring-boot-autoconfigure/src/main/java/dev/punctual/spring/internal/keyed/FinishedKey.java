@@ -7,6 +7,7 @@ import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.internal.keys.KeyTotals;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;

@@ -1,6 +1,7 @@
 package dev.punctual.spring.internal.keyed;
 
 import dev.punctual.internal.rules.TaskHistory;
+import dev.punctual.spring.internal.keys.KeyTotals;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.LinkedHashMap;

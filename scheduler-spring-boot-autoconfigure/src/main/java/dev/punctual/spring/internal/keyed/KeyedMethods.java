@@ -11,6 +11,8 @@ import dev.punctual.spring.internal.config.InvalidSettingException;
 import dev.punctual.spring.internal.config.PunctualProperties;
 import dev.punctual.spring.internal.config.PunctualProperties.StartOn;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
+import dev.punctual.spring.internal.keys.KeyedSpec;
+import dev.punctual.spring.internal.keys.MethodKeys;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import dev.punctual.spring.internal.spelling.Spelling;
 import io.micrometer.observation.ObservationRegistry;

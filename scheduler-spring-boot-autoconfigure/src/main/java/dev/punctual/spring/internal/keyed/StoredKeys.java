@@ -13,6 +13,7 @@ import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cron.Crons;
+import dev.punctual.spring.internal.keys.KeyedSpec;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -7,7 +7,7 @@ import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot.Pause;
-import dev.punctual.spring.internal.keyed.KeyedSpec;
+import dev.punctual.spring.internal.keys.KeyedSpec;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;

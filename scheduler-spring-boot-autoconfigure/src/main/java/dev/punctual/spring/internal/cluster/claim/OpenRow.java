@@ -25,7 +25,7 @@ import dev.punctual.spring.internal.cluster.store.ClusterStore.Row;
 import dev.punctual.spring.internal.cluster.store.KeyQueries;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
 import dev.punctual.spring.internal.cron.Crons;
-import dev.punctual.spring.internal.keyed.KeyTotals;
+import dev.punctual.spring.internal.keys.KeyTotals;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -10,7 +10,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import dev.punctual.CurrentFire;
 import dev.punctual.spring.KeyedTask;
 import dev.punctual.spring.PunctualTaskScheduler;
-import dev.punctual.spring.internal.keyed.MethodKeys;
+import dev.punctual.spring.internal.keys.MethodKeys;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -1,4 +1,4 @@
-package dev.punctual.spring.internal.keyed;
+package dev.punctual.spring.internal.keys;
 
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.engine.Work;

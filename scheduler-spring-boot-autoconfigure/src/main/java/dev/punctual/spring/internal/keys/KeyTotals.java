@@ -1,4 +1,4 @@
-package dev.punctual.spring.internal.keyed;
+package dev.punctual.spring.internal.keys;
 
 import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.MissReason;
@@ -28,7 +28,7 @@ public record KeyTotals(long keys, FireCounts fires, long manualRuns, long retri
 
     public static final KeyTotals NONE = new KeyTotals(0, FireCounts.NONE, 0, 0, 0);
 
-    static KeyTotals of(TaskSnapshot key) {
+    public static KeyTotals of(TaskSnapshot key) {
         return new KeyTotals(1, key.fires(), key.manualRuns(), key.retries(), key.lockedOut());
     }
 
@@ -41,7 +41,7 @@ public record KeyTotals(long keys, FireCounts fires, long manualRuns, long retri
                 lockedOut + other.lockedOut);
     }
 
-    KeyTotals minus(KeyTotals other) {
+    public KeyTotals minus(KeyTotals other) {
         FireCounts gone = other.fires;
         FireCounts left = new FireCounts(
                 fires.due() - gone.due(),
