@@ -26,6 +26,7 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.springframework.util.StringUtils;
 
 /**
  * Runs the cluster's own claims, commands, log and groups through crashes, freezes, lost replies, deploys and actions, and
@@ -78,6 +79,10 @@ class ClusterSimulationTest {
                 .as("the last put or remove")
                 .contains(churned == null ? Schedule.NONE : churned.state.schedule());
         assertThat(cluster.endsHeard).as("ends that listeners heard of").doesNotHaveDuplicates();
+        assertThat(StringUtils.countOccurrencesOf(
+                        cluster.database.linesEverLogged + read(cluster, STEERED).tail, " reset "))
+                .as("resets in the log")
+                .isBetween(cluster.resetsAcknowledged, cluster.resetsTried);
         OpenRow steady = read(cluster, STEADY);
         assertThat(steady.state.record().due())
                 .as("fires due")

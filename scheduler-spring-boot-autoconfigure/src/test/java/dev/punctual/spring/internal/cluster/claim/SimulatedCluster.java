@@ -68,6 +68,10 @@ final class SimulatedCluster {
     /** The schedules that the churned key may have, with none for no key: the last acknowledged, and those tried since. */
     final Set<Schedule> churnedMayBe = new HashSet<>(Set.of(Schedule.NONE));
 
+    // A reset is never refused, so each must be in the log.
+    int resetsTried;
+    int resetsAcknowledged;
+
     long now = START;
     SharedPauses pauses = SharedPauses.NONE;
     boolean isCalm = true;
@@ -212,7 +216,9 @@ final class SimulatedCluster {
                         TaskAction.of(Kind.RESET, "ann"),
                         TaskAction.reschedule("ann", Schedule.fixedRate(Duration.ofMillis(1_500))));
                 try {
-                    submit(replica, STEERED, Command.asking(action, now));
+                    int resets = action.kind() == Kind.RESET ? 1 : 0;
+                    resetsTried += resets;
+                    resetsAcknowledged += submit(replica, STEERED, Command.asking(action, now)) ? resets : 0;
                 } catch (IllegalStateException | IllegalArgumentException refused) {
                     assertThat(refused)
                             .hasMessageMatching("(Cannot " + action.verb() + "|A pause must end in the future).*");

@@ -41,6 +41,9 @@ final class SimulatedDatabase {
     private final Map<String, Place> places = new TreeMap<>();
     private long lastId;
 
+    /** The lines that have ever been added to any log, whatever folds have dropped since. */
+    final StringBuilder linesEverLogged = new StringBuilder();
+
     /** Claims the row that has been due for longest, of those that the replica offers to take. */
     Optional<Row> claim(String replica, long now, BiPredicate<String, Long> isOffered) {
         return dueAt.entrySet().stream()
@@ -135,6 +138,7 @@ final class SimulatedDatabase {
         List<LogPart> log = logs.computeIfAbsent(part.id(), id -> new ArrayList<>());
         if (log.stream().noneMatch(other -> other.lastLine() == part.lastLine() && other.folded() == part.folded())) {
             log.add(part);
+            linesEverLogged.append(part.folded() ? "" : part.text());
             log.sort(Comparator.comparingLong(LogPart::lastLine));
         }
     }
