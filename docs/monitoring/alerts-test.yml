@@ -98,6 +98,28 @@ tests:
               description: It does not run again until you step in. Its endedBy has the cause.
       - { eval_time: 4m, alertname: PunctualTaskFailing, exp_alerts: [] }
 
+  - name: workers that stay away alert once for all web replicas, and a deploy does not
+    interval: 1m
+    input_series:
+      - series: scheduling_task_unattended{job="shop", instance="web-a", task="settlement"}
+        values: 0 0 1x8 0
+      - series: scheduling_task_unattended{job="shop", instance="web-b", task="settlement"}
+        values: 0 0 1x8 0
+      - series: scheduling_task_unattended{job="shop", instance="cut-off", task="settlement"}
+        values: 0x11
+      - series: scheduling_task_unattended{job="shop", instance="web-a", task="report"}
+        values: 0x4 1 1 1 0x4
+    alert_rule_test:
+      - { eval_time: 6m, alertname: PunctualTaskUnattended, exp_alerts: [] }
+      - eval_time: 7m
+        alertname: PunctualTaskUnattended
+        exp_alerts:
+          - exp_labels: { job: shop, task: settlement, severity: critical }
+            exp_annotations:
+              summary: No live replica runs settlement
+              description: The replicas that run it are gone or draining. The scheduling endpoint lists those that are alive.
+      - { eval_time: 11m, alertname: PunctualTaskUnattended, exp_alerts: [] }
+
   - name: a lasting wait for a thread alerts, and a passing one does not
     interval: 1m
     input_series:

@@ -35,6 +35,17 @@ groups:
           summary: "A fault has ended {{ $labels.task }}"
           description: "It does not run again until you step in. Its endedBy has the cause."
 
+      - alert: PunctualTaskUnattended
+        # A replica that cannot reach the database reports 0, so any one that reports 1 is believed. The wait outlasts a
+        # deploy that stops the old workers before it starts the new.
+        expr: max by (job, task) (scheduling_task_unattended) > 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "No live replica runs {{ $labels.task }}"
+          description: "The replicas that run it are gone or draining. The scheduling endpoint lists those that are alive."
+
       - alert: PunctualPoolStarved
         expr: max by (job, instance) (scheduling_queue_lag_seconds) > 10
         for: 1m

@@ -7,6 +7,7 @@ import dev.punctual.spring.views.App.Stack;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -33,15 +34,35 @@ class MonitoringTest {
     private static final Pattern FIXED_VALUE = Pattern.compile("(\\w+)!?=(\"[^\"]*\")");
     private static final Set<String> ADDED_BY_PROMETHEUS = Set.of("job", "instance");
 
+    private static final String UNATTENDED = "scheduling_task_unattended";
+
+    /** The shop's, and the meter that only a cluster has. */
     private static List<String> scrape;
+
+    private static List<String> attended;
 
     @BeforeAll
     static void scrapeTheShop() {
         String histogram = "management.metrics.distribution.slo.scheduling.task.lateness=1m";
         try (App app = App.shop(Stack.MVC, histogram)) {
             app.time().advanceTo(Shop.AFTER_THE_REPORT);
-            scrape = app.get("prometheus").body().lines().toList();
+            scrape = new ArrayList<>(app.get("prometheus").body().lines().toList());
         }
+        try (Deployment cluster = new Deployment(1, "cluster")) {
+            App only = cluster.get(0);
+            attended = unattendedSamples(only);
+            only.control().drain();
+            Deployment.eventually(() -> assertThat(unattendedSamples(only)).isNotEqualTo(attended));
+            scrape.addAll(unattendedSamples(only));
+        }
+    }
+
+    @Test
+    void onlyAClusterTaskHasTheUnattendedMeterWhichRisesOnceNoReplicaRunsIt() {
+        assertThat(attended).containsExactly(UNATTENDED + "{task=\"shared.job\"} 0.0");
+        assertThat(scrape)
+                .filteredOn(line -> line.startsWith(UNATTENDED))
+                .containsExactly(UNATTENDED + "{task=\"shared.job\"} 1.0");
     }
 
     @Test
@@ -128,5 +149,13 @@ class MonitoringTest {
 
     private static List<String> found(Pattern pattern, String query) {
         return pattern.matcher(query).results().map(match -> match.group(1)).toList();
+    }
+
+    private static List<String> unattendedSamples(App app) {
+        return app.get("prometheus")
+                .body()
+                .lines()
+                .filter(line -> line.startsWith(UNATTENDED))
+                .toList();
     }
 }
