@@ -178,6 +178,7 @@ public final class TaskSettingsSource {
      */
     public synchronized void reload(Collection<String> liveTasks) {
         // A group's limit is not among a task's own values.
+        groups.reload();
         bound.clear();
         TaskLayers old = layers;
         Map<String, Value> oldDefaults = ours(old.defaults());

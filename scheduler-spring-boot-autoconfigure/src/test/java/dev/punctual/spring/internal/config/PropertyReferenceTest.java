@@ -44,10 +44,12 @@ class PropertyReferenceTest {
                 .map(DEFAULTS::concat);
 
         assertThat(METADATA.keySet())
-                .containsExactlyInAnyOrderElementsOf(
-                        Stream.of(global, defaults, Stream.of("scheduling.tasks", "scheduling.pools"))
-                                .flatMap(keys -> keys)
-                                .toList());
+                .containsExactlyInAnyOrderElementsOf(Stream.of(
+                                global,
+                                defaults,
+                                Stream.of("scheduling.tasks", "scheduling.pools", "scheduling.groups"))
+                        .flatMap(keys -> keys)
+                        .toList());
     }
 
     @Test
@@ -77,6 +79,13 @@ class PropertyReferenceTest {
         perTask.stream()
                 .filter(row -> METADATA.containsKey(DEFAULTS + row.key()))
                 .forEach(row -> compare(row, METADATA.get(DEFAULTS + row.key())));
+    }
+
+    /** An IDE completes the keys below a map from the type of its values. */
+    @Test
+    void theMetadataLeadsAnIdeToTheLimitOfAGroup() {
+        assertThat(METADATA.get("scheduling.groups").get("type").asText())
+                .isEqualTo("java.util.Map<java.lang.String," + GroupSettings.Group.class.getName() + ">");
     }
 
     private static void compare(Row row, JsonNode property) {
