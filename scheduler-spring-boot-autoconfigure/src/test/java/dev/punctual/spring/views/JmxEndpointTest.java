@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import dev.punctual.spring.internal.config.Logged;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import javax.management.JMException;
 import javax.management.MBeanException;
 import javax.management.MBeanServer;
@@ -95,6 +96,61 @@ class JmxEndpointTest {
                     .isEqualTo(fires);
             assertThat(invoke("reschedule", arguments)).extracting("nextFires").isEqualTo(fires);
         });
+    }
+
+    @Test
+    void manyTasksAreSteeredAtOnce() {
+        runner.withPropertyValues(App.WRITES_OPEN, "scheduling.tasks.report.build.group=ledger")
+                .run(context -> {
+                    try (Logged log = Logged.fromNow()) {
+                        assertThat(invoke("pauseAll", null, "upgrade", "", "hold"))
+                                .extracting("paused.fires")
+                                .isEqualTo("hold");
+                        assertThat(invoke("resumeAll", "")).extracting("paused").isNull();
+                        invoke("pauseAll", "ledger", "", "", "");
+                        assertThat(invoke("task", Shop.REPORT, ""))
+                                .extracting("paused.scope")
+                                .isEqualTo("group ledger");
+                        invoke("resumeAll", "ledger");
+                        assertThat(invoke("pauseWithFires", Shop.REPORT, "", "", "hold"))
+                                .extracting("paused.fires")
+                                .isEqualTo("hold");
+                        assertThat(invoke("drain")).extracting("draining").isEqualTo(true);
+                        assertThat(invoke("undrain")).extracting("draining").isEqualTo(false);
+
+                        assertThat(log.text())
+                                .containsSubsequence(
+                                        "Everything was paused holding its fires (upgrade), as asked over JMX",
+                                        "Everything was resumed, as asked over JMX",
+                                        "Group 'ledger' was paused, as asked over JMX",
+                                        "Group 'ledger' was resumed, as asked over JMX",
+                                        "This replica starts no further cluster run, as asked over JMX");
+                    }
+                });
+    }
+
+    @Test
+    void aBadPauseOfManyIsRefusedAndPausesNothing() {
+        runner.withPropertyValues(App.WRITES_OPEN).run(context -> {
+            Map.of(
+                            "There are no groups", new Object[] {"ledger", "", "", ""},
+                            "No task is in the group ' '", new Object[] {" ", "", "", ""},
+                            "'until' must be", new Object[] {"", "", "soon", ""},
+                            "'fires' must be skip or hold", new Object[] {"", "", "", "keep"})
+                    .forEach((cause, arguments) -> assertThatExceptionOfType(MBeanException.class)
+                            .isThrownBy(() -> invoke("pauseAll", arguments))
+                            .withMessageContaining(cause));
+
+            assertThat(new App(context).control().findings(Duration.ofDays(1))).isEmpty();
+        });
+    }
+
+    @Test
+    void aGlobalDefaultOpensNoWriteToAllTasks() {
+        runner.withPropertyValues("management.endpoints.access.default=unrestricted")
+                .run(context -> assertThatExceptionOfType(MBeanException.class)
+                        .isThrownBy(() -> invoke("drain"))
+                        .withMessageContaining(App.WRITES_OPEN));
     }
 
     @Test

@@ -6,11 +6,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.actuate.endpoint.OperationType;
 import org.springframework.boot.actuate.endpoint.invoke.OperationInvoker;
 import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
+import org.springframework.boot.actuate.endpoint.invoke.OperationParameter;
 import org.springframework.boot.actuate.endpoint.invoke.OperationParameters;
 import org.springframework.util.StringUtils;
 
@@ -47,17 +49,17 @@ final class RequestCheck implements OperationInvokerAdvisor {
     @Override
     public OperationInvoker apply(
             EndpointId endpoint, OperationType type, OperationParameters parameters, OperationInvoker invoker) {
-        boolean namesTask =
-                parameters.stream().anyMatch(parameter -> parameter.getName().equals(PATH));
-        boolean steersAll = type == OperationType.WRITE
-                && parameters.stream().anyMatch(parameter -> parameter.getName().equals("group"));
+        Set<String> declared =
+                parameters.stream().map(OperationParameter::getName).collect(Collectors.toSet());
+        boolean namesTask = declared.contains(PATH);
+        boolean steersAll = declared.containsAll(FleetRequest.FIELDS);
         if (!endpoint.equals(EndpointId.of(SchedulingEndpoint.ID)) || !(namesTask || steersAll)) {
             return invoker;
         }
         return context -> {
             try {
                 if (steersAll) {
-                    checkFieldsForAll(context.getArguments().keySet());
+                    checkFieldsForAll(context.getArguments());
                 }
                 String task = namesTask ? taskInPath(context.getArguments()) : null;
                 if (task != null && type == OperationType.WRITE) {
@@ -86,8 +88,12 @@ final class RequestCheck implements OperationInvokerAdvisor {
     }
 
     /** A field that was meant to name a task or a group, and is ignored, would pause everything. */
-    private static void checkFieldsForAll(Set<String> sent) {
-        for (String field : sent) {
+    private static void checkFieldsForAll(Map<String, Object> sent) {
+        if (sent.containsKey("group") && sent.get("group") == null) {
+            throw new IllegalArgumentException(
+                    "'group' is null. Name a group, or leave the field out to steer all tasks");
+        }
+        for (String field : sent.keySet()) {
             if (!FleetRequest.FIELDS.contains(field) && !field.equals("_csrf")) {
                 throw new IllegalArgumentException(
                         "There is no field '" + Log.oneLine(StringUtils.truncate(field, LONGEST_NEAR_MISS))

@@ -81,6 +81,11 @@ public final class LazyCluster
         return cluster == null ? Stream.ofNullable(notJoined).toList() : cluster.problems();
     }
 
+    @Override
+    public Optional<String> whyNotJoined() {
+        return Optional.ofNullable(joined == null ? notJoined : null).map(StoreProblem::reason);
+    }
+
     /** The task that was renamed may have been the only one in cluster scope, so this may have to join. */
     @Override
     public Map<String, String> byTask() {
