@@ -22,6 +22,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.actuate.health.HealthIndicator;
+import org.springframework.boot.actuate.health.Status;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -53,6 +55,28 @@ class KeyFindingsTest {
                         () -> assertThat(web.getBean(TaskControl.class).findings(DAY))
                                 .extracting(Finding::kind, Finding::task)
                                 .containsExactly(tuple(Kind.UNATTENDED, "digest"))));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"scheduling.enabled", "scheduling.defaults.enabled", "scheduling.tasks.digest.enabled"})
+    void aWebReplicasHealthFollowsTheSilenceOfKeys(String role) {
+        ApplicationContextRunner worker = replica("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1", "cluster")
+                .withPropertyValues("scheduling.tasks.digest.max-silence=1s");
+        worker.withPropertyValues(role + "=false").run(web -> {
+            HealthIndicator health = web.getBean(HealthIndicator.class);
+            assertThat(health.health().getStatus()).isEqualTo(Status.UP);
+
+            web.getBean(KeyedSchedules.class).putFixedRate("digest", "ann", Duration.ofSeconds(1));
+            Deployment.eventually(() -> assertThat(health.health().getStatus()).isEqualTo(Status.DOWN));
+            assertThat(web.getBean(TaskControl.class)
+                            .status("digest.ann")
+                            .fires()
+                            .started())
+                    .isZero();
+
+            worker.run(up -> Deployment.eventually(
+                    () -> assertThat(health.health().getStatus()).isEqualTo(Status.UP)));
+        });
     }
 
     private static ApplicationContextRunner replica(String url, String scope) {

@@ -18,6 +18,8 @@ import dev.punctual.spring.internal.config.Logged;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -25,6 +27,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.test.util.ReflectionTestUtils;
 
 /** Replicas with different jobs: roles, a pause of everything, and a drain. */
 class FleetTest {
@@ -99,6 +102,28 @@ class FleetTest {
         cluster.start("again", "fixed-rate=20ms");
         cluster.journal.awaitMore(2);
         assertThat(cluster.journal.entries()).extracting(Journal.Entry::replica).doesNotContain("off");
+    }
+
+    @Test
+    void replicasThatLongDisagreeOnWhetherATaskIsOnGetOneWarningThatNamesTheRoleKeys() {
+        cluster.start("on", TestCluster.YEARLY);
+        ClusterTask task = (ClusterTask)
+                cluster.start("off", TestCluster.YEARLY, "enabled=false").job();
+        Replica off = (Replica) ReflectionTestUtils.getField(task, "replica");
+        until(off.health::mayJudgeOthers);
+        Declarations declarations = new Declarations(off, List.of(task));
+        IntConsumer passHeartbeats = count -> IntStream.range(0, count).forEach(heartbeat -> {
+            off.sweepsSoon = true;
+            declarations.sweepIfDue();
+        });
+
+        passHeartbeats.accept(100);
+        assertThat(log.text()).doesNotContain("is off on this replica");
+
+        passHeartbeats.accept(200);
+        assertThat(log.text())
+                .containsOnlyOnce("Task 'job' is off on this replica")
+                .contains("scheduling.enabled=false or scheduling.defaults.enabled=false");
     }
 
     @Test
