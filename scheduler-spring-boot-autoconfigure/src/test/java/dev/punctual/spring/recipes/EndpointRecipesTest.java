@@ -102,6 +102,21 @@ class EndpointRecipesTest {
         });
     }
 
+    @Test
+    void aNightlyJobRunsAfterTheMaintenance() {
+        Recipe recipe = Recipe.titled("Stop everything for a maintenance window");
+        application("scheduling.tasks.jobs.report.cron: '-'").run(context -> {
+            time.advance(ofHours(22));
+            curl(context, recipe, 0);
+            time.advance(ofHours(3));
+            assertThat(billed).isEmpty();
+
+            curl(context, recipe, 1);
+            time.advance(Duration.ZERO);
+            assertThat(billed).containsExactly(LocalDate.of(2027, 3, 10));
+        });
+    }
+
     /** The report hangs. */
     private WebApplicationContextRunner application(String yaml) {
         return new WebApplicationContextRunner()

@@ -13,12 +13,12 @@ import org.springframework.core.env.PropertySource;
 import org.springframework.core.io.ByteArrayResource;
 
 /** One section of {@code docs/recipes.md}, from which the tests take its settings and commands. */
-record Recipe(String text) {
+public record Recipe(String text) {
 
     static final Recipe PAGE = new Recipe(read(Path.of("../docs/recipes.md")));
 
-    static Recipe titled(String title) {
-        return Stream.of(PAGE.text.split("(?m)^#+ "))
+    public static Recipe titled(String title) {
+        return Stream.of(PAGE.text.split("(?m)^##+ "))
                 .filter(section -> section.startsWith(title + "\n"))
                 .map(Recipe::new)
                 .findFirst()
@@ -46,7 +46,7 @@ record Recipe(String text) {
         return blocks("yaml").get(0);
     }
 
-    PropertySource<?> settings() {
+    public PropertySource<?> settings() {
         return load(yaml());
     }
 
