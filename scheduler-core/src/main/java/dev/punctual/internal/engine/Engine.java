@@ -358,8 +358,15 @@ public final class Engine {
             pools.release(task.pool);
         }
         registry.remove(task);
-        if (task.owner.keys != null && !registry.isClosed()) {
-            task.owner.keys.onFinished.accept(task.owner.name());
+        KeyTally keys = task.owner.keys;
+        String name = task.owner.name();
+        if (keys != null
+                && keys.removedInRun.remove(name, task.owner)
+                && registry.find(name) instanceof NodeTask next) {
+            next.drivers().forEach(waiting -> waiting.send(Signal.TIME_PASSED));
+        }
+        if (keys != null && !registry.isClosed()) {
+            keys.onFinished.accept(name);
         }
         closeIfDone();
     }

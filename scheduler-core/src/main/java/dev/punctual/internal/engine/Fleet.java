@@ -71,6 +71,7 @@ public final class Fleet {
 
     // Written under the lock.
     private volatile SharedPauses pauses = SharedPauses.NONE;
+    private volatile long steeredAt = Long.MIN_VALUE;
     private @Nullable StateStore store;
 
     private volatile @Nullable Cluster cluster;
@@ -84,7 +85,9 @@ public final class Fleet {
 
     /** Returns the pauses of the tasks that this process drives. */
     public SharedPauses nodePauses() {
-        return pauses;
+        SharedPauses known = pauses;
+        long latest = steeredAt;
+        return latest == Long.MIN_VALUE ? known : known.withoutEnded(timebase.wallTime(), latest);
     }
 
     /** Returns the pauses in force, each scope's once. */
@@ -93,7 +96,7 @@ public final class Fleet {
         Map<@Nullable String, Pause> byScope = new LinkedHashMap<>();
         Stream.concat(
                         joined == null ? Stream.empty() : joined.pauses().stream(),
-                        pauses.inForce(timebase.wallTime()).stream())
+                        nodePauses().inForce(timebase.wallTime()).stream())
                 .forEach(pause -> byScope.putIfAbsent(pause.scope(), pause));
         return List.copyOf(byScope.values());
     }
@@ -102,10 +105,13 @@ public final class Fleet {
         return pauses().stream().filter(pause -> scope.equals(pause.scope())).findFirst();
     }
 
-    /** Pauses or resumes everything: first the cluster's tasks, so that an outage refuses the whole. */
+    /** Pauses or resumes everything. The disk is tried first and the cluster next, so that either refuses the whole. */
     public synchronized void steerAll(TaskAction action) {
         Cluster joined = cluster;
         if (joined != null) {
+            if (store != null) {
+                store.commitPauses(pauses);
+            }
             joined.steer(SharedPauses.ALL, action);
         }
         steerNodeTasks(SharedPauses.ALL, action);
@@ -122,11 +128,13 @@ public final class Fleet {
 
     /** Pauses or resumes a scope in this process. It is stored first, if there is a store. */
     public synchronized void steerNodeTasks(String scope, TaskAction action) {
-        SharedPauses next = pauses.after(action, scope, timebase.wallTime());
+        long now = timebase.wallTime();
+        SharedPauses next = nodePauses().after(action, scope, now);
         if (store != null) {
             store.commitPauses(next);
         }
         pauses = next;
+        steeredAt = now;
         afterPause.forEach(Runnable::run);
     }
 
@@ -136,24 +144,29 @@ public final class Fleet {
      */
     public synchronized void followCluster() {
         Cluster joined = cluster;
-        boolean isPausedHere =
-                pauses.inForce(timebase.wallTime()).stream().anyMatch(pause -> SharedPauses.ALL.equals(pause.scope()));
+        boolean isPausedHere = nodePauses().inForce(timebase.wallTime()).stream()
+                .anyMatch(pause -> SharedPauses.ALL.equals(pause.scope()));
         if (isPausedHere && joined != null && joined.hasResumedAll()) {
             steerNodeTasks(SharedPauses.ALL, TaskAction.of(TaskAction.Kind.RESUME, "the cluster"));
         }
     }
 
     /**
-     * Notes the group of a task, if it has one.
+     * Notes the group of a task, if it has one, and puts its limit in force.
      *
      * @throws IllegalArgumentException if another of its tasks has the other scope
      */
     public void declare(String task, TaskSettings settings, Scope scope) {
         GroupName group = settings.group();
-        if (group == null) {
-            return;
+        if (group != null) {
+            declare(task, group, scope == Scope.NODE ? new NodeGroup(group.limit()) : null);
         }
-        groups.compute(group.id(), (id, known) -> {
+    }
+
+    /** Takes the places to use if the group is new, or null for cluster scope. */
+    private void declare(String task, GroupName group, @Nullable NodeGroup fresh) {
+        Scope scope = fresh == null ? Scope.CLUSTER : Scope.NODE;
+        Known declared = groups.compute(group.id(), (id, known) -> {
             if (known != null && (known.places() == null) != (scope == Scope.CLUSTER)) {
                 throw new IllegalArgumentException(
                         "The group '%s' has '%s' in cluster scope and '%s' in node scope, but its limit can hold in only one. Give both the same scope, or each its own group"
@@ -162,9 +175,13 @@ public final class Fleet {
                                         scope == Scope.CLUSTER ? task : known.task(),
                                         scope == Scope.CLUSTER ? known.task() : task));
             }
-            return new Known(
-                    group, task, known != null ? known.places() : scope == Scope.NODE ? new NodeGroup() : null);
+            return new Known(group, task, known != null ? known.places() : fresh);
         });
+        NodeGroup places = Objects.requireNonNull(declared).places();
+        if (places != null) {
+            places.resize(group.limit(), timebase.nanoTime());
+            places.tellAdmitted();
+        }
     }
 
     public List<GroupName> groupNames() {
@@ -219,6 +236,13 @@ public final class Fleet {
                 Objects.requireNonNull(groups.get(group.id())).places());
     }
 
+    /** Returns the first so many of each group that wait for a place. They are in no pool's queue. */
+    Stream<PoolDriver> waitingForPlaces(int most) {
+        return groups.values().stream()
+                .flatMap(known -> Stream.ofNullable(known.places()))
+                .flatMap(places -> places.firstWaiting(most).stream());
+    }
+
     synchronized void keepPausesIn(StateStore kept) {
         store = kept;
         pauses = kept.loadPauses();
@@ -226,7 +250,7 @@ public final class Fleet {
 
     /** Takes over from another scheduler's, whose tasks may have been declared already. */
     void absorb(Fleet other) {
-        other.groups.forEach(groups::putIfAbsent);
+        other.groups.values().forEach(known -> declare(known.task(), known.group(), known.places()));
         afterPause.addAll(other.afterPause);
     }
 }

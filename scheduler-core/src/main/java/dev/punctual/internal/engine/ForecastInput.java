@@ -24,6 +24,7 @@ public record ForecastInput(Moment now, List<ForecastTask> tasks, List<String> l
      * @param state to be forked, not stepped
      * @param deadline of its place in the queue, which it keeps when its oldest fire is lost
      * @param order decides between equal deadlines
+     * @param turnInGroup its rank among those that have asked their group for a place
      * @param onThreadSince when the attempt in progress started
      * @param endsElsewhere whether its work goes on after its call returns, and so holds no thread
      */
@@ -33,12 +34,14 @@ public record ForecastInput(Moment now, List<ForecastTask> tasks, List<String> l
             Placement placement,
             long deadline,
             long order,
+            long turnInGroup,
             long onThreadSince,
             boolean endsElsewhere,
             List<TaskSnapshot.Run> recentRuns) {
 
         public ForecastTask withRecentRuns(List<TaskSnapshot.Run> runs) {
-            return new ForecastTask(name, state, placement, deadline, order, onThreadSince, endsElsewhere, runs);
+            return new ForecastTask(
+                    name, state, placement, deadline, order, turnInGroup, onThreadSince, endsElsewhere, runs);
         }
 
         /** Copies a task whose state is kept elsewhere, as if this process were to make all its runs. */
@@ -47,7 +50,15 @@ public record ForecastInput(Moment now, List<ForecastTask> tasks, List<String> l
             Running running = state.isInAttempt() ? seen.running() : null;
             long since = running == null ? Nanos.NEVER : clocks.nanosAt(Nanos.sinceEpoch(running.start()));
             return new ForecastTask(
-                    seen.name(), state, placement, state.wakeAt(), Long.MAX_VALUE, since, false, seen.recentRuns());
+                    seen.name(),
+                    state,
+                    placement,
+                    state.wakeAt(),
+                    Long.MAX_VALUE,
+                    Nanos.NEVER,
+                    since,
+                    false,
+                    seen.recentRuns());
         }
     }
 }

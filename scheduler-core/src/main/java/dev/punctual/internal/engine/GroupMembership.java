@@ -5,6 +5,8 @@ import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
 import org.jspecify.annotations.Nullable;
 
 /** One task's place in its group, or its wait for one. It is guarded by the lock of the task's name. */
@@ -12,10 +14,13 @@ final class GroupMembership {
 
     private final PoolDriver task;
 
-    /** The group that it has last asked for a place. Any thread may read it. */
-    private volatile @Nullable NodeGroup group;
+    /** Every group that it has been in, since it can join the next before those whom it has let in are told. */
+    private final Set<NodeGroup> visited = new CopyOnWriteArraySet<>();
 
-    private boolean hasAsked;
+    /** The group in which it has a place, or waits for one. */
+    private @Nullable NodeGroup group;
+
+    private long turn;
     private boolean wasRefused;
     private boolean hasStarted;
 
@@ -27,12 +32,14 @@ final class GroupMembership {
     }
 
     boolean takePlace(GroupName name, long now) {
-        NodeGroup present = group;
-        // After a change of group, the wait in the old one is seen through first.
-        NodeGroup places = hasAsked && present != null ? present : task.context.fleet.placesOf(name);
-        group = places;
-        hasAsked = true;
-        hasStarted = places.enter(task, name.limit(), now);
+        NodeGroup places = task.context.fleet.placesOf(name);
+        if (!places.equals(group)) {
+            leave(now);
+            visited.add(places);
+            group = places;
+            turn = places.nextTurn();
+        }
+        hasStarted = places.enter(task, now);
         wasRefused = !hasStarted;
         return hasStarted;
     }
@@ -40,14 +47,13 @@ final class GroupMembership {
     /** Gives up a place or a wait that is no longer needed. Returns when the task needs a thread, given when it is due. */
     long plan(TaskState state, long wakeAt, long now) {
         NodeGroup places = group;
-        if (!hasAsked || places == null || state.isInAttempt()) {
+        if (places == null || state.isInAttempt()) {
             return wakeAt;
         }
-        if (hasStarted || !state.hasAttemptDue() || state.settings().group() == null) {
-            places.leave(task, now);
-            hasAsked = false;
-            wasRefused = false;
-            hasStarted = false;
+        GroupName name = state.settings().group();
+        boolean isStillMember = name != null && places.equals(task.context.fleet.placesOf(name));
+        if (hasStarted || !isStillMember || wakeAt == Nanos.NEVER || !state.hasAttemptDue()) {
+            leave(now);
             return wakeAt;
         }
         if (places.isWaiting(task)) {
@@ -60,17 +66,28 @@ final class GroupMembership {
 
     /** Call it outside the lock. */
     void afterPlan() {
-        NodeGroup places = group;
-        if (places != null) {
-            places.tellAdmitted();
-        }
+        visited.forEach(NodeGroup::tellAdmitted);
     }
 
     boolean isWaiting() {
         return wasRefused;
     }
 
+    /** Returns its rank among those that have asked for a place, or {@link Nanos#NEVER} if it is not among them. */
+    long turn() {
+        return group == null ? Nanos.NEVER : turn;
+    }
+
     List<String> holdersBetween(long from, long to) {
         return Objects.requireNonNull(group).culprits(task.taskName(), from, to);
+    }
+
+    private void leave(long now) {
+        if (group != null) {
+            group.leave(task, now);
+        }
+        group = null;
+        wasRefused = false;
+        hasStarted = false;
     }
 }

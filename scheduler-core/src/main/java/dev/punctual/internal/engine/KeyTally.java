@@ -41,6 +41,9 @@ final class KeyTally {
     /** Keys that have been stored ahead, and are yet to be scheduled. */
     final Map<String, NodeTask> drafts = new ConcurrentHashMap<>();
 
+    /** Keys that were removed during a run, until it ends. A key that is put under the same name waits for that. */
+    final Map<String, NodeTask> removedInRun = new ConcurrentHashMap<>();
+
     /** Hears, outside every lock, the name of a key that has no run left and none to come. It may hear of one twice. */
     volatile Consumer<String> onFinished = name -> {};
 

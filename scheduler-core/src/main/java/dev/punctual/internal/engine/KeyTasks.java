@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,14 +83,20 @@ public final class KeyTasks {
     }
 
     /**
-     * Drops a key, in memory or not, and what is stored of it. A run in progress goes on.
+     * Drops a key, in memory or not, and what is stored of it. A run in progress goes on, and the key's next life waits for it.
      *
      * @throws StoreUnavailableException if what is stored cannot be dropped. Nothing has changed then
      */
     public void remove(String name) {
         StateStore store = context.store;
-        if (find(name) != null) {
+        NodeTask key = find(name);
+        if (key != null) {
             engine.forget(name);
+            // In this order, a run that ends meanwhile leaves no entry behind.
+            tally.removedInRun.putIfAbsent(name, key);
+            if (!key.hasDriver()) {
+                tally.removedInRun.remove(name, key);
+            }
         } else if (store != null) {
             store.remove(name);
             tally.drafts.remove(name);
@@ -157,9 +164,14 @@ public final class KeyTasks {
                 silence);
     }
 
-    /** Only a key that runs or is overdue can be losing fires. Returns how many of the pools' tasks it has looked at. */
+    /** Only a key that runs or is kept waiting can be losing fires. Returns how many waiting tasks it has looked at. */
     private int settleOverdue() {
-        List<?> overdue = pools.overdue(MOST_OVERDUE_READ).toList();
+        tally.removedInRun.keySet().stream()
+                .flatMap(name -> Stream.ofNullable(find(name)))
+                .forEach(NodeTask::settleAndReadBlocking);
+        List<?> overdue = Stream.concat(
+                        pools.overdue(MOST_OVERDUE_READ), context.fleet.waitingForPlaces(MOST_OVERDUE_READ))
+                .toList();
         for (Object waiting : overdue) {
             if (waiting instanceof TaskDriver task && tally.equals(task.owner.keys)) {
                 task.read(state -> state);

@@ -12,15 +12,35 @@ final class NodeGroup {
     private static final int MOST_SHOWN = 20;
 
     // Guarded by this.
-    private final GroupPlaces<PoolDriver> places = new GroupPlaces<>();
+    private final GroupPlaces<PoolDriver> places;
 
     /** Those that have been given a place and do not know it yet. */
     private final Deque<PoolDriver> admitted = new ArrayDeque<>();
 
     private boolean isTelling;
 
-    synchronized boolean enter(PoolDriver task, int limit, long now) {
-        return places.enter(task, task.taskName(), limit, now);
+    private long turns;
+
+    NodeGroup(int limit) {
+        this.places = new GroupPlaces<>(limit);
+    }
+
+    /** Returns a number that is above those of all who have asked for a place so far. */
+    synchronized long nextTurn() {
+        return turns++;
+    }
+
+    synchronized boolean enter(PoolDriver task, long now) {
+        return places.enter(task, task.taskName(), now);
+    }
+
+    /** Follow it with {@link #tellAdmitted}. */
+    synchronized void resize(int limit, long now) {
+        admitted.addAll(places.resize(limit, now));
+    }
+
+    synchronized List<PoolDriver> firstWaiting(int most) {
+        return places.firstWaiting(most);
     }
 
     /** Follow it with {@link #tellAdmitted}. */
@@ -38,7 +58,8 @@ final class NodeGroup {
 
     synchronized Fleet.Occupancy occupancy() {
         return new Fleet.Occupancy(
-                places.holders().stream().map(PoolDriver::taskName).toList(), places.firstWaiting(MOST_SHOWN));
+                places.holders().stream().map(PoolDriver::taskName).toList(),
+                firstWaiting(MOST_SHOWN).stream().map(PoolDriver::taskName).toList());
     }
 
     /** Call it outside every lock. One that no longer needs its place passes it on, so this is a loop and no recursion. */
@@ -46,7 +67,7 @@ final class NodeGroup {
         while (true) {
             PoolDriver next;
             synchronized (this) {
-                next = isTelling ? null : admitted.poll();
+                next = isTelling ? null : admitted.peek();
                 if (next == null) {
                     return;
                 }
@@ -54,6 +75,10 @@ final class NodeGroup {
             }
             try {
                 next.send(Signal.TIME_PASSED);
+                // After a throw it is told again, or else it would keep the place and never use it.
+                synchronized (this) {
+                    admitted.remove();
+                }
             } finally {
                 synchronized (this) {
                     isTelling = false;

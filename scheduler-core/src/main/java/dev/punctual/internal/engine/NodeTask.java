@@ -263,6 +263,7 @@ final class NodeTask implements ManagedTask {
                         placement,
                         place == null ? task.state.wakeAt() : place.deadline(),
                         place == null ? 0 : place.order(),
+                        task instanceof PoolDriver own ? own.turnInGroup() : Nanos.NEVER,
                         task.attempt == null ? Nanos.NEVER : task.attempt.startNanos(),
                         endsElsewhere,
                         log == null ? List.of() : log.runs()));
@@ -349,6 +350,11 @@ final class NodeTask implements ManagedTask {
 
     boolean isKey() {
         return keys != null;
+    }
+
+    /** Says whether a key of this name that has been removed is still in its run. */
+    boolean awaitsRemovedKey() {
+        return keys != null && !equals(keys.removedInRun.getOrDefault(name, this));
     }
 
     /** Returns the name under which meters count it and others blame it, which for a key is its method's. */
@@ -508,7 +514,8 @@ final class NodeTask implements ManagedTask {
         Collection<TaskDriver> sample = drivers;
         if (drivers.size() > OLDEST_READ && !record.isPaused()) {
             Stream<TaskDriver> running = attempts().stream().flatMap(attempt -> Stream.ofNullable(attempt.driver));
-            Stream<TaskDriver> overdue = pools.overdue(MOST_READ)
+            Stream<TaskDriver> overdue = Stream.concat(
+                            pools.overdue(MOST_READ), context.fleet.waitingForPlaces(MOST_READ))
                     .filter(TaskDriver.class::isInstance)
                     .map(TaskDriver.class::cast);
             sample = Stream.of(drivers.stream().limit(OLDEST_READ), running, overdue)

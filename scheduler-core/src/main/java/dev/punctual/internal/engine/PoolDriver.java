@@ -64,6 +64,9 @@ final class PoolDriver extends TaskDriver implements Wakeup.Action, NamedRunnabl
 
     @Override
     public List<String> blockers(long from, long to) {
+        if (owner.awaitsRemovedKey()) {
+            return List.of(taskName());
+        }
         GroupMembership own = membership;
         return own != null && own.isWaiting() ? own.holdersBetween(from, to) : super.blockers(from, to);
     }
@@ -71,7 +74,7 @@ final class PoolDriver extends TaskDriver implements Wakeup.Action, NamedRunnabl
     @Override
     public long busySince(long now) {
         GroupMembership own = membership;
-        if (own != null && own.isWaiting()) {
+        if ((own != null && own.isWaiting()) || owner.awaitsRemovedKey()) {
             return Long.MIN_VALUE;
         }
         // A thread that came free an instant ago hides the first sign, and a race hides the second. Either is enough.
@@ -86,11 +89,17 @@ final class PoolDriver extends TaskDriver implements Wakeup.Action, NamedRunnabl
     @Override
     void plan(Effects effects, long now) {
         long wakeAt = isAskingTrigger ? state.wakeAt() : effects.wakeAt();
-        GroupMembership own = membership;
-        if (own != null) {
-            wakeAt = own.plan(state, wakeAt, now);
+        if (owner.awaitsRemovedKey() || (owner.persistence != null && owner.persistence.holdsRunBack())) {
+            wakeAt = Nanos.NEVER;
         }
-        wakeup.moveTo(owner.persistence != null && owner.persistence.holdsRunBack() ? Nanos.NEVER : wakeAt, now);
+        GroupMembership own = membership;
+        wakeup.moveTo(own == null ? wakeAt : own.plan(state, wakeAt, now), now);
+    }
+
+    /** Is {@link GroupMembership#turn}. Call under the lock. */
+    long turnInGroup() {
+        GroupMembership own = membership;
+        return own == null ? Nanos.NEVER : own.turn();
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.punctual.internal.forecast;
 
 import dev.punctual.internal.engine.Placement;
 import dev.punctual.internal.rules.FireCounts;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import java.time.Duration;
 import java.time.Instant;
@@ -9,6 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What will happen if every run takes its estimated time.
@@ -57,6 +59,7 @@ public record Forecast(
      * @param fires those within the horizon, and those that already wait
      * @param blockedBy the tasks behind its starved fires and its worst lateness
      * @param misses the first stretches of missed fires
+     * @param starvedInGroup its group, if it is starved only of places there, which no thread cures
      */
     public record Task(
             String name,
@@ -65,7 +68,8 @@ public record Forecast(
             Duration worstLateness,
             List<String> blockedBy,
             Estimate estimate,
-            List<Miss> misses) {}
+            List<Miss> misses,
+            @Nullable GroupName starvedInGroup) {}
 
     /** Says how to keep the fires on these threads from being starved, as the end of "To cure it, ...". */
     public String adviceFor(Placement placement) {

@@ -10,6 +10,7 @@ import dev.punctual.internal.log.Log;
 import dev.punctual.internal.pool.Pool;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.time.Nanos;
@@ -20,6 +21,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.RejectedExecutionException;
@@ -146,7 +148,7 @@ public final class ForecastWarning implements EngineListener {
         }
     }
 
-    /** Logs one line for each pool that has a new loss. */
+    /** Logs one line for each pool or group that has a new loss. */
     private void warnOf(Forecast forecast) {
         List<Forecast.Task> victims = new ArrayList<>();
         for (Forecast.Task task : forecast.tasks()) {
@@ -159,7 +161,10 @@ public final class ForecastWarning implements EngineListener {
         }
         victims.sort(Comparator.comparingLong(ForecastWarning::starved).reversed());
         victims.stream()
-                .collect(Collectors.groupingBy(Forecast.Task::placement, LinkedHashMap::new, Collectors.toList()))
+                .collect(Collectors.groupingBy(
+                        victim -> Objects.<Object>requireNonNullElse(victim.starvedInGroup(), victim.placement()),
+                        LinkedHashMap::new,
+                        Collectors.toList()))
                 .values()
                 .forEach(ofPool -> Log.warn(describe(forecast, ofPool.get(0), ofPool.size() - 1)));
     }
@@ -177,7 +182,8 @@ public final class ForecastWarning implements EngineListener {
                 .map(Miss::first)
                 .map(first -> ", the first at " + first + ",")
                 .orElse("");
-        return "Forecast: task '%s' will miss %d %s in the next %s%s because '%s' holds its thread%s. To cure it, %s."
+        GroupName group = victim.starvedInGroup();
+        return "Forecast: task '%s' will miss %d %s in the next %s%s because '%s' holds its %s%s. To cure it, %s."
                 .formatted(
                         victim.name(),
                         starved(victim),
@@ -185,8 +191,11 @@ public final class ForecastWarning implements EngineListener {
                         Log.brief(forecast.horizon()),
                         when,
                         blocker,
+                        group == null ? "thread" : "place in the group '" + group + "'",
                         others == 0 ? "" : "; " + others + " more will be starved too",
-                        forecast.adviceFor(victim.placement()));
+                        group == null
+                                ? forecast.adviceFor(victim.placement())
+                                : "move their schedules apart, or raise scheduling.groups." + group + ".limit");
     }
 
     private static boolean isWorthACheck(ForecastTask task) {

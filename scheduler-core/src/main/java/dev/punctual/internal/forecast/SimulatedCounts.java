@@ -7,6 +7,7 @@ import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.TaskLog;
 import dev.punctual.internal.rules.TaskRecord;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskSnapshot.Miss;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -14,6 +15,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** What one simulation has found for one name. */
 final class SimulatedCounts {
@@ -46,6 +48,12 @@ final class SimulatedCounts {
     private long blamedLateness;
     private long latenessRecords;
     private long stretches;
+
+    /** The group for want of whose places it has lost a fire. */
+    @Nullable
+    GroupName starvedInGroup;
+
+    boolean hasLackedThread;
 
     /**
      * Makes empty counts.
@@ -107,7 +115,8 @@ final class SimulatedCounts {
                 Duration.ofNanos(worstLateness),
                 List.copyOf(blockedBy),
                 estimate,
-                List.copyOf(firstMisses));
+                List.copyOf(firstMisses),
+                hasLackedThread ? null : starvedInGroup);
     }
 
     private FireCounts fires() {

@@ -32,7 +32,10 @@ final class SimulatedTask extends QueueEntry implements Driver {
     /** Null unless it is in a group. */
     final @Nullable GroupPlaces<SimulatedTask> places;
 
+    /** How long an attempt keeps its thread, or if it {@link #holdsThread holds none} its place in a group. */
     final long timeOnThread;
+
+    final boolean holdsThread;
 
     /** How each attempt ends. A timeout is the one failure that can be foreseen. */
     final AttemptResult result;
@@ -67,7 +70,8 @@ final class SimulatedTask extends QueueEntry implements Driver {
         this.state = task.state().fork(counts.record, task.state().now());
         this.counts = counts;
         this.timeOnThread = timeOnThread(task, counts.estimate);
-        boolean timesOut = !task.endsElsewhere() && timeOnThread < Nanos.of(counts.estimate.duration());
+        this.holdsThread = !task.endsElsewhere();
+        boolean timesOut = isWaitedFor(task) && timeOnThread < Nanos.of(counts.estimate.duration());
         this.result = timesOut ? TIMED_OUT : AttemptResult.SUCCESS;
         roundMeasuredDelay();
         this.period = isIrregular(state)
@@ -78,14 +82,19 @@ final class SimulatedTask extends QueueEntry implements Driver {
     @Override
     public boolean takePlace(GroupName group) {
         awaitsPlace = !Objects.requireNonNull(places)
-                .enter(this, counts.name, group.limit(), state.now().nanos());
+                .enter(this, counts.name, state.now().nanos());
         wasRefused |= awaitsPlace;
         return !awaitsPlace;
     }
 
     @Override
     public List<String> blockers(long from, long to) {
-        threads.hasStarved |= !awaitsPlace;
+        if (awaitsPlace || (places != null && places.wasClosedTo(this, from, to))) {
+            counts.starvedInGroup = state.settings().group();
+        } else {
+            threads.hasStarved = true;
+            counts.hasLackedThread = true;
+        }
         return counts.starved(from, this::culpritsSince);
     }
 
@@ -99,9 +108,13 @@ final class SimulatedTask extends QueueEntry implements Driver {
     }
 
     static long timeOnThread(ForecastTask task, Estimate estimate) {
-        long duration = task.endsElsewhere() ? 0 : Nanos.of(estimate.duration());
+        long duration = isWaitedFor(task) ? Nanos.of(estimate.duration()) : 0;
         Duration timeout = task.state().settings().timeout();
         return timeout == null ? duration : Math.min(duration, Nanos.of(timeout));
+    }
+
+    private static boolean isWaitedFor(ForecastTask task) {
+        return !task.endsElsewhere() || task.state().settings().group() != null;
     }
 
     /** Says whether each fire has to be simulated, since one says nothing of the next. */

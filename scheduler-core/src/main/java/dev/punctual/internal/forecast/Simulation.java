@@ -11,9 +11,11 @@ import dev.punctual.internal.rules.TaskEvent.Signal;
 import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -72,13 +74,17 @@ final class Simulation {
         this.limit = limit;
         int taskCount = shares.stream().mapToInt(share -> share.tasks().size()).sum();
         this.blameLimit = Math.min(MOST_BLAME_LOOKUPS_FOR_A_TASK, 1 + BLAME_LOOKUPS / (1 + taskCount));
+        Map<SimulatedTask, ForecastTask> inLine = new LinkedHashMap<>();
         for (int index = 0; index < pools.length; index++) {
             SimulatedThreads pool = pools[index];
             shares.get(index).tasks().stream()
                     .sorted(Comparator.comparingLong(ForecastTask::onThreadSince)
                             .thenComparingLong(ForecastTask::order))
-                    .forEach(task -> add(task, pool));
+                    .forEach(task -> add(task, pool, inLine));
         }
+        inLine.entrySet().stream()
+                .sorted(Map.Entry.comparingByValue(Comparator.comparingLong(ForecastTask::turnInGroup)))
+                .forEach(entry -> rejoinLine(entry.getKey()));
         boolean skips = mode != Mode.UNSKIPPED && pools.length == 1;
         this.skipper = new RepeatSkipper(skips ? WindowLengths.of(tasks, horizon) : List.of(), pools[0].queue, limit);
     }
@@ -110,13 +116,14 @@ final class Simulation {
         return countsByName.values().stream().map(SimulatedCounts::result).toList();
     }
 
-    private void add(ForecastTask input, SimulatedThreads pool) {
+    /** Those that have asked for a place, and are yet to start, are put in the map too. */
+    private void add(ForecastTask input, SimulatedThreads pool, Map<SimulatedTask, ForecastTask> inLine) {
         limit.countTask();
         SimulatedCounts counts = countsByName.computeIfAbsent(
                 input.name(), name -> new SimulatedCounts(name, Estimate.of(input), pool.placement, blameLimit, now));
         GroupName group = input.state().settings().group();
         GroupPlaces<SimulatedTask> places =
-                group == null ? null : groups.computeIfAbsent(group.id(), id -> new GroupPlaces<>());
+                group == null ? null : groups.computeIfAbsent(group.id(), id -> new GroupPlaces<>(group.limit()));
         SimulatedTask task = new SimulatedTask(input, counts, pool, places, mode != Mode.UNTIL_STARVED);
         tasks.add(task);
         if (input.onThreadSince() != Nanos.NEVER) {
@@ -126,6 +133,15 @@ final class Simulation {
             }
         } else if (input.deadline() != Nanos.NEVER) {
             pool.queue.add(task, input.deadline());
+            if (places != null && input.turnInGroup() != Nanos.NEVER) {
+                inLine.put(task, input);
+            }
+        }
+    }
+
+    private static void rejoinLine(SimulatedTask task) {
+        if (!task.takePlace(Objects.requireNonNull(task.state.settings().group()))) {
+            task.threads.queue.remove(task);
         }
     }
 
@@ -142,8 +158,10 @@ final class Simulation {
             moveTo(next);
             if (firstAttemptEnd() == next) {
                 SimulatedTask ending = onThreads.remove();
-                ending.threads.busy--;
-                ending.threads.blame.release(Objects.requireNonNull(ending.hold), next);
+                if (ending.holdsThread) {
+                    ending.threads.busy--;
+                    ending.threads.blame.release(Objects.requireNonNull(ending.hold), next);
+                }
                 skipper.beforeStep(ending);
                 endAttempt(ending);
             }
@@ -203,11 +221,14 @@ final class Simulation {
     }
 
     private void takeThread(SimulatedTask task, long since) {
-        task.hold = task.threads.blame.take(task.counts.name, task, since);
+
         task.attemptEnd = Math.max(now.nanos(), Nanos.plus(since, task.timeOnThread));
         task.attemptOrder = attemptsStarted++;
         onThreads.add(task);
-        task.threads.mostUsed = Math.max(task.threads.mostUsed, ++task.threads.busy);
+        if (task.holdsThread) {
+            task.hold = task.threads.blame.take(task.counts.name, task, since);
+            task.threads.mostUsed = Math.max(task.threads.mostUsed, ++task.threads.busy);
+        }
     }
 
     private void endAttempt(SimulatedTask task) {
@@ -217,19 +238,31 @@ final class Simulation {
 
     /** Has a task wait for what is next due, and passes its place in a group on. */
     private void enqueue(SimulatedTask task) {
+        List<SimulatedTask> first = leave(task);
+        if (first.isEmpty()) {
+            return;
+        }
+        Deque<SimulatedTask> admitted = new ArrayDeque<>(first);
+        for (SimulatedTask next = admitted.poll(); next != null; next = admitted.poll()) {
+            skipper.beforeStep(next);
+            send(Signal.TIME_PASSED, next);
+            next.awaitsPlace = false;
+            if (next.state.hasAttemptDue()) {
+                next.threads.queue.add(next, now.nanos());
+            } else {
+                admitted.addAll(leave(next));
+            }
+        }
+    }
+
+    /** Queues a task for its next deadline, and returns those that have a place because it needs none. */
+    private List<SimulatedTask> leave(SimulatedTask task) {
         long deadline = task.state.wakeAt();
         if (deadline != Nanos.NEVER) {
             task.threads.queue.add(task, deadline);
         }
         task.wasRefused = false;
-        if (task.places != null) {
-            for (SimulatedTask admitted : task.places.leave(task, now.nanos())) {
-                skipper.beforeStep(admitted);
-                send(Signal.TIME_PASSED, admitted);
-                admitted.awaitsPlace = false;
-                admitted.threads.queue.add(admitted, now.nanos());
-            }
-        }
+        return task.places == null ? List.of() : task.places.leave(task, now.nanos());
     }
 
     private Effects send(TaskEvent event, SimulatedTask task) {

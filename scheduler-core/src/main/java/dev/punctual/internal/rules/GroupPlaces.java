@@ -1,5 +1,6 @@
 package dev.punctual.internal.rules;
 
+import dev.punctual.internal.time.Nanos;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,14 +23,21 @@ public final class GroupPlaces<T> {
 
     private int limit;
 
-    /** Says whether the member has a place now. If not, it waits for one. The latest limit that is given holds. */
-    public boolean enter(T member, String name, int limit, long now) {
+    // The latest time in which no place was free.
+    private long fullSince = Nanos.NEVER;
+    private long fullUntil = Long.MIN_VALUE;
+
+    public GroupPlaces(int limit) {
         this.limit = limit;
+    }
+
+    /** Says whether the member has a place now. If not, it waits for one. */
+    public boolean enter(T member, String name, long now) {
         if (holders.containsKey(member)) {
             return true;
         }
         if (waiting.isEmpty() && holders.size() < limit) {
-            holders.put(member, blame.take(name, member, now));
+            hold(member, name, now);
             return true;
         }
         waiting.putIfAbsent(member, name);
@@ -39,6 +47,10 @@ public final class GroupPlaces<T> {
     /** Counts a run that is going on already, whatever the limit. */
     public void hold(T member, String name, long since) {
         holders.put(member, blame.take(name, member, since));
+        if (holders.size() >= limit) {
+            fullSince = since > fullUntil ? since : fullSince;
+            fullUntil = Nanos.NEVER;
+        }
     }
 
     /** Gives up a member's place, or its wait. Returns those that have a place because of it. */
@@ -47,6 +59,15 @@ public final class GroupPlaces<T> {
         Blame.Hold<T> hold = holders.remove(member);
         if (hold != null) {
             blame.release(hold, now);
+        }
+        return resize(limit, now);
+    }
+
+    /** Changes the limit, and returns those that have a place because of it. Nobody loses one. */
+    public List<T> resize(int newLimit, long now) {
+        limit = newLimit;
+        if (holders.size() < limit) {
+            fullUntil = Math.min(fullUntil, now);
         }
         List<T> admitted = new ArrayList<>();
         while (holders.size() < limit && !waiting.isEmpty()) {
@@ -61,12 +82,17 @@ public final class GroupPlaces<T> {
         return waiting.containsKey(member);
     }
 
+    /** Says whether others have held every place from one time to another, so that a thread was of no use to the member. */
+    public boolean wasClosedTo(T member, long from, long to) {
+        return fullSince <= from && to <= fullUntil && !holders.containsKey(member);
+    }
+
     public List<T> holders() {
         return List.copyOf(holders.keySet());
     }
 
-    public List<String> firstWaiting(int most) {
-        return waiting.values().stream().limit(most).toList();
+    public List<T> firstWaiting(int most) {
+        return waiting.keySet().stream().limit(most).toList();
     }
 
     /** Returns the tasks that held places for the most of a time in which the victim waited, the worst first. */

@@ -3,7 +3,6 @@ package dev.punctual.internal.rules;
 import dev.punctual.internal.rules.TaskSettings.OnCrash;
 import dev.punctual.internal.rules.TaskSnapshot.Failure;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
-import dev.punctual.internal.rules.TaskSnapshot.Pause;
 import dev.punctual.internal.rules.Timeline.Activity;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
@@ -67,8 +66,8 @@ final class Runs {
         if (open == null || open.isInAttempt() || !timeline.startsNoFire()) {
             return false;
         }
-        Pause pause = record.pauseInForce();
-        return open.attempts == 0 || !open.manual || (pause != null && pause.startNanos() > open.start);
+
+        return open.attempts == 0 || !open.manual || record.lastPausedAt() > open.start;
     }
 
     /** Returns the monotonic time from which an attempt may start, or {@link Nanos#NEVER}. */

@@ -86,6 +86,15 @@ public final class SharedPauses {
         return new SharedPauses(List.copyOf(next));
     }
 
+    /** Leaves out those that had ended by a later time than now, so that a clock that is set back brings none back. */
+    public SharedPauses withoutEnded(long now, long later) {
+        return now >= later
+                ? this
+                : new SharedPauses(pauses.stream()
+                        .filter(pause -> pause.endNanos() <= now || pause.endNanos() > later)
+                        .toList());
+    }
+
     /** Returns those that have not ended by the time. */
     public List<Pause> inForce(long now) {
         return pauses.stream().filter(pause -> pause.endNanos() > now).toList();
@@ -133,6 +142,15 @@ public final class SharedPauses {
             }
         }
         return found;
+    }
+
+    /** Returns when the latest of those in force began. */
+    static long latestStart(List<Pause> pauses, long now) {
+        return pauses.stream()
+                .filter(pause -> pause.endNanos() > now)
+                .mapToLong(Pause::startNanos)
+                .max()
+                .orElse(Long.MIN_VALUE);
     }
 
     /** Returns the first time after the given one at which one of the pauses begins or ends, or {@link Nanos#NEVER}. */

@@ -66,6 +66,9 @@ public final class TaskRecord {
     @Nullable
     Pause sharedPause;
 
+    /** When the latest of all such pauses in force began. Each event finds it anew, so it is not stored. */
+    long lastSharedPauseAt = Long.MIN_VALUE;
+
     @Nullable
     Schedule rescheduled;
 
@@ -128,6 +131,12 @@ public final class TaskRecord {
 
     public boolean isPaused() {
         return pause != null || sharedPause != null;
+    }
+
+    /** Returns when the latest of its pauses began, or the earliest time there is. */
+    long lastPausedAt() {
+        long shared = sharedPause == null ? Long.MIN_VALUE : Math.max(sharedPause.startNanos(), lastSharedPauseAt);
+        return pause == null ? shared : Math.max(shared, pause.startNanos());
     }
 
     /** Returns its own pause before one that it shares. */

@@ -44,6 +44,11 @@ public final class TaskState {
     @Nullable
     Failure endedBy;
 
+    /** The pauses of many tasks that concerned it at the latest event. A fork keeps them, and asks no driver. */
+    private List<Pause> sharedPauses = List.of();
+
+    private boolean isFork;
+
     private Life life = Life.LIVE;
     private boolean stopped;
     private boolean owesSuccess;
@@ -92,10 +97,11 @@ public final class TaskState {
     /** Returns a task that goes on from here in another record and on the given clocks, with no manual run to come. */
     public TaskState fork(TaskRecord other, Moment clocks) {
         TaskState fork = new TaskState(other, declared, timeline.fork(other, clocks.offset()));
-        Pause shared = record.sharedPause;
-        other.pause = shared != null && shared.endNanos() > (record.pause == null ? 0 : record.pause.endNanos())
-                ? shared
-                : record.pause;
+        other.pause = record.pause;
+        other.sharedPause = record.sharedPause;
+        fork.sharedPauses =
+                sharedPauses.isEmpty() && record.sharedPause != null ? List.of(record.sharedPause) : sharedPauses;
+        fork.isFork = true;
         fork.runs.open = runs.open == null ? null : runs.open.copy(timeline.offset - clocks.offset());
         fork.life = life == Life.DOWN ? Life.LIVE : life;
         fork.stopped = stopped;
@@ -111,6 +117,7 @@ public final class TaskState {
             return runs.deadline();
         }
         long until = Math.min(pausedUntil(), record.sharedPause == null ? Nanos.NEVER : record.sharedPause.endNanos());
+        until = Math.min(until, SharedPauses.nextChange(sharedPauses, timeline.wall, timeline.wall));
         long deadline = Math.min(runs.deadline(), timeline.nextLook());
         return until == Nanos.NEVER ? deadline : Math.min(deadline, Nanos.minus(until, timeline.offset));
     }
@@ -280,11 +287,13 @@ public final class TaskState {
     /** Accounts for the time up to the moment. */
     private void pass(Moment given, Effects out) {
         Moment now = given.nanos() < timeline.nanos ? now() : given;
-        List<Pause> shared = out.driver
-                .sharedPauses()
-                .concerning(declared, out.driver.method(), Math.min(timeline.wall, now.wall()));
-        if (record.isPaused() || !shared.isEmpty()) {
-            passPauses(shared, now, out);
+        if (!isFork) {
+            sharedPauses = out.driver
+                    .sharedPauses()
+                    .concerning(declared, out.driver.method(), Math.min(timeline.wall, now.wall()));
+        }
+        if (record.isPaused() || !sharedPauses.isEmpty()) {
+            passPauses(sharedPauses, now, out);
         }
         advance(now, out);
         if (stopped != out.driver.isStopped()) {
@@ -306,9 +315,12 @@ public final class TaskState {
             review(out);
             long change = Math.min(pausedUntil(), SharedPauses.nextChange(shared, reached, now.wall()));
             if (change > now.wall()) {
+                record.lastSharedPauseAt = SharedPauses.latestStart(shared, now.wall());
                 return;
             }
-            long nanos = Math.min(now.nanos(), Math.max(timeline.nanos, now.nanosAt(change) - 1));
+            // A fire at the end of a pause is not skipped, but it is one of those held, which it would be lost behind.
+            long last = now.nanosAt(change) - (timeline.isDeferred ? 0 : 1);
+            long nanos = Math.min(now.nanos(), Math.max(timeline.nanos, last));
             advance(new Moment(nanos, now.wallAt(nanos), now.offset(), now.stall()), out);
             if (pausedUntil() == change) {
                 record.pause = null;
@@ -479,6 +491,9 @@ public final class TaskState {
             isRescheduled = false;
         }
         if (carries) {
+            if (timeline.isDeferred) {
+                out.outageFrom = Math.min(out.outageFrom, record.lastPausedAt());
+            }
             timeline.carryOver(schedule, out);
         } else if (continues) {
             timeline.moveBounds(schedule);

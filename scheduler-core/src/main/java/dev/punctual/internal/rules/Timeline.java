@@ -229,11 +229,13 @@ final class Timeline {
             return;
         }
         out.waitingSince = deadline();
-        Driver.Outage outage = isDown || isDeferred ? Driver.Outage.ALWAYS : out.driver.outage();
+        Driver.Outage outage = isDown ? Driver.Outage.ALWAYS : out.driver.outage();
         if (outage != null) {
             advanceWhileUp(Math.min(time, outage.from()), now, out);
             use(Objects.requireNonNullElse(out.afterOutage, settings));
-            advance(Math.min(time, outage.until()), MissReason.DOWNTIME, out);
+            long back = Math.min(time, outage.until());
+            out.outageFrom = first() > back ? out.outageFrom : Math.min(out.outageFrom, out.eventBefore);
+            advance(back, MissReason.DOWNTIME, out.keepsOutageFires, out);
         }
         if (outage == null || outage.until() < time) {
             advanceWhileUp(time, now, out);
@@ -483,6 +485,10 @@ final class Timeline {
     }
 
     private void advanceWhileUp(long time, Moment now, Effects out) {
+        if (isDeferred) {
+            advance(time, MissReason.DOWNTIME, out);
+            return;
+        }
         boolean onWall = schedule.followsWallClock();
         Moment.Stall stall = now.stall();
         long busySince = activity != Activity.IDLE || held ? Long.MIN_VALUE : out.driver.busySince(nanos);
@@ -502,14 +508,18 @@ final class Timeline {
         }
     }
 
-    /** Lets fires arrive up to the time, and enters those that the calendar skips or the misfire policy loses. */
     private void advance(long time, MissReason reason, Effects out) {
+        advance(time, reason, false, out);
+    }
+
+    /**
+     * Lets fires arrive up to the time, and enters those that the calendar skips or the misfire policy loses.
+     *
+     * @param keepsAll whether a new schedule is to judge them instead of the policy
+     */
+    private void advance(long time, MissReason reason, boolean keepsAll, Effects out) {
         if (first() > time) {
             return;
-        }
-        boolean keepsAll = reason == MissReason.DOWNTIME && out.keepsOutageFires;
-        if (reason == MissReason.DOWNTIME) {
-            out.outageFrom = Math.min(out.outageFrom, out.eventBefore);
         }
         Misfire policy = keepsAll || !schedule.namesFires() ? Misfire.CATCH_UP : settings.misfireFor(schedule);
         // The one fire that may run late is not among those that are counted as lost.
