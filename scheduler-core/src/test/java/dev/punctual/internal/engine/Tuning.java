@@ -1,6 +1,7 @@
 package dev.punctual.internal.engine;
 
 import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
 import dev.punctual.internal.rules.TaskSettings.OnCrash;
 import dev.punctual.internal.rules.TaskSettings.Retry;
@@ -24,6 +25,7 @@ public final class Tuning {
     private Duration expected;
     private Duration maxSilence;
     private String pool;
+    private GroupName group;
     private SkipWhen skipWhen;
     private OnCrash onCrash = OnCrash.RERUN;
 
@@ -83,6 +85,11 @@ public final class Tuning {
         return this;
     }
 
+    public Tuning group(String name, int limit) {
+        group = new GroupName(name, name, limit);
+        return this;
+    }
+
     public Tuning skipWhen(Predicate<Instant> calendar) {
         skipWhen = new SkipWhen("calendar", calendar);
         return this;
@@ -107,6 +114,7 @@ public final class Tuning {
                 .with("maxSilence", maxSilence)
                 .with("onCrash", onCrash)
                 .with("pool", pool)
+                .with("group", group)
                 .with("skipWhen", skipWhen);
     }
 }

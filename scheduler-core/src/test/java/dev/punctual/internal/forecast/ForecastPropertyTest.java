@@ -22,14 +22,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ForecastPropertyTest extends OnRig {
 
     private static final int SEEDS = 250;
     private static final long HORIZON = 300;
 
-    @Test
-    void theForecastEqualsWhatThenHappens() {
+    private boolean hasGroups;
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theForecastEqualsWhatThenHappens(boolean withGroups) {
+        hasGroups = withGroups;
         long starved = 0;
         for (int seed = 0; seed < SEEDS; seed++) {
             Random random = new Random(seed);
@@ -49,7 +55,9 @@ class ForecastPropertyTest extends OnRig {
                         since(before.get(task.name()), rig.snapshot(task.name()).fires());
                 assertThat(task.fires()).as("%s, seed %d", task.name(), seed).isEqualTo(happened);
                 if (happened.waiting() == 0) {
-                    assertThat(task.worstLateness()).hasNanos(worstLateness.getOrDefault(task.name(), 0L));
+                    assertThat(task.worstLateness())
+                            .as("%s, seed %d", task.name(), seed)
+                            .hasNanos(worstLateness.getOrDefault(task.name(), 0L));
                 }
                 starved += happened.missed(STARVED);
             }
@@ -85,11 +93,17 @@ class ForecastPropertyTest extends OnRig {
                     .misfire(Misfire.values()[random.nextInt(3)])
                     .grace(random.nextInt(5))
                     .catchUpLimit(random.nextBoolean() ? null : 1 + random.nextInt(3));
-            switch (random.nextInt(8)) {
+            int feature = random.nextInt(8);
+            switch (feature) {
                 case 0 -> tuning.jitter(1 + random.nextInt(10));
                 case 1 -> tuning.dedicated();
                 case 2 -> tuning.timeout(1 + random.nextInt(8)).retry(1 + random.nextInt(3), 2);
                 default -> {}
+            }
+            // Which of two pools is first to ask for a place at one instant cannot be foreseen.
+            if (hasGroups && feature != 1 && random.nextInt(4) > 0) {
+                int limit = 1 + random.nextInt(2);
+                tuning.group("of " + limit, limit);
             }
             List<Schedule> schedules = List.of(cron(period), cron(period), rate(period), delay(period), Schedule.ONCE);
             rig.add("task" + index, schedules.get(random.nextInt(5)), random.nextInt(10), tuning, taking(duration));

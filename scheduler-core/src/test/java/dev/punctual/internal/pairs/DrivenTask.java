@@ -17,6 +17,7 @@ import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskEvent.Signal;
 import dev.punctual.internal.rules.TaskRecord;
 import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
 import dev.punctual.internal.rules.TaskSettings.OnCrash;
 import dev.punctual.internal.rules.TaskSettings.SkipTo;
@@ -32,6 +33,9 @@ import java.util.Locale;
 abstract class DrivenTask implements AutoCloseable {
 
     static final long START = Nanos.sinceEpoch(Rig.START);
+
+    static final String METHOD = "tenant";
+    static final GroupName GROUP = new GroupName("ledger", "ledger", 1);
 
     final List<Model.Start> starts = new ArrayList<>();
     final List<Model.End> ends = new ArrayList<>();
@@ -58,13 +62,16 @@ abstract class DrivenTask implements AutoCloseable {
         if (features.holidayLength > 0) {
             tuning.skipWhen(fire -> features.isHoliday(fire.getEpochSecond()));
         }
-        settings = tuning.build();
+        settings = tuning.build().with("group", features.hasGroup ? GROUP : null);
     }
 
     abstract void advanceTo(long time);
 
     /** Applies an action, or throws its refusal. */
     abstract void steer(TaskAction action);
+
+    /** Pauses or resumes one of the scopes of {@link SharedPauses}. */
+    abstract void steerMany(String scope, TaskAction action);
 
     /** Has other work hold the thread, which is free. */
     abstract void block(long seconds);

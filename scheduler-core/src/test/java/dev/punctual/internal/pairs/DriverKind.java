@@ -8,11 +8,11 @@ import java.util.Set;
 enum DriverKind {
     ENGINE(EnumSet.complementOf(EnumSet.of(Step.DOWNTIME))),
     STATE_DIRECTORY(EnumSet.allOf(Step.class)),
-    TEXT(EnumSet.allOf(Step.class)),
-    WATCHER(EnumSet.of(Step.PAUSE, Step.RUN, Step.REPLAY, Step.INTERRUPT, Step.BLOCKER)),
-    WATCHER_WITH_STATE_DIRECTORY(EnumSet.of(Step.PAUSE, Step.RUN, Step.REPLAY, Step.DOWNTIME)),
+    TEXT(EnumSet.complementOf(EnumSet.of(Step.RIVAL))),
+    WATCHER(EnumSet.of(Step.PAUSE, Step.SHARED_PAUSE, Step.RUN, Step.REPLAY, Step.INTERRUPT, Step.BLOCKER)),
+    WATCHER_WITH_STATE_DIRECTORY(EnumSet.of(Step.PAUSE, Step.SHARED_PAUSE, Step.RUN, Step.REPLAY, Step.DOWNTIME)),
     /** Takes over from the engine, at the end of its steps. */
-    FORECAST(EnumSet.of(Step.PAUSE, Step.RESCHEDULE, Step.DEPLOY));
+    FORECAST(EnumSet.of(Step.PAUSE, Step.SHARED_PAUSE, Step.RESCHEDULE, Step.DEPLOY, Step.RIVAL));
 
     @SuppressWarnings("ImmutableEnumChecker") // It is a copy that cannot change.
     final Set<Step> steps;

@@ -1,11 +1,14 @@
 package dev.punctual.internal.pairs;
 
 import dev.punctual.internal.engine.OnRig;
+import dev.punctual.internal.pairs.Features.Paused;
 import dev.punctual.internal.pairs.Features.Plan;
 import dev.punctual.internal.pairs.Features.Step;
 import dev.punctual.internal.pairs.Model.Fire;
 import dev.punctual.internal.rules.FireCounts;
+import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.TaskAction;
+import dev.punctual.internal.rules.TaskSnapshot.PausedFires;
 import dev.punctual.internal.time.Nanos;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -100,7 +103,9 @@ class FeaturePairsTest extends OnRig {
         // How another scheduler orders its waiting work, and ends it at a shutdown, is its own affair.
         boolean isPredictable = !features.isWatched || model.isThreadFree();
         switch (step) {
-            case PAUSE -> pauseOrResume();
+            case PAUSE -> pauseOrResume(Paused.TASK);
+            case SHARED_PAUSE -> pauseOrResume(Paused.values()[1 + random.nextInt(3)]);
+            case RIVAL -> rival(1L + random.nextInt(30));
             case RESCHEDULE -> {
                 if (!isKeyPastItsEnd()) {
                     rescheduleOrReset();
@@ -131,15 +136,45 @@ class FeaturePairsTest extends OnRig {
         }
     }
 
-    private void pauseOrResume() {
-        if (model.isPaused() && random.nextInt(4) > 0) {
-            steer(TaskAction.of(TaskAction.Kind.RESUME, "ann"), true);
-            model.resume();
+    private void pauseOrResume(Paused scope) {
+        if (model.hasPause(scope) && random.nextInt(4) > 0) {
+            steer(scope, TaskAction.of(TaskAction.Kind.RESUME, "ann"));
+            model.resume(scope);
             return;
         }
         long until = random.nextBoolean() ? Model.NEVER : model.now + (1L + random.nextInt(30)) * Model.SECOND;
-        steer(TaskAction.pause("ann", null, until == Model.NEVER ? null : Nanos.toInstant(until)), true);
-        model.pause(until);
+        boolean holds = random.nextBoolean() && !(features.isWatched && scope == Paused.TASK);
+        Instant end = until == Model.NEVER ? null : Nanos.toInstant(until);
+        steer(scope, TaskAction.pause("ann", null, end, holds ? PausedFires.HOLD : PausedFires.SKIP));
+        if (features.isUnder(scope)) {
+            model.pause(scope, until, holds);
+        }
+    }
+
+    private void steer(Paused scope, TaskAction action) {
+        if (scope == Paused.TASK) {
+            steer(action, true);
+            return;
+        }
+        tell(action.verb() + " " + scope + " " + Objects.requireNonNullElse(action.detail(), ""));
+        // A reading puts a fire of this very instant before the action, where the model has it.
+        task.fires();
+        task.steerMany(
+                switch (scope) {
+                    case GROUP -> SharedPauses.ofGroup(DrivenTask.GROUP);
+                    case METHOD -> SharedPauses.ofMethod(DrivenTask.METHOD);
+                    default -> SharedPauses.ALL;
+                },
+                action);
+    }
+
+    private void rival(long seconds) {
+        // The rival runs by hand, and a forecast plays no such run that has yet to start.
+        if (model.takesRival() && (!features.isForeseeable || model.isThreadFree())) {
+            tell("a rival for " + seconds + " s");
+            model.rival(seconds);
+            ((TaskOnEngine) task).rival(seconds);
+        }
     }
 
     private void rescheduleOrReset() {

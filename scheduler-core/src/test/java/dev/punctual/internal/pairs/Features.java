@@ -26,7 +26,18 @@ final class Features {
         INTERRUPT,
         BLOCKER,
         DOWNTIME,
-        DEPLOY
+        DEPLOY,
+        SHARED_PAUSE,
+        /** Another member of the task's group asks for its one place. */
+        RIVAL
+    }
+
+    /** What a pause is of. */
+    enum Paused {
+        TASK,
+        EVERYTHING,
+        GROUP,
+        METHOD
     }
 
     /** A schedule. A cron fires when the seconds since the epoch leave the phase, and a trigger a period after its last fire. */
@@ -77,6 +88,8 @@ final class Features {
     final boolean abandons;
     final boolean isKey;
     final boolean isWatched;
+    final boolean hasGroup;
+    final boolean isForeseeable;
     final List<Step> steps = new ArrayList<>();
 
     private final long[] durations;
@@ -99,8 +112,9 @@ final class Features {
         initialDelay = random.nextInt(plan.kind() == Kind.ONCE ? 60 : 6);
         // After a holiday a trigger is asked at the task's next turn on a thread, which a pause or a manual run puts
         // off.
-        boolean putsOffTrigger =
-                hasTrigger && Stream.of(Step.PAUSE, Step.RUN, Step.REPLAY).anyMatch(steps::contains);
+        boolean putsOffTrigger = hasTrigger
+                && Stream.of(Step.PAUSE, Step.SHARED_PAUSE, Step.RUN, Step.REPLAY)
+                        .anyMatch(steps::contains);
         holidayLength = putsOffTrigger ? 0 : sometimes(random, 25);
         misfire = isWatched ? "" : List.of("", "fire-once", "catch-up", "drop").get(random.nextInt(4));
         grace = 1L + random.nextInt(8);
@@ -111,11 +125,12 @@ final class Features {
         jitter = isWatched || hasTrigger || random.nextBoolean() ? 0 : sometimes(random, 10);
         abandons = random.nextInt(3) == 0;
         isKey = driver == DriverKind.TEXT || (random.nextBoolean() && driver != DriverKind.FORECAST && !isWatched);
-        boolean isForeseeable = driver == DriverKind.FORECAST;
+        isForeseeable = driver == DriverKind.FORECAST;
         durations = random.longs(isForeseeable ? 1 : 17, 0, random.nextBoolean() ? 3 : 16)
                 .map(duration -> duration == timeout ? duration + 1 : duration)
                 .toArray();
         failsEvery = isForeseeable ? 0 : sometimes(random, 3);
+        hasGroup = steps.contains(Step.RIVAL) || (!isWatched && random.nextBoolean());
     }
 
     /** Draws a cron, a rate or a delay. */
@@ -143,6 +158,10 @@ final class Features {
                 : repeating(random);
     }
 
+    boolean isUnder(Paused scope) {
+        return (scope != Paused.GROUP || hasGroup) && (scope != Paused.METHOD || isKey);
+    }
+
     /** Returns how long the work takes in the task's n-th attempt, if nothing interrupts it. */
     long duration(int attempt) {
         return durations[attempt % durations.length];
@@ -167,7 +186,7 @@ final class Features {
 
     @Override
     public String toString() {
-        return "%s after %d s, holidays %d, misfire '%s', grace %d, limit %d, %d attempts from %d s, timeout %d, jitter %d, abandons %b, key %b"
+        return "%s after %d s, holidays %d, misfire '%s', grace %d, limit %d, %d attempts from %d s, timeout %d, jitter %d, abandons %b, key %b, group %b"
                 .formatted(
                         plan,
                         initialDelay,
@@ -180,7 +199,8 @@ final class Features {
                         timeout,
                         jitter,
                         abandons,
-                        isKey);
+                        isKey,
+                        hasGroup);
     }
 
     private static long anyEnd(Random random, long starts) {

@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -17,7 +18,7 @@ import java.util.stream.LongStream;
  * since the epoch.
  *
  * <p>The docs leave ties open. At one instant a pause ends first, then a fire comes, then an attempt ends, and then a
- * fire starts before a request.
+ * fire starts before a request. A pause that holds fires takes in its last instant, as downtime does.
  */
 final class Model {
 
@@ -44,6 +45,8 @@ final class Model {
 
     record End(long due, String outcome, int attempts) {}
 
+    private record Pause(long at, long until, boolean holds) {}
+
     private static final class OpenRun {
         long due;
         boolean manual;
@@ -68,6 +71,7 @@ final class Model {
     private final Map<String, Long> counts = new TreeMap<>();
     private final Deque<Long> waiting = new ArrayDeque<>();
     private final Deque<Long> replays = new ArrayDeque<>();
+    private final Map<Features.Paused, Pause> pauses = new EnumMap<>(Features.Paused.class);
 
     private long next;
     /** The fire that would be next if the schedule had no end. */
@@ -79,8 +83,11 @@ final class Model {
     private OpenRun run;
     private boolean runWanted;
     private long askedAt;
-    private long pausedAt = NEVER;
-    private long pausedUntil = NEVER;
+    private long rivalUntil;
+
+    /** For how many seconds the rival will keep the place that it waits for. */
+    private long rivalWants;
+
     private long blockedUntil;
     private long backAt;
     private boolean down;
@@ -110,8 +117,13 @@ final class Model {
         return blockedUntil <= now && (run == null || run.attemptEnd == NEVER);
     }
 
-    boolean isPaused() {
-        return pausedAt != NEVER;
+    boolean hasPause(Features.Paused scope) {
+        return pauses.containsKey(scope);
+    }
+
+    /** While a blocker has the thread, the docs leave open whether the task has asked for the place. */
+    boolean takesRival() {
+        return rivalUntil <= now && rivalWants == 0 && blockedUntil <= now;
     }
 
     boolean isFinished() {
@@ -139,17 +151,22 @@ final class Model {
         blockedUntil = now + seconds * SECOND;
     }
 
-    void pause(long until) {
-        pausedAt = now;
-        pausedUntil = until;
-        if (plan.namesFires()) {
+    void rival(long seconds) {
+        rivalWants = seconds;
+        if (isThreadFree()) {
+            leavePlace();
+        }
+    }
+
+    void pause(Features.Paused scope, long until, boolean holds) {
+        pauses.put(scope, new Pause(now, until, holds));
+        if (skipsFires() && plan.namesFires()) {
             dropWaiting("skipped");
         }
     }
 
-    void resume() {
-        pausedAt = NEVER;
-        pausedUntil = NEVER;
+    void resume(Features.Paused scope) {
+        pauses.remove(scope);
     }
 
     void reschedule(Plan other) {
@@ -182,6 +199,7 @@ final class Model {
             boolean holdsThread = run.attemptEnd != NEVER;
             endRun(run.attempts == 0 ? null : "failure");
             if (holdsThread) {
+                leavePlace();
                 askTrigger();
             }
         }
@@ -192,6 +210,8 @@ final class Model {
     void restart(long time, Plan anew) {
         long shutdown = now;
         blockedUntil = 0;
+        rivalUntil = 0;
+        rivalWants = 0;
         if (run != null && run.attemptEnd != NEVER) {
             crash();
         }
@@ -218,13 +238,14 @@ final class Model {
                     .filter(fire ->
                             plan.kind() == Kind.CRON && anew.kind() == Kind.CRON && cronAfter(anew, fire - 1) == fire)
                     .toList();
-            boolean onlyMoved = down
+            long since = holdsFires() ? Math.min(shutdown, latestPause()) : shutdown;
+            boolean onlyMoved = isAsIfDown()
                     && kept.isEmpty()
-                    && (anew.kind() == Kind.RATE ? shutdown <= end(anew) : cronAfter(anew, shutdown) <= now);
+                    && (anew.kind() == Kind.RATE ? since <= end(anew) : cronAfter(anew, since) <= now);
             onlyMoved &= !waiting.isEmpty() && waiting.getFirst() >= start(anew) && waiting.getFirst() <= end(anew);
             kept = onlyMoved ? waiting.stream().limit(1).toList() : kept;
             waiting.removeAll(kept);
-            dropWaiting(down ? "downtime" : "skipped");
+            dropWaiting(isAsIfDown() ? "downtime" : "skipped");
             follow(anew);
             waiting.addAll(kept);
             while (misfire().equals("fire-once") && waiting.size() > 1) {
@@ -285,7 +306,8 @@ final class Model {
                         arrival(next),
                         oldest,
                         oldest == NEVER ? NEVER : oldest + task.grace * SECOND + 1,
-                        pausedUntil,
+                        pauses.values().stream().mapToLong(Pause::until).min().orElse(NEVER),
+                        rivalUntil,
                         blockedUntil,
                         run == null ? NEVER : Math.min(run.attemptEnd, run.nextAttempt))
                 .filter(time -> time > now)
@@ -294,15 +316,20 @@ final class Model {
     }
 
     private void doWhatIsDue() {
-        if (pausedUntil <= now) {
-            resume();
+        if (holdsFires()) {
+            admitFires();
         }
+        pauses.values().removeIf(pause -> pause.until() <= now);
         do {
-            while (arrival(next) <= now) {
-                admit();
-            }
-            loseByMisfire();
+            admitFires();
         } while (!down && useThread());
+    }
+
+    private void admitFires() {
+        while (arrival(next) <= now) {
+            admit();
+        }
+        loseByMisfire();
     }
 
     private void admit() {
@@ -313,7 +340,7 @@ final class Model {
         if (task.isHoliday(dueOf(fire) / SECOND) && (plan.namesFires() || !task.isWatched || down)) {
             count("skipped");
             planAfter(arrival(fire));
-        } else if (isPaused() && plan.namesFires()) {
+        } else if (skipsFires() && plan.namesFires()) {
             count("skipped");
         } else {
             keepOrMiss(fire);
@@ -330,7 +357,7 @@ final class Model {
     }
 
     private void keepOrMiss(long fire) {
-        if (misfire().equals("fire-once") && (!waiting.isEmpty() || (isInFireRun() && !down))) {
+        if (misfire().equals("fire-once") && (!waiting.isEmpty() || (isInFireRun() && !isAsIfDown()))) {
             count(reason());
         } else {
             waiting.add(fire);
@@ -338,7 +365,7 @@ final class Model {
     }
 
     private void loseByMisfire() {
-        int limit = down && task.misfire.isEmpty() ? 1 : task.limit;
+        int limit = isAsIfDown() && task.misfire.isEmpty() ? 1 : task.limit;
         while (!waiting.isEmpty()
                 && ((misfire().equals("drop") && arrival(waiting.getFirst()) + task.grace * SECOND < now)
                         || (misfire().equals("catch-up") && limit > 0 && waiting.size() > limit))) {
@@ -355,18 +382,19 @@ final class Model {
     }
 
     private String reason() {
-        return down ? "downtime" : run != null ? "overrun" : "starved";
+        return isAsIfDown() ? "downtime" : run != null ? "overrun" : "starved";
     }
 
     /** Takes one step that needs the thread, and says whether there was one. */
     private boolean useThread() {
         if (run != null && run.attemptEnd <= now) {
             endAttempt();
+            leavePlace();
             askTrigger();
         } else if (!isThreadFree()) {
             return false;
         } else {
-            return (run != null ? repeatAttempt() : startRun()) || askTrigger();
+            return (rivalUntil <= now && (run != null ? repeatAttempt() : startRun())) || askTrigger();
         }
         return true;
     }
@@ -395,7 +423,34 @@ final class Model {
         return run != null
                 && run.attemptEnd == NEVER
                 && isPaused()
-                && (run.attempts == 0 || !run.manual || run.began < pausedAt);
+                && (run.attempts == 0 || !run.manual || run.began < latestPause());
+    }
+
+    private boolean isPaused() {
+        return !pauses.isEmpty();
+    }
+
+    private long latestPause() {
+        return pauses.values().stream().mapToLong(Pause::at).max().orElseThrow();
+    }
+
+    /** One pause that skips is enough. Another scheduler makes no late run, so nothing is held for it. */
+    private boolean skipsFires() {
+        return pauses.values().stream().anyMatch(pause -> !pause.holds() || task.isWatched);
+    }
+
+    private boolean holdsFires() {
+        return isPaused() && !skipsFires();
+    }
+
+    private boolean isAsIfDown() {
+        return down || holdsFires();
+    }
+
+    /** A rival that waits has the place before the task's next attempt. */
+    private void leavePlace() {
+        rivalUntil = now + rivalWants * SECOND;
+        rivalWants = 0;
     }
 
     private boolean startRun() {

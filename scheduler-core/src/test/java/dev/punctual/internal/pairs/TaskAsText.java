@@ -30,6 +30,7 @@ final class TaskAsText extends DrivenTask {
     TaskAsText(Features features) {
         super(features);
         row = new StoredTask(declarationOf(features.plan), SEED, Moment.at(now));
+        row.method = METHOD;
         send(state -> Signal.TIME_PASSED);
     }
 
@@ -49,6 +50,15 @@ final class TaskAsText extends DrivenTask {
     @Override
     void steer(TaskAction action) {
         send(state -> new TaskEvent.Asked(action)).throwIfRefused();
+    }
+
+    /** As in a cluster, a row that shares no pause is not told of one. */
+    @Override
+    void steerMany(String scope, TaskAction action) {
+        row.pauses = row.pauses.after(action, scope, now);
+        if (row.open().record().isPaused()) {
+            send(state -> Signal.TIME_PASSED);
+        }
     }
 
     @Override

@@ -6,11 +6,13 @@ import dev.punctual.VirtualTime;
 import dev.punctual.internal.engine.OtherScheduler;
 import dev.punctual.internal.engine.Rig;
 import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.engine.Tuning;
 import dev.punctual.internal.engine.Watch;
 import dev.punctual.internal.forecast.Forecast;
 import dev.punctual.internal.forecast.Forecaster;
 import dev.punctual.internal.pairs.Features.Plan;
 import dev.punctual.internal.rules.FireCounts;
+import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.state.StateDirectory;
 import dev.punctual.internal.time.Nanos;
@@ -23,13 +25,13 @@ import java.util.concurrent.TimeUnit;
 /** A task on an engine of one thread, or watched on an executor of one thread that keeps to Spring's timeline. */
 final class TaskOnEngine extends DrivenTask {
 
-    private static final String METHOD = "tenant";
     private static final String NAME = METHOD + ".a";
 
     private final Path directory;
     private Rig rig;
     private StateDirectory store;
     private PunctualExecutor other;
+    private int rivals;
 
     /** Takes null for no state directory. */
     TaskOnEngine(Features features, Path directory) {
@@ -46,6 +48,19 @@ final class TaskOnEngine extends DrivenTask {
     @Override
     void steer(TaskAction action) {
         rig.task(NAME).steer(action);
+    }
+
+    @Override
+    void steerMany(String scope, TaskAction action) {
+        rig.engine.fleet().steerNodeTasks(scope, action);
+    }
+
+    /** Has another member ask for the group's place. It has its own thread, and runs by hand so that no pause stops it. */
+    void rival(long seconds) {
+        String name = "rival" + rivals++;
+        Tuning tuning = new Tuning().group(GROUP.id(), 1).dedicated().expected(seconds);
+        rig.add(name, Schedule.ONCE, Model.DAY, tuning, Rig.taking(seconds));
+        rig.steer(name, TaskAction.Kind.RUN);
     }
 
     @Override
@@ -84,6 +99,7 @@ final class TaskOnEngine extends DrivenTask {
     /** Returns the fires that the forecast expects, which are none if it leaves the task out. */
     FireCounts forecast(long seconds) {
         return Forecaster.forecast(rig.engine, Rig.seconds(seconds), null).tasks().stream()
+                .filter(task -> task.name().equals(NAME))
                 .map(Forecast.Task::fires)
                 .reduce(FireCounts.NONE, FireCounts::plus);
     }

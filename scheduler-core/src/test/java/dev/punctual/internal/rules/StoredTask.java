@@ -12,6 +12,8 @@ import java.util.function.Function;
 public final class StoredTask implements Driver {
 
     public final List<LogEntry> events = new ArrayList<>();
+    public SharedPauses pauses = SharedPauses.NONE;
+    public String method;
 
     private final long seed;
     private Declaration own;
@@ -48,6 +50,16 @@ public final class StoredTask implements Driver {
     @Override
     public String replica() {
         return "a";
+    }
+
+    @Override
+    public SharedPauses sharedPauses() {
+        return pauses;
+    }
+
+    @Override
+    public String method() {
+        return method;
     }
 
     public TaskState open() {

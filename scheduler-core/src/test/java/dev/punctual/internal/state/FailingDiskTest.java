@@ -101,6 +101,42 @@ class FailingDiskTest extends OnRig {
     }
 
     @Test
+    void aPauseOfEverythingOutlivesAKillAndSkipsTheFiresOfTheDowntime() throws IOException {
+        schedule("job", HOURLY);
+        rig.advance(10);
+        rig.engine.fleet().steerAll(TaskAction.pause("ann", "upgrade", Rig.START.plusSeconds(3 * HOUR + 10)));
+
+        killAndStartAt(2 * HOUR + 10);
+        schedule("job", HOURLY);
+        assertThat(rig.snapshot("job").paused().reason()).isEqualTo("upgrade");
+        rig.advance(2 * HOUR);
+
+        assertThat(runs).containsExactly("job 04:00");
+        assertThat(rig.snapshot("job").fires().skipped()).isEqualTo(3);
+        assertThat(rig.snapshot("job").fires().missed()).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {0, 10})
+    void aPauseOrResumeOfEverythingThatCannotBeStoredIsRefused(long room) throws IOException {
+        schedule("job", HOURLY);
+        rig.advance(10);
+        TaskAction pause = TaskAction.pause("ann", null, null);
+        freeBytes = room;
+        assertRefused(() -> rig.engine.fleet().steerAll(pause));
+        assertThat(rig.snapshot("job").paused()).isNull();
+        killAndStartAt(10);
+        assertThat(rig.engine.fleet().pauses()).isEmpty();
+
+        rig.engine.fleet().steerAll(pause);
+        freeBytes = room;
+        assertRefused(() -> rig.engine.fleet().steerAll(TaskAction.of(TaskAction.Kind.RESUME, "ann")));
+        assertThat(rig.engine.fleet().pauses()).hasSize(1);
+        killAndStartAt(10);
+        assertThat(rig.engine.fleet().pauses()).hasSize(1);
+    }
+
+    @Test
     void anActionIsStoredThoughTheDiskFillsRightAfterIt() throws IOException {
         schedule("job", HOURLY);
         rig.advance(10);
