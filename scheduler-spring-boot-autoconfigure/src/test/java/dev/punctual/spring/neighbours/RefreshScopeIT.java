@@ -4,6 +4,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.VirtualTime;
+import dev.punctual.internal.engine.Fleet;
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.internal.config.VirtualApplication;
@@ -129,6 +130,22 @@ class RefreshScopeIT {
                     assertThat(polls.seconds()).containsExactly(10, 30, 40);
                     assertThat(output).contains("'every' needs 'starts'");
                 });
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aGroupTakesANewLimitAndKeepsItInPlaceOfABadOne(CapturedOutput output) {
+        application.withPropertyValues("scheduling.defaults.group=ledger").run(context -> {
+            Fleet fleet = context.getBean(EngineAccess.class).engine().fleet();
+
+            refresh(context, "scheduling.groups.ledger.limit=2");
+            refresh(context, "scheduling.groups.ledger.limit=many");
+            time.advance(ofSeconds(11));
+
+            assertThat(fleet.groups()).extracting(Fleet.GroupStatus::limit).containsExactly(2);
+            assertThat(polls.seconds()).containsExactly(10);
+            assertThat(output).containsOnlyOnce("is 'many'");
+        });
     }
 
     @Test

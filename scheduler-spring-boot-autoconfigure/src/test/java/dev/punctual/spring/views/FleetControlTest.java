@@ -41,6 +41,25 @@ class FleetControlTest {
         });
     }
 
+    @ParameterizedTest
+    @CsvSource({"'', 1, 2", "catch-up, 3, 0"})
+    void ofSeveralHeldFiresOneRunsUnlessTheTaskCatchesUp(String misfire, int runs, int missed) {
+        App.runner()
+                .withPropertyValues("scheduling.defaults.misfire=" + misfire)
+                .run(context -> {
+                    App app = new App(context);
+                    app.addTenants(1);
+                    app.control().pauseAll(null, null, PausedFires.HOLD);
+                    app.time().advance(Duration.ofMinutes(190));
+                    app.control().resumeAll();
+                    app.time().advance(Duration.ofMinutes(1));
+
+                    assertThat(started(app, "tenant-00000")).isEqualTo(runs);
+                    assertThat(app.control().status("tenant-00000").fires().missed())
+                            .isEqualTo(missed);
+                });
+    }
+
     @Test
     void aTaskThatIsAddedInAPauseIsPausedUnlessItMayBeALibrarys() {
         shop.run(context -> {

@@ -114,6 +114,15 @@ class FleetEndpointTest {
         }
 
         @Test
+        void oneTaskCannotBeResumedOutOfAPauseThatItShares() {
+            app.control().pauseAll();
+
+            assertThat(app.post(Shop.REPORT, "{'action': 'resume'}").text("/message"))
+                    .contains("shares that of 'all'");
+            assertThat(pausedTasks()).contains(Shop.REPORT);
+        }
+
+        @Test
         void aDrainIsShownAndLogged() {
             List<String> log = Logged.infoDuring(() -> {
                 Reply drained = post("", "{'action': 'drain'}");

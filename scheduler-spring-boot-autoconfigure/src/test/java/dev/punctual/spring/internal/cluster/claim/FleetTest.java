@@ -149,7 +149,7 @@ class FleetTest {
         control(cluster.start("web", "scheduling.enabled=false")).resumeAll();
         cluster.journal.awaitMore(2);
         assertThat(cluster.journal.entries().get(runs + 1).due()).isAfter(resumed);
-        assertThat(second.status().fires().missed()).isZero();
+        assertThat(second.status().recentMisses()).isEmpty();
     }
 
     @Test
