@@ -31,7 +31,7 @@ final class NodeGroup {
     }
 
     synchronized boolean enter(PoolDriver task, long now) {
-        return places.enter(task, task.taskName(), now);
+        return places.enter(task, task.owner.group(), now);
     }
 
     /** Follow it with {@link #tellAdmitted}. */

@@ -8,6 +8,7 @@ import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction;
+import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.State;
@@ -19,6 +20,8 @@ import java.util.Random;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class EngineOnRealThreadsTest {
@@ -73,6 +76,47 @@ class EngineOnRealThreadsTest {
                         .mapToLong(end -> end.fires().started() + end.manualRuns() + end.retries())
                         .sum())
                 .isEqualTo(calls.get());
+    }
+
+    @Test
+    void whileMembersArePausedAndChangeGroupNoLimitIsPassedAndNoPlaceIsLost() throws Exception {
+        Engine engine =
+                new Engine(Rig.settingsOf(PoolSettings.fixed(4, Thread::new), seconds(1)), new SystemTimebase());
+        AtomicInteger inLedger = new AtomicInteger();
+        AtomicInteger overlaps = new AtomicInteger();
+        AtomicIntegerArray runs = new AtomicIntegerArray(TASKS);
+        Schedule often = Schedule.fixedDelay(Duration.ofNanos(50_000));
+        TaskSettings ledger = new Tuning().group("ledger", 1).build();
+        TaskSettings mail = new Tuning().group("mail", 1).build();
+        int staying = TASKS / 2;
+        IntStream.range(0, TASKS)
+                .forEach(index ->
+                        engine.schedule(new TaskSpec("task" + index, often, Duration.ZERO, ledger, false, attempt -> {
+                            if (index < staying) {
+                                overlaps.addAndGet(inLedger.getAndIncrement());
+                                Thread.yield();
+                                inLedger.decrementAndGet();
+                            }
+                            runs.incrementAndGet(index);
+                        })));
+
+        Random random = new Random(7);
+        Waits.until("enough runs", () -> {
+            TaskSettings group = random.nextBoolean() ? ledger : mail;
+            engine.task("task" + random.nextInt(staying, TASKS)).orElseThrow().redeclare(before -> before.with(group));
+            engine.fleet().steerAll(TaskAction.of(TaskAction.Kind.PAUSE, "ann"));
+            engine.fleet().steerAll(TaskAction.of(TaskAction.Kind.RESUME, "ann"));
+            return IntStream.range(0, TASKS).map(runs::get).sum() > RUNS;
+        });
+        IntStream.range(0, TASKS).forEach(index -> runs.set(index, 0));
+        Waits.until(
+                "every member to run again", () -> IntStream.range(0, TASKS).allMatch(index -> runs.get(index) > 2));
+        engine.shutdown(false, false);
+
+        assertThat(engine.awaitTermination(seconds(Waits.PATIENCE_SECONDS))).isTrue();
+        assertThat(overlaps).hasValue(0);
+        assertThat(engine.fleet().groups())
+                .allMatch(group -> group.holders().isEmpty() && group.waiting().isEmpty());
     }
 
     /** Returns a trigger that counts it as an overlap when two threads are inside it. */

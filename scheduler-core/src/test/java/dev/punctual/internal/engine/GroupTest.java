@@ -92,6 +92,16 @@ class GroupTest extends OnRig {
     }
 
     @Test
+    void aKeyIsListedAsTheHolderAndItsMethodIsBlamed() {
+        rig.engine.keysOf("tenant").put(key("a", Schedule.ONCE, ledger(1), taking(10)));
+        addWaiter("waiter");
+        rig.advance(5);
+
+        assertThat(group().holders()).containsExactly("tenant.a");
+        assertThat(rig.snapshot("waiter").blockedBy()).containsExactly("tenant");
+    }
+
+    @Test
     void membersThatAreAlwaysBehindTakeTurns() {
         rig.add("first", rate(1), ledger(1), taking(5));
         rig.add("second", rate(1), ledger(1), taking(5));

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.PunctualExecutor;
 import dev.punctual.internal.rules.Declaration;
+import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskAction.Kind;
 import dev.punctual.internal.rules.TaskSettings;
@@ -77,6 +78,21 @@ class PauseOfEverythingTest extends OnRig {
         assertThat(rig.snapshot("failing").silenceExceeded()).isFalse();
         rig.advance(30);
         assertThat(rig.snapshot("failing").silenceExceeded()).isTrue();
+    }
+
+    @Test
+    void ifItHoldsFiresThenACronAndAFixedRateEachMakeOneLateRun() {
+        rig.add("cron", cron(10), taking(0));
+        rig.add("rate", rate(10), 10, new Tuning(), taking(0));
+        rig.engine
+                .fleet()
+                .steerAll(TaskAction.pause("ann", null, Rig.START.plusSeconds(40), TaskSnapshot.PausedFires.HOLD));
+        rig.advance(50);
+
+        for (String name : List.of("cron", "rate")) {
+            assertThat(rig.starts(name)).containsExactly(40L, 50L);
+            assertThat(rig.snapshot(name).fires().missed(MissReason.DOWNTIME)).isEqualTo(3);
+        }
     }
 
     @Test

@@ -47,7 +47,7 @@ class RepeatSkipperTest extends OnRig {
         for (int seed = 0; seed < Integer.getInteger("seeds", 150); seed++) {
             Random random = new Random(seed);
             int threads = 1 + random.nextInt(3);
-            startRandomTasks(threads, random);
+            startRandomTasks(threads, seed % 3 == 0, random);
             rig.advance(random.nextInt(10));
             ForecastInput input = rig.engine.forecastInput();
             Duration horizon = seconds(1_000L + random.nextInt(2_000));
@@ -109,7 +109,7 @@ class RepeatSkipperTest extends OnRig {
                 .isLessThan(2_000_000);
     }
 
-    private void startRandomTasks(int threads, Random random) {
+    private void startRandomTasks(int threads, boolean hasGroups, Random random) {
         rig.close();
         rig = new Rig(threads);
         for (int index = 1 + random.nextInt(7); index > 0; index--) {
@@ -120,6 +120,9 @@ class RepeatSkipperTest extends OnRig {
                     .misfire(Misfire.values()[random.nextInt(3)])
                     .grace(random.nextInt(3))
                     .catchUpLimit(random.nextBoolean() ? null : 1 + random.nextInt(3));
+            if (hasGroups && random.nextBoolean()) {
+                tuning.group("ledger", 1);
+            }
             Predicate<Instant> calendar = null;
             switch (random.nextInt(24)) {
                 case 0 -> tuning.jitter(2);

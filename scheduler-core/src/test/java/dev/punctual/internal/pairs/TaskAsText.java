@@ -52,11 +52,11 @@ final class TaskAsText extends DrivenTask {
         send(state -> new TaskEvent.Asked(action)).throwIfRefused();
     }
 
-    /** As in a cluster, a row that shares no pause is not told of one. */
+    /** As in a cluster, a row that only waits for its next attempt is not told. */
     @Override
     void steerMany(String scope, TaskAction action) {
         row.pauses = row.pauses.after(action, scope, now);
-        if (row.open().record().isPaused()) {
+        if (row.open().record().isPaused() || row.open().hasRequest()) {
             send(state -> Signal.TIME_PASSED);
         }
     }
