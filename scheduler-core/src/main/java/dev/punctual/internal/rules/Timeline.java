@@ -230,14 +230,16 @@ final class Timeline {
         }
         out.waitingSince = deadline();
         Driver.Outage outage = isDown ? Driver.Outage.ALWAYS : out.driver.outage();
-        if (outage != null) {
-            advanceWhileUp(Math.min(time, outage.from()), now, out);
-            use(Objects.requireNonNullElse(out.afterOutage, settings));
-            long back = Math.min(time, outage.until());
-            out.outageFrom = first() > back ? out.outageFrom : Math.min(out.outageFrom, out.eventBefore);
-            advance(back, MissReason.DOWNTIME, out.keepsOutageFires, out);
+        if (outage == null || outage.from() > time) {
+            advanceWhileUp(time, now, out);
+            return;
         }
-        if (outage == null || outage.until() < time) {
+        advanceWhileUp(outage.from(), now, out);
+        use(Objects.requireNonNullElse(out.afterOutage, settings));
+        long back = Math.min(time, outage.until());
+        out.outageFrom = first() > back ? out.outageFrom : Math.min(out.outageFrom, out.eventBefore);
+        advance(back, MissReason.DOWNTIME, out.keepsOutageFires, out);
+        if (back < time) {
             advanceWhileUp(time, now, out);
         }
     }

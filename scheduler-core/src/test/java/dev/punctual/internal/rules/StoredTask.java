@@ -83,7 +83,11 @@ public final class StoredTask implements Driver {
 
     /** Sends an event that ends a time with no replica, which began at the last event. */
     public void sendAfterOutage(long second, TaskEvent event) {
-        outage = new Outage(open().now().wall(), at(second).wall());
+        send(second, event, new Outage(open().now().wall(), at(second).wall()));
+    }
+
+    void send(long second, TaskEvent event, Outage known) {
+        outage = known;
         send(second, event);
         outage = null;
     }

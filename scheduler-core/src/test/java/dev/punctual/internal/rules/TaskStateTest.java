@@ -49,6 +49,17 @@ class TaskStateTest {
         assertThat(task.snapshot(105).fires().missed(MissReason.DOWNTIME)).isEqualTo(lost);
     }
 
+    /** A claim names the time from which it would be a silent replica's, and so an outage. */
+    @Test
+    void anOutageThatHasNotBegunCostsABacklogNothing() {
+        task = new StoredTask(rate(10), TaskSettings.DEFAULTS, 10);
+
+        task.send(105, Signal.TIME_PASSED, new Driver.Outage(StoredTask.at(120).wall(), Long.MAX_VALUE));
+
+        assertThat(task.snapshot(105).fires().missed()).isZero();
+        assertThat(runAll(105)).hasSize(10);
+    }
+
     @Test
     void aCrashedFireIsRepeatedOnceAndAFixedDelayCountsFromTheRepeat() {
         task = new StoredTask(delay(10), TaskSettings.DEFAULTS, 10);

@@ -134,6 +134,7 @@ class FleetTest {
         until(() -> control(first).runningHere() == 0);
         first.close();
         int runs = cluster.journal.size();
+        Instant stopped = Instant.now();
 
         Node second = cluster.start("second", "fixed-rate=20ms");
         until(() -> second.status().fires().skipped() > 20);
@@ -149,7 +150,8 @@ class FleetTest {
         control(cluster.start("web", "scheduling.enabled=false")).resumeAll();
         cluster.journal.awaitMore(2);
         assertThat(cluster.journal.entries().get(runs + 1).due()).isAfter(resumed);
-        assertThat(second.status().recentMisses()).isEmpty();
+        // What the first had yet to catch up on when it stopped is lost to the downtime.
+        assertThat(second.status().recentMisses()).noneMatch(miss -> miss.last().isAfter(stopped));
     }
 
     @Test
