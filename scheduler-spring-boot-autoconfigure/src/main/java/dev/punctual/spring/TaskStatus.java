@@ -60,13 +60,13 @@ public record TaskStatus(
 
     /** Why a fire was lost. */
     public enum MissReason {
-        /** Other tasks held every thread. */
+        /** Other tasks held every thread, or every place in its group. */
         STARVED,
         /** The task's own run was still going. */
         OVERRUN,
         /** The process was frozen, or the clock jumped forward. */
         STALLED,
-        /** No replica could claim it. */
+        /** No process could run it, or a pause held it and a later fire ran in its place. */
         DOWNTIME
     }
 
@@ -77,7 +77,7 @@ public record TaskStatus(
      * @param due the fires whose time has come
      * @param started those whose run has started
      * @param missed those that were lost
-     * @param skipped those left out on purpose: the task was paused or disabled, or the scheduler stopped
+     * @param skipped those left out on purpose: by a calendar, a pause, a disabled task or a stopped scheduler
      * @param waiting those that may still run
      * @param missedByReason {@code missed} in parts, with every reason as a key
      * @param missedIsLowerBound whether one gap held more than the million fires that are counted

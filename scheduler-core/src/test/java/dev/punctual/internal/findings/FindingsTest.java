@@ -85,7 +85,7 @@ class FindingsTest extends OnRig {
     void countsGoBeyondWhatTheLogKeepsAndEachReasonHasItsFinding() {
         rig.add("poll", Rig.cron(60), attempt -> {
             VirtualTime.sleep(Rig.seconds(rig.dues("poll").size() > 5 ? 59 : 1)
-                    .plusSeconds(rig.dues("poll").size() % 2 * 2));
+                    .plusSeconds(rig.dues("poll").size() % 2 * 2L));
             CurrentFire.get().fail("down");
         });
         rig.block(70, 240);

@@ -36,7 +36,8 @@ public final class StartupNotes {
         NEEDS_OUR_QUEUE(
                 true,
                 "These tasks run on a scheduler of the application's own, which keeps their timeline, so settings of"
-                        + " the schedule, start-on, initial-delay, misfire, jitter, retry, pool and dedicated-thread have no effect on them: %s."),
+                        + " the schedule and its dates, start-on, initial-delay, misfire, jitter, retry, group, pool and"
+                        + " dedicated-thread have no effect on them: %s."),
         RETURNS_EARLY(
                 true,
                 "These methods are @Async by weaving or behind a frozen proxy, so Punctual sees only the call that starts"
