@@ -12,7 +12,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.punctual.VirtualTime;
 import dev.punctual.internal.engine.ForecastInput;
 import dev.punctual.internal.engine.OnRig;
-import dev.punctual.internal.engine.Placement;
 import dev.punctual.internal.engine.Rig;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.engine.Tuning;
@@ -35,7 +34,6 @@ import org.junit.jupiter.api.Test;
 /** The system property {@code seeds} makes the search longer. */
 class RepeatSkipperTest extends OnRig {
 
-    private static final Placement MAIN = new Placement(null, null, 1, false);
     private static final long[] PERIODS = {1, 2, 2, 3, 4, 6, 12, 12, 60, 60, 300, 907};
     private static final Duration MONTH = Duration.ofDays(31);
 

@@ -26,6 +26,7 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
@@ -46,7 +47,7 @@ class FailingDiskTest extends OnRig {
     Path root;
 
     private final List<String> runs = new ArrayList<>();
-    private volatile long freeBytes = Long.MAX_VALUE;
+    private final AtomicLong freeBytes = new AtomicLong(Long.MAX_VALUE);
     private int starts;
     private StateDirectory store;
     private KeyTasks keys;
@@ -57,9 +58,9 @@ class FailingDiskTest extends OnRig {
                 directory(), Rig.CODEC, () -> 0, (file, append) -> new FileOutputStream(file, append) {
                     @Override
                     public void write(byte[] bytes) throws IOException {
-                        int fitting = (int) Math.min(bytes.length, freeBytes);
+                        int fitting = (int) Math.min(bytes.length, freeBytes.get());
                         super.write(bytes, 0, fitting);
-                        freeBytes -= fitting;
+                        freeBytes.addAndGet(-fitting);
                         if (fitting < bytes.length) {
                             throw new IOException("No space left on device");
                         }
@@ -88,7 +89,7 @@ class FailingDiskTest extends OnRig {
                 TaskAction.of(TaskAction.Kind.RUN, "ann"),
                 TaskAction.replay("ann", Rig.START.plusSeconds(HOUR), null),
                 TaskAction.reschedule("ann", Rig.rate(1)))) {
-            freeBytes = room;
+            freeBytes.set(room);
             assertRefused(() -> rig.task("job").steer(action));
         }
 
@@ -122,14 +123,14 @@ class FailingDiskTest extends OnRig {
         schedule("job", HOURLY);
         rig.advance(10);
         TaskAction pause = TaskAction.pause("ann", null, null);
-        freeBytes = room;
+        freeBytes.set(room);
         assertRefused(() -> rig.engine.fleet().steerAll(pause));
         assertThat(rig.snapshot("job").paused()).isNull();
         killAndStartAt(10);
         assertThat(rig.engine.fleet().pauses()).isEmpty();
 
         rig.engine.fleet().steerAll(pause);
-        freeBytes = room;
+        freeBytes.set(room);
         assertRefused(() -> rig.engine.fleet().steerAll(TaskAction.of(TaskAction.Kind.RESUME, "ann")));
         assertThat(rig.engine.fleet().pauses()).hasSize(1);
         killAndStartAt(10);
@@ -140,7 +141,7 @@ class FailingDiskTest extends OnRig {
     void anActionIsStoredThoughTheDiskFillsRightAfterIt() throws IOException {
         schedule("job", HOURLY);
         rig.advance(10);
-        rig.engine.onEvent((name, entry) -> freeBytes = 0);
+        rig.engine.onEvent((name, entry) -> freeBytes.set(0));
 
         rig.task("job").steer(TaskAction.pause("ann", "audit", null));
 
@@ -167,7 +168,7 @@ class FailingDiskTest extends OnRig {
         keys.put(once("order.waiting", HOUR));
         rig.advance(10);
 
-        freeBytes = 0;
+        freeBytes.set(0);
         for (String name : List.of("order.new", "order.done", "order.waiting")) {
             assertRefused(() -> keys.put(once(name, 60)));
         }
@@ -175,7 +176,7 @@ class FailingDiskTest extends OnRig {
         assertThat(store.problems()).singleElement().matches(problem -> problem.until() == null);
         rig.advance(10);
         assertThat(store.health()).containsEntry("writable", false);
-        freeBytes = Long.MAX_VALUE;
+        freeBytes.set(Long.MAX_VALUE);
         rig.advance(2 * HOUR);
 
         assertThat(runs).containsExactly("order.done 00:00:01", "order.waiting 01:00");
@@ -193,7 +194,7 @@ class FailingDiskTest extends OnRig {
     @ValueSource(booleans = {false, true})
     void aOneTimeKeyWaitsUntilItsStartCanBeStored(boolean isKilled) throws IOException {
         keys.put(once("order.a", 60));
-        freeBytes = 0;
+        freeBytes.set(0);
         rig.advance(HOUR);
         assertThat(runs).isEmpty();
 
@@ -201,7 +202,7 @@ class FailingDiskTest extends OnRig {
             killAndStartAt(HOUR);
             keys.declare(once("order.a", 60));
         }
-        freeBytes = Long.MAX_VALUE;
+        freeBytes.set(Long.MAX_VALUE);
         rig.advance(5);
 
         assertThat(runs).containsExactly("order.a 00:01");
@@ -212,7 +213,7 @@ class FailingDiskTest extends OnRig {
     void aRepeatingTaskGoesOnAndNoFireThatItRanIsRepeated() throws IOException {
         schedule("job", HOURLY);
         rig.advance(10);
-        freeBytes = 0;
+        freeBytes.set(0);
         rig.advance(HOUR);
 
         for (long second : List.of(HOUR + 20, HOUR + 30)) {
@@ -232,9 +233,9 @@ class FailingDiskTest extends OnRig {
     void aDiskThatWorksAgainGetsAllThatItMissed() throws IOException {
         schedule("job", HOURLY);
         rig.advance(10);
-        freeBytes = 50;
+        freeBytes.set(50);
         rig.advance(2 * HOUR);
-        freeBytes = Long.MAX_VALUE;
+        freeBytes.set(Long.MAX_VALUE);
         rig.advance(5);
 
         killAndStartAt(3 * HOUR + 10);
@@ -247,7 +248,7 @@ class FailingDiskTest extends OnRig {
 
     @Test
     void aRunWhoseEndCannotBeStoredIsRepeatedOnlyAsACrash() throws IOException {
-        rig.add("job", HOURLY, attempt -> freeBytes = 0);
+        rig.add("job", HOURLY, attempt -> freeBytes.set(0));
         rig.advance(HOUR);
 
         killAndStartAt(HOUR + 10);
@@ -293,7 +294,7 @@ class FailingDiskTest extends OnRig {
         }
         rig.close();
         store.close();
-        freeBytes = Long.MAX_VALUE;
+        freeBytes.set(Long.MAX_VALUE);
         rig = new Rig(1);
         rig.advance(second);
         start();

@@ -78,7 +78,7 @@ public final class LazyCluster
     @Override
     public List<StoreProblem> storeProblems() {
         Cluster cluster = joined;
-        return cluster == null ? Stream.ofNullable(notJoined).toList() : cluster.problems();
+        return cluster == null ? Optional.ofNullable(notJoined).stream().toList() : cluster.problems();
     }
 
     @Override

@@ -23,7 +23,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A key that no engine holds, since it finished long ago or its stored state is damaged. It is only shown. */
@@ -63,7 +62,7 @@ record DormantKey(TaskSnapshot snapshot, Placement placement) implements Managed
                 null,
                 null,
                 0,
-                Stream.ofNullable(lastRun).toList(),
+                lastRun == null ? List.of() : List.of(lastRun),
                 List.of(),
                 List.of(),
                 null,

@@ -212,6 +212,7 @@ public final class DatabaseCluster implements Cluster {
         if (replica.runner.isIdle()) {
             if (!replica.health.hasFailed()) {
                 declarations.leave();
+                await(replica.sql.connections()::areUnused);
             }
             replica.sql.connections().disconnect();
         }

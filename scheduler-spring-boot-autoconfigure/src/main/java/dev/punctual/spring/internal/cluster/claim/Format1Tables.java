@@ -394,7 +394,7 @@ final class Format1Tables {
                 List.of());
         for (String instance : removed) {
             sql.inTransaction(within -> {
-                replica.store.addCommands(within, List.<Object[]>of(new Object[] {
+                replica.store.addCommands(within, List.<@Nullable Object[]>of(new Object[] {
                     job.lane, instance, Command.removing(replica.now()).toText()
                 }));
                 // A stand-in's claim ends here.

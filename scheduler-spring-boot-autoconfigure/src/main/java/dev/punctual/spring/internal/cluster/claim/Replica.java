@@ -130,7 +130,7 @@ final class Replica implements Rows.Replica {
     /** A UUID comes from the one generator that is seeded again after a CRaC restore. */
     @Override
     public long newLogId() {
-        return UUID.randomUUID().getLeastSignificantBits() & Long.MAX_VALUE | 1;
+        return (UUID.randomUUID().getLeastSignificantBits() & Long.MAX_VALUE) | 1;
     }
 
     @Override

@@ -96,7 +96,8 @@ final class Rows {
                     && start == 0
                     && !task.isStoredUnder(row)
                     && time < Nanos.plus(row.heartbeat(), 2 * timings.heartbeat());
-            task.send(Signal.TIME_PASSED, isUnknown ? Math.min(time, row.heartbeat()) : time);
+            long known = isUnknown ? Objects.requireNonNull(row).heartbeat() : time;
+            task.send(Signal.TIME_PASSED, Math.min(time, known));
         }
         return task;
     }

@@ -66,6 +66,10 @@ final class Upkeep {
         replica.lanes.forEach(lane -> lane.handBackAfter(timings.shortestScanGap()));
         replica.runner.watch();
         replica.sql.connections().cancelOverdue();
+        if (replica.isStopped && replica.runner.isIdle()) {
+            // A run or a statement may outlast the stop, and so leave a connection behind.
+            replica.sql.connections().disconnect();
+        }
         if (!replica.withCommands.isEmpty() && replica.isConnected()) {
             inBackground(() -> replica.applyCommands(List.copyOf(replica.withCommands)));
         }

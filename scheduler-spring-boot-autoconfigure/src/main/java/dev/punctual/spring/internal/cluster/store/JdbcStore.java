@@ -181,7 +181,7 @@ public final class JdbcStore implements ClusterStore {
 
     @Override
     public void addCommand(long lane, String instance, String command) {
-        addCommands(sql, List.<Object[]>of(new Object[] {lane, instance, command}));
+        addCommands(sql, List.<@Nullable Object[]>of(new Object[] {lane, instance, command}));
     }
 
     /** Inserts rows of a lane, an instance and a command. */
@@ -373,7 +373,7 @@ public final class JdbcStore implements ClusterStore {
                 "insert into " + tables.runLog()
                         + " (log_id, last_line, folded, log_text, successes, other_runs, stored_at)",
                 parts.stream()
-                        .map(part -> new Object[] {
+                        .<@Nullable Object[]>map(part -> new Object[] {
                             part.id(),
                             part.lastLine(),
                             part.folded(),

@@ -173,9 +173,17 @@ public final class OwnConnections extends AbstractDataSource {
         for (Pooled pooled = idle.poll(); pooled != null; pooled = idle.poll()) {
             pooled.close();
         }
-        if (permits.availablePermits() == MOST) {
-            dropSource(source);
+        if (permits.tryAcquire(MOST)) {
+            try {
+                dropSource(source);
+            } finally {
+                permits.release(MOST);
+            }
         }
+    }
+
+    public boolean areUnused() {
+        return permits.availablePermits() == MOST;
     }
 
     public void close() {

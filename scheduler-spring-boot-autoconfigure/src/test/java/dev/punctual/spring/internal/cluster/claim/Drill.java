@@ -129,7 +129,8 @@ final class Drill implements AutoCloseable {
         long back = System.nanoTime();
         awaitRunsOfBoth(PROMISED);
         System.out.println(server + ": running again after " + Duration.ofNanos(System.nanoTime() - back));
-        assertThat(stored("tick").fires().missed(MissReason.DOWNTIME)).isGreaterThan(lost);
+        // Losses are stored with the end of the run that follows them.
+        await(() -> stored("tick").fires().missed(MissReason.DOWNTIME) > lost);
         assertThat(complaints("punctual")).hasSizeLessThanOrEqualTo(warnings + 3);
     }
 

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 import javax.sql.DataSource;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -31,6 +32,7 @@ class RunLogTest {
     private static final long ID = 7;
 
     private final List<Run> all = new ArrayList<>();
+    private final List<Sql> opened = new ArrayList<>();
     private String tail = "";
     private long linesStored;
 
@@ -87,8 +89,14 @@ class RunLogTest {
                 .isLessThan(300 + 140);
     }
 
-    private static JdbcStore open(DataSource database) {
+    @AfterEach
+    void disconnect() {
+        opened.forEach(sql -> sql.connections().close());
+    }
+
+    private JdbcStore open(DataSource database) {
         Sql sql = new Sql(database);
+        opened.add(sql);
         return new JdbcStore(sql, Tables.open(sql, "punctual_", true), "shop", () -> START);
     }
 

@@ -9,6 +9,7 @@ import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.spring.internal.cluster.claim.Journal.Entry;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -49,6 +50,7 @@ class ShutdownTest {
 
     @Test
     void aRunThatShutdownInterruptsReleasesItsClaimAndLeavesNoThread() {
+        Set<Thread> before = Thread.getAllStackTraces().keySet();
         Hold hold = new Hold();
         Node node = cluster.start("a", hold, "fixed-rate=1h");
         DefaultLifecycleProcessor lifecycle = node.context().getBean(DefaultLifecycleProcessor.class);
@@ -61,7 +63,8 @@ class ShutdownTest {
         assertThat(cluster.jdbc().queryForList("select * from punctual_members"))
                 .isEmpty();
         eventually(() -> assertThat(Thread.getAllStackTraces().keySet())
-                .noneMatch(thread -> thread.getName().startsWith("punctual-cluster")));
+                .filteredOn(thread -> thread.getName().startsWith("punctual-cluster"))
+                .isSubsetOf(before));
     }
 
     @ParameterizedTest
