@@ -314,7 +314,7 @@ final class NodeTask implements ManagedTask {
             drivers = Set.of(task);
         } else {
             drivers = drivers.size() == 1 ? new LinkedHashSet<>(drivers) : drivers;
-            if (drivers.stream().anyMatch(other -> !other.future.isDone())) {
+            if (hasLiveDriver()) {
                 record.markShared();
             } else {
                 drivers.forEach(this::replace);
@@ -363,8 +363,8 @@ final class NodeTask implements ManagedTask {
     }
 
     /** Stores the start of an attempt, and says whether to make it. Call outside the lock. */
-    boolean beforeAttempt(Schedule schedule) {
-        return persistence == null || persistence.beforeAttempt(schedule);
+    boolean beforeAttempt(TaskSpec spec) {
+        return persistence == null || persistence.beforeAttempt(spec.schedule());
     }
 
     /** Tells meters and the log what a step did. Call outside the lock. */
@@ -459,6 +459,15 @@ final class NodeTask implements ManagedTask {
         }
         Collections.reverse(all);
         return all;
+    }
+
+    private boolean hasLiveDriver() {
+        for (TaskDriver task : drivers) {
+            if (!task.future.isDone()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private boolean unlink(Attempt ended) {

@@ -196,7 +196,7 @@ final class PoolDriver extends TaskDriver implements Wakeup.Action, NamedRunnabl
                 context.timebase.parkUntil(context.timebase.nanoTime() + wallClockLag);
             }
             complete(effects);
-            if (begun != null && !owner.beforeAttempt(spec.schedule())) {
+            if (begun != null && !owner.beforeAttempt(spec)) {
                 recover(begun, null);
             } else if (begun != null) {
                 made = true;

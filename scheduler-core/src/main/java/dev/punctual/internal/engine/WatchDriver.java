@@ -152,7 +152,7 @@ final class WatchDriver extends TaskDriver implements Watch {
             return;
         }
         threads.starts(begun);
-        owner.beforeAttempt(spec.schedule());
+        owner.beforeAttempt(spec);
         WorkResult result = begun.make();
         returned(begun, result);
         Throwable thrown = result == null ? null : result.unhandled();

@@ -62,6 +62,9 @@ public final class Schedule {
     /** Consecutive fires, all of which the calendar skips or all of which it keeps. */
     record Stretch(long count, long last, boolean skipped) {}
 
+    /** The rate or delay that was last asked for. Any thread may replace it, with no lock. */
+    private static Schedule latestInterval = NONE;
+
     final Recurrence recurrence;
     /** Null for a schedule with no dates, as most are. */
     final @Nullable DatedFires dated;
@@ -84,11 +87,11 @@ public final class Schedule {
     }
 
     public static Schedule fixedRate(Duration period) {
-        return new Schedule(new FixedRate(positiveNanos(period, "fixed rate")));
+        return shared(new FixedRate(positiveNanos(period, "fixed rate")));
     }
 
     public static Schedule fixedDelay(Duration delay) {
-        return new Schedule(new FixedDelay(positiveNanos(delay, "fixed delay")));
+        return shared(new FixedDelay(positiveNanos(delay, "fixed delay")));
     }
 
     public static Schedule onceAt(Instant at) {
@@ -373,6 +376,9 @@ public final class Schedule {
 
     @Override
     public boolean equals(@Nullable Object other) {
+        if (this == other) {
+            return true;
+        }
         return other instanceof Schedule schedule
                 && recurrence.equals(schedule.recurrence)
                 && ownDates().equals(schedule.ownDates())
@@ -408,6 +414,17 @@ public final class Schedule {
 
     private Span span(long first, long until, long most) {
         return dated == null ? recurrence.span(first, until, most) : dated.span(first, until, most);
+    }
+
+    /** A crowd of tasks with one interval shares one schedule, which so stays in the processor's cache. */
+    private static Schedule shared(Recurrence interval) {
+        Schedule fresh = new Schedule(interval);
+        Schedule known = latestInterval;
+        if (known.interval() == fresh.interval() && known.namesFires() == fresh.namesFires()) {
+            return known;
+        }
+        latestInterval = fresh;
+        return fresh;
     }
 
     private static long positiveNanos(Duration duration, String kind) {

@@ -14,6 +14,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -137,6 +138,11 @@ public final class StateCodec {
                 .filter(line -> line.startsWith("schedule "))
                 .findFirst()
                 .orElse("");
+    }
+
+    /** Returns where the lines end that follow the first of a state's text and say what is declared. */
+    public static int endOfDeclaration(String state) {
+        return state.indexOf("\nnext ");
     }
 
     public Schedule readSchedule(String line) {
@@ -326,13 +332,16 @@ public final class StateCodec {
             out.line("setbacks")
                     .counts(setbacks.missed(), setbacks.failed(), setbacks.stuckFrom(), setbacks.stuckUntil());
         }
-        out.line("silence")
-                .counts(
-                        now.nanos() - record.silentSince,
-                        record.silenceAt(now.nanos()),
-                        record.silenceAtLastRun,
-                        record.silenceWasAnnounced ? 1 : 0,
-                        Math.max(0, Nanos.minus(record.silenceCountedUntil, now.nanos())));
+        long[] silence = {
+            now.nanos() - record.silentSince,
+            record.silenceAt(now.nanos()),
+            record.silenceAtLastRun,
+            record.silenceWasAnnounced ? 1 : 0,
+            Math.max(0, Nanos.minus(record.silenceCountedUntil, now.nanos()))
+        };
+        if (!Arrays.equals(silence, new long[silence.length])) {
+            out.line("silence").counts(silence);
+        }
         if (record.pause != null) {
             write(record.pause, out.line("pause"));
         }
@@ -369,11 +378,13 @@ public final class StateCodec {
         if (in.enters("setbacks")) {
             record.setbacks = new Setbacks(in.count(), in.count(), in.count(), in.count());
         }
-        record.silentSince = now.nanos() - in.line("silence").count();
-        record.silence = in.count();
-        record.silenceAtLastRun = in.count();
-        record.silenceWasAnnounced = in.count() != 0;
-        record.silenceCountedUntil = Nanos.plus(now.nanos(), in.count());
+        if (in.enters("silence")) {
+            record.silentSince = now.nanos() - in.count();
+            record.silence = in.count();
+            record.silenceAtLastRun = in.count();
+            record.silenceWasAnnounced = in.count() != 0;
+            record.silenceCountedUntil = Nanos.plus(now.nanos(), in.count());
+        }
         record.pause = in.enters("pause") ? readPause(in) : null;
         record.sharedPause = in.enters("shared-pause") ? readPause(in) : null;
         record.isShared = in.enters("shared");

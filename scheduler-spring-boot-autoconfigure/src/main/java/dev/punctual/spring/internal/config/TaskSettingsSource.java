@@ -59,6 +59,19 @@ public final class TaskSettingsSource {
 
     private volatile TaskLayers layers;
 
+    /** What a task with no settings of its own has declared, and what came of it. */
+    private record Resolved(
+            TaskLayers layers,
+            Map<String, Value> defaults,
+            ZoneId clockZone,
+            Schedule declared,
+            @Nullable ZoneId zone,
+            @Nullable Duration initialDelay,
+            Declaration inForce) {}
+
+    /** Tasks that come in a crowd are mostly alike, and share the result. Any thread may replace it. */
+    private volatile @Nullable Resolved latest;
+
     /**
      * Reads nothing yet.
      *
@@ -132,15 +145,13 @@ public final class TaskSettingsSource {
                     TaskSettings.DEFAULTS,
                     Declaration.Role.LIBRARY);
         }
-        return warnIfNeverFires(
-                name, layOver(name, ours(layers.defaults()), declared, declaredZone, declaredInitialDelay));
+        return resolve(name, Declaration.Role.APPLICATION, declared, declaredZone, declaredInitialDelay);
     }
 
     /** As {@link #resolve}, for a task that may be a library's and so takes only the keys under its own name. */
     public Declaration resolveWithoutDefaults(
             String name, Schedule declared, @Nullable ZoneId declaredZone, @Nullable Duration declaredInitialDelay) {
-        return warnIfNeverFires(name, layOver(name, Map.of(), declared, declaredZone, declaredInitialDelay))
-                .with(Declaration.Role.LIBRARY);
+        return resolve(name, Declaration.Role.LIBRARY, declared, declaredZone, declaredInitialDelay);
     }
 
     /**
@@ -212,15 +223,46 @@ public final class TaskSettingsSource {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // Equal schedules may have different triggers, each with its own state.
+    private Declaration resolve(
+            String name,
+            Declaration.Role role,
+            Schedule declared,
+            @Nullable ZoneId zone,
+            @Nullable Duration initialDelay) {
+        if (isStartingUp.get()) {
+            startUpTasks.add(name);
+        }
+        TaskLayers present = layers;
+        Map<String, Value> defaults = role == Declaration.Role.LIBRARY ? Map.of() : ours(present.defaults());
+        if (!present.own(name).isEmpty()) {
+            return warnIfNeverFires(
+                    name, layOver(name, defaults, declared, zone, initialDelay).with(role));
+        }
+        ZoneId clock = clockZone.get();
+        Resolved known = latest;
+        if (known == null
+                || known.declared() != declared
+                || known.layers() != present
+                || known.inForce().role() != role
+                || !known.defaults().equals(defaults)
+                || !known.clockZone().equals(clock)
+                || !Objects.equals(known.zone(), zone)
+                || !Objects.equals(known.initialDelay(), initialDelay)) {
+            Declaration inForce =
+                    layOver(name, defaults, declared, zone, initialDelay).with(role);
+            known = new Resolved(present, defaults, clock, declared, zone, initialDelay, inForce);
+            latest = known;
+        }
+        return warnIfNeverFires(name, known.inForce());
+    }
+
     private Declaration layOver(
             String name,
             Map<String, Value> defaults,
             Schedule declared,
             @Nullable ZoneId declaredZone,
             @Nullable Duration declaredInitialDelay) {
-        if (isStartingUp.get()) {
-            startUpTasks.add(name);
-        }
         Map<String, Value> own = layers.own(name);
         Map<String, Value> values = TaskLayers.lay(own, defaults);
         if (declaredZone != null && !own.containsKey("zone")) {
@@ -240,10 +282,11 @@ public final class TaskSettingsSource {
 
     /** A default that names a pool, in an application that has no pools, is a key of the application's own. */
     private Map<String, Value> ours(Map<String, Value> defaults) {
-        Map<String, Value> values = new HashMap<>(defaults);
-        if (values.containsKey("pool") && pools.obtain().isEmpty()) {
-            values.remove("pool");
+        if (!defaults.containsKey("pool") || !pools.obtain().isEmpty()) {
+            return defaults;
         }
+        Map<String, Value> values = new HashMap<>(defaults);
+        values.remove("pool");
         return values;
     }
 

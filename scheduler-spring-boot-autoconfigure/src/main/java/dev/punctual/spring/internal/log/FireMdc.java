@@ -1,6 +1,8 @@
 package dev.punctual.spring.internal.log;
 
+import java.nio.charset.StandardCharsets;
 import java.time.Instant;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.MDC;
 
@@ -11,10 +13,20 @@ final class FireMdc {
     private static final String DUE = "scheduling.due";
 
     /** The text of a whole second, with the {@code Z} at its end. */
-    private record Second(long epochSecond, String text) {}
+    private static final class Second {
+        final long epochSecond;
+        final String text;
+        final byte[] ascii;
+
+        Second(long epochSecond) {
+            this.epochSecond = epochSecond;
+            this.text = Instant.ofEpochSecond(epochSecond).toString();
+            this.ascii = text.getBytes(StandardCharsets.ISO_8859_1);
+        }
+    }
 
     /** Any thread may replace it. */
-    private static volatile Second latest = new Second(0, Instant.EPOCH.toString());
+    private static volatile Second latest = new Second(0);
 
     private FireMdc() {}
 
@@ -33,25 +45,23 @@ final class FireMdc {
     /** Gives what {@link Instant#toString} does. That would be a fifth of the cost of a run, so the second is remembered. */
     static String format(Instant due) {
         Second second = latest;
-        if (second.epochSecond() != due.getEpochSecond()) {
-            second = new Second(
-                    due.getEpochSecond(),
-                    Instant.ofEpochSecond(due.getEpochSecond()).toString());
+        if (second.epochSecond != due.getEpochSecond()) {
+            second = new Second(due.getEpochSecond());
             latest = second;
         }
         if (due.getNano() == 0) {
-            return second.text();
+            return second.text;
         }
-        int fraction = 1_000_000_000 + due.getNano();
-        while (fraction % 1_000 == 0) {
-            fraction /= 1_000;
+        int nanos = due.getNano();
+        int digits = nanos % 1_000_000 == 0 ? 3 : nanos % 1_000 == 0 ? 6 : 9;
+        int point = second.text.length() - 1;
+        byte[] text = Arrays.copyOf(second.ascii, point + 11);
+        for (int place = point + 9; place > point; place--, nanos /= 10) {
+            text[place] = (byte) ('0' + nanos % 10);
         }
-        // The leading 1 has kept the zeros, and gives way to the point.
-        int point = second.text().length() - 1;
-        StringBuilder text = new StringBuilder(point + 11).append(second.text());
-        text.setLength(point);
-        text.append(fraction).append('Z').setCharAt(point, '.');
-        return text.toString();
+        text[point] = '.';
+        text[point + digits + 1] = 'Z';
+        return new String(text, 0, point + digits + 2, StandardCharsets.ISO_8859_1);
     }
 
     private static void restore(String key, @Nullable String value) {

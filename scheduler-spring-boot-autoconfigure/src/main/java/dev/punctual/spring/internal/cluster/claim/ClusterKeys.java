@@ -168,14 +168,13 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
         String part = method.nameOf("").toLowerCase(Locale.ROOT).contains(search) ? "" : search;
         long silentBefore = silentBefore();
         return reading(() -> {
-            if (!part.isEmpty() && !worstFirst) {
-                KeyQueries.Found matches = queries.search(part, offset, limit);
-                return new Page(matches.total(), List.copyOf(views(matches.instances())));
-            }
             List<String> found = queries.page(part, worstFirst, silentBefore, offset, limit);
             long total = found.isEmpty() ? 0 : offset + found.size();
-            if (found.size() == limit || (found.isEmpty() && offset > 0)) {
-                total = Math.max(total, part.isEmpty() ? totals().keys() : queries.count(part));
+            if (found.size() == limit && !part.isEmpty() && !worstFirst) {
+                // The names up to here have been read, so a search passes each name once.
+                total += queries.count(part, found.get(limit - 1));
+            } else if (found.size() == limit || (found.isEmpty() && offset > 0)) {
+                total = Math.max(total, part.isEmpty() ? totals().keys() : queries.count(part, ""));
             }
             return new Page(total, List.copyOf(views(found)));
         });

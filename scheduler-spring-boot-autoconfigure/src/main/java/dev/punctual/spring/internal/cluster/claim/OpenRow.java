@@ -37,8 +37,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A row's text, opened for some steps, and the driver of its state. One thread at a time uses it.
  *
- * <p>The text is the counts, for the database to add up; a line about the log and the claim; the state; and the tail of
- * the {@link RunLog}.
+ * <p>The text is the counts, for the database to add up; a line about the log and the claim; the state; the tail of the
+ * {@link RunLog}, newest first; and the state's declaration. So what a run changes comes first, and PostgreSQL leaves the
+ * unchanged end out of its write-ahead log.
  */
 final class OpenRow implements Driver {
 
@@ -51,6 +52,7 @@ final class OpenRow implements Driver {
     static final long DESPITE_PAUSE = 0;
 
     private static final String BEFORE_TAIL = "\n;\n";
+    private static final char AFTER_TAIL = ';';
     private static final int RADIX = 36;
 
     // In the first line, the misses by reason follow the other counts.
@@ -129,13 +131,15 @@ final class OpenRow implements Driver {
     static OpenRow of(ClusterJob job, String instance, String data) {
         try {
             int state = data.indexOf('\n', data.indexOf('\n') + 1) + 1;
-            int end = data.indexOf(BEFORE_TAIL, state);
+            int declared = data.indexOf('\n', state);
+            int tail = data.indexOf(BEFORE_TAIL, state);
+            int end = data.lastIndexOf(AFTER_TAIL);
             return new OpenRow(
                     job,
                     instance,
-                    data.substring(state, end),
+                    data.substring(state, declared) + data.substring(end + 1) + data.substring(declared, tail),
                     numbersOf(data),
-                    RunLog.reversed(data.substring(end + BEFORE_TAIL.length())));
+                    RunLog.reversed(data.substring(tail + BEFORE_TAIL.length(), end)));
         } catch (StateCodec.NewerFormatException newer) {
             throw new UnreadableRowException(newer.format());
         } catch (RuntimeException damage) {
@@ -316,7 +320,12 @@ final class OpenRow implements Driver {
         fires.missedByReason().forEach((reason, count) -> counts[FIRST_MISSED + reason.ordinal()] = count);
         append(data, 10, counts).append(";\n");
         append(data, RADIX, logId, linesStored, claimVersion, starvedAt).append('\n');
-        data.append(CODEC.write(state)).append(BEFORE_TAIL).append(RunLog.reversed(lines()));
+        String text = CODEC.write(state);
+        int declared = text.indexOf('\n');
+        int timeline = StateCodec.endOfDeclaration(text);
+        data.append(text, 0, declared).append(text, timeline, text.length());
+        data.append(BEFORE_TAIL).append(RunLog.reversed(lines())).append(AFTER_TAIL);
+        data.append(text, declared, timeline);
         long silentSince = task.silentSince() == null ? 0 : Nanos.sinceEpoch(task.silentSince());
         long wakeAt = wakeAt(silentSince, shortestWait);
         long troubledUntil = state.record().troubledUntil(!state.isFinished());

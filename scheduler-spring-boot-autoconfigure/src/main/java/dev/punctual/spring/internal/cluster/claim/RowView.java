@@ -8,6 +8,7 @@ import dev.punctual.internal.engine.StoreUnavailableException;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Moment;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskHistory;
@@ -19,6 +20,7 @@ import dev.punctual.spring.internal.cluster.store.ClusterStore.Covered;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.LogPart;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Stored;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -37,6 +39,10 @@ class RowView implements ManagedTask {
     /** The parts of a log, as they were when so many lines were in its table. */
     private record Parts(long logId, long lines, List<LogPart> all) {}
 
+    /** What a glance found, and all that it was worked out from but the time. */
+    private record Glance(
+            Seen seen, SharedPauses pauses, Declaration own, long time, TaskSnapshot snapshot, Duration sinceSuccess) {}
+
     final Replica replica;
     final ClusterJob job;
     final String instance;
@@ -51,6 +57,10 @@ class RowView implements ManagedTask {
     private @Nullable Seen lastReadable;
 
     private volatile @Nullable Parts parts;
+
+    /** One listing or scrape looks at each task several times, and opens its row once. */
+    private volatile @Nullable Glance glanced;
+
     private final Supplier<Placement> placement;
 
     RowView(Replica replica, ClusterJob job, Stored stored, Supplier<Placement> placement) {
@@ -141,14 +151,12 @@ class RowView implements ManagedTask {
 
     @Override
     public final TaskSnapshot glance() {
-        refresh();
-        return snapshotOf(open(), List.of());
+        return takeGlance().snapshot();
     }
 
     @Override
     public final Counts counts() {
-        refresh();
-        return job.counts.read(0, open().state.record().sinceSuccess(replica.now()));
+        return job.counts.read(0, takeGlance().sinceSuccess());
     }
 
     @Override
@@ -224,6 +232,36 @@ class RowView implements ManagedTask {
         List<LogPart> stored = job.isKeyed ? null : partsOf(task);
         return List.of(ForecastTask.of(
                 task.state, snapshotOf(task, stored == null ? List.of() : stored), placement(), clocks));
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A change replaces each of these.
+    private Glance takeGlance() {
+        refresh();
+        Seen latest = latest();
+        SharedPauses pauses = replica.pauses();
+        Declaration own = job.declaration;
+        long now = replica.now();
+        boolean followsFromRow = replica.runner.find(instance) == null
+                && TransactionCommands.of(replica, instance).isEmpty();
+        Glance known = glanced;
+        if (followsFromRow
+                && known != null
+                && known.seen() == latest
+                && known.pauses() == pauses
+                && known.own() == own
+                && Math.abs(now - known.time()) < replica.rows.timings.shortestScanGap()) {
+            return known;
+        }
+        OpenRow task = open();
+        Glance fresh = new Glance(
+                latest,
+                pauses,
+                own,
+                now,
+                snapshotOf(task, List.of()),
+                task.state.record().sinceSuccess(now));
+        glanced = followsFromRow ? fresh : null;
+        return fresh;
     }
 
     private synchronized Seen latest() {

@@ -3,6 +3,7 @@ package dev.punctual.spring.internal.cluster.store;
 import dev.punctual.internal.engine.KeyedMethod.Suspects;
 import dev.punctual.internal.time.Nanos;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,9 +23,6 @@ public final class KeyQueries {
 
     /** Keys that have the same first line of text, and are all overdue or all not. */
     public record Alike(String firstLine, boolean overdue, long count) {}
-
-    /** Some instances, and how many there are on all pages. */
-    public record Found(long total, List<String> instances) {}
 
     private static final int FEW = 3;
     private static final int RECENT = 20;
@@ -128,25 +126,12 @@ public final class KeyQueries {
                         + ") k group by first_line, overdue",
                 result -> each.accept(new Alike(
                         Objects.requireNonNullElse(result.getString(1), ""), result.getInt(2) > 0, result.getLong(3))),
-                arguments(""));
+                arguments("", ""));
     }
 
-    public long count(String search) {
-        return count(search, "");
-    }
-
-    /** Returns a page of the instances whose names hold the text. It reads all names once, for the page and the total. */
-    public Found search(String search, long offset, int limit) {
-        long[] total = {0};
-        List<String> page = sql.query(
-                "select task_instance, count(*) over ()" + allKeys() + finding(search) + " order by task_instance"
-                        + sql.dialect().range(offset, limit),
-                (result, index) -> {
-                    total[0] = result.getLong(2);
-                    return result.getString(1);
-                },
-                arguments(search));
-        return new Found(page.isEmpty() && offset > 0 ? count(search) : total[0], page);
+    /** Counts the instances whose names hold the text, and come after the given one if that is not empty. */
+    public long count(String search, String after) {
+        return count(search, after, "");
     }
 
     /**
@@ -175,9 +160,9 @@ public final class KeyQueries {
                         "select task_instance" + allKeys() + finding(search) + group.getKey() + " order by "
                                 + group.getValue() + sql.dialect().range(skip, limit - page.size()),
                         (result, index) -> result.getString(1),
-                        arguments(search));
+                        arguments(search, ""));
                 skip = found.isEmpty() && skip > 0 && worstFirst
-                        ? Math.max(0, skip - count(search, group.getKey()))
+                        ? Math.max(0, skip - count(search, "", group.getKey()))
                         : 0;
                 page.addAll(found);
             }
@@ -193,11 +178,11 @@ public final class KeyQueries {
                 .get(0);
     }
 
-    private long count(String search, String condition) {
+    private long count(String search, String after, String condition) {
         return sql.query(
                         "select count(*)" + allKeys() + finding(search) + condition,
                         (result, index) -> result.getLong(1),
-                        arguments(search))
+                        arguments(search, after))
                 .get(0);
     }
 
@@ -206,16 +191,26 @@ public final class KeyQueries {
         return " from " + table + " where task_name = ? and task_instance > ? and task_instance < ?";
     }
 
-    /** In a key's name the separator is a dot, which matters only to a search that has one. */
+    /**
+     * In a key's name the separator is a dot, which matters only to a search that has one. Lowering a name costs half as
+     * much as reaching it, so the part of the text that has no case is looked for first.
+     */
     private static String finding(String search) {
         String name = search.contains(".") ? "replace(task_instance, '/', '.')" : "task_instance";
-        return search.isEmpty() ? "" : " and position(? in lower(" + name + ")) > 0";
+        return (caselessPart(search).isEmpty() ? "" : " and position(? in task_instance) > 0")
+                + (search.isEmpty() ? "" : " and position(? in lower(" + name + ")) > 0");
     }
 
-    private Object[] arguments(String search) {
-        return search.isEmpty()
-                ? new Object[] {cluster, method + "/", method + "0"}
-                : new Object[] {cluster, method + "/", method + "0", search};
+    private static String caselessPart(String search) {
+        return Stream.of(search.split("[^0-9_-]+"))
+                .max(Comparator.comparingInt(String::length))
+                .orElse("");
+    }
+
+    private Object[] arguments(String search, String after) {
+        return Stream.of(cluster, after.isEmpty() ? method + "/" : after, method + "0", caselessPart(search), search)
+                .filter(argument -> !argument.isEmpty())
+                .toArray();
     }
 
     private String limit(int rows) {
