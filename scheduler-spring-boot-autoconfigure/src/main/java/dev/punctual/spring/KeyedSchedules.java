@@ -19,7 +19,7 @@ import java.time.ZoneId;
  */
 public interface KeyedSchedules {
 
-    /** Runs the key on a schedule that may have dates. A key that passes its {@code ends} stays, finished. */
+    /** Runs the key on a schedule that may have dates. A key that passes its {@code ends} is finished, and stays for {@code keep-finished}. */
     void put(String task, String key, KeySchedule schedule);
 
     /** Runs the key on a six-field cron expression, as {@code @Scheduled} takes it. */

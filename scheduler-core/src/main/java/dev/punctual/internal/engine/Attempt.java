@@ -50,8 +50,7 @@ public final class Attempt implements Work.Attempt, Work.Deferred {
     private volatile @Nullable Long blockedInAll;
 
     // Written by the calling thread. It sets the caller and then looks for an interrupt, and whoever interrupts does
-    // the
-    // reverse, so one of them sees the other.
+    // the reverse, so one of them sees the other.
     private volatile @Nullable AttemptThread caller;
     private Blame.@Nullable Hold<Attempt> hold;
 

@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -61,13 +62,18 @@ public final class Fleet {
     /** A live replica, with the cluster tasks and keyed methods that it runs. */
     public record Member(String name, boolean self, Instant lastSeen, boolean draining, List<String> runs) {}
 
-    /** A group's latest settings, and the task that brought them. It has no places here in cluster scope. */
-    private record Known(
-            GroupName group, String task, @Nullable NodeGroup places) {}
+    /** A group's latest settings, and the task that brought them. Only a group in node scope has places here. */
+    private record Group(
+            GroupName name, String task, @Nullable NodeGroup places) {
+
+        Scope scope() {
+            return places == null ? Scope.CLUSTER : Scope.NODE;
+        }
+    }
 
     private final Timebase timebase;
     private final List<Runnable> afterPause = new CopyOnWriteArrayList<>();
-    private final Map<String, Known> groups = new ConcurrentSkipListMap<>();
+    private final Map<String, Group> groups = new ConcurrentSkipListMap<>();
 
     // Written under the lock.
     private volatile SharedPauses pauses = SharedPauses.NONE;
@@ -75,6 +81,7 @@ public final class Fleet {
     private @Nullable StateStore store;
 
     private volatile @Nullable Cluster cluster;
+    private volatile @Nullable String whyNotJoined;
     private volatile boolean isDraining;
 
     /** Takes what has the tasks of an engine look at their pauses again. */
@@ -108,6 +115,12 @@ public final class Fleet {
     /** Pauses or resumes everything. The disk is tried first and the cluster next, so that either refuses the whole. */
     public synchronized void steerAll(TaskAction action) {
         Cluster joined = cluster;
+        if (joined == null && whyNotJoined != null) {
+            // It would steer its own tasks alone, and report that as everything.
+            throw new StoreUnavailableException(
+                    "Cannot " + action.verb() + " everything: this replica has not joined its cluster. " + whyNotJoined,
+                    null);
+        }
         if (joined != null) {
             if (store != null) {
                 store.commitPauses(pauses);
@@ -119,7 +132,7 @@ public final class Fleet {
 
     /** Pauses or resumes one of the {@link #groupNames()}. */
     public void steerGroup(GroupName group, TaskAction action) {
-        if (Objects.requireNonNull(groups.get(group.id())).places() == null) {
+        if (Objects.requireNonNull(groups.get(group.id())).scope() == Scope.CLUSTER) {
             Objects.requireNonNull(cluster).steer(SharedPauses.ofGroup(group), action);
         } else {
             steerNodeTasks(SharedPauses.ofGroup(group), action);
@@ -144,8 +157,7 @@ public final class Fleet {
      */
     public synchronized void followCluster() {
         Cluster joined = cluster;
-        boolean isPausedHere = nodePauses().inForce(timebase.wallTime()).stream()
-                .anyMatch(pause -> SharedPauses.ALL.equals(pause.scope()));
+        boolean isPausedHere = nodePauses().isInForce(SharedPauses.ALL, timebase.wallTime());
         if (isPausedHere && joined != null && joined.hasResumedAll()) {
             steerNodeTasks(SharedPauses.ALL, TaskAction.of(TaskAction.Kind.RESUME, "the cluster"));
         }
@@ -159,15 +171,13 @@ public final class Fleet {
     public void declare(String task, TaskSettings settings, Scope scope) {
         GroupName group = settings.group();
         if (group != null) {
-            declare(task, group, scope == Scope.NODE ? new NodeGroup(group.limit()) : null);
+            declare(task, group, scope, () -> scope == Scope.NODE ? new NodeGroup(group.limit()) : null);
         }
     }
 
-    /** Takes the places to use if the group is new, or null for cluster scope. */
-    private void declare(String task, GroupName group, @Nullable NodeGroup fresh) {
-        Scope scope = fresh == null ? Scope.CLUSTER : Scope.NODE;
-        Known declared = groups.compute(group.id(), (id, known) -> {
-            if (known != null && (known.places() == null) != (scope == Scope.CLUSTER)) {
+    private void declare(String task, GroupName group, Scope scope, Supplier<@Nullable NodeGroup> placesIfNew) {
+        Group declared = groups.compute(group.id(), (id, known) -> {
+            if (known != null && known.scope() != scope) {
                 throw new IllegalArgumentException(
                         "The group '%s' has '%s' in cluster scope and '%s' in node scope, but its limit can hold in only one. Give both the same scope, or each its own group"
                                 .formatted(
@@ -175,7 +185,7 @@ public final class Fleet {
                                         scope == Scope.CLUSTER ? task : known.task(),
                                         scope == Scope.CLUSTER ? known.task() : task));
             }
-            return new Known(group, task, known != null ? known.places() : fresh);
+            return new Group(group, task, known != null ? known.places() : placesIfNew.get());
         });
         NodeGroup places = Objects.requireNonNull(declared).places();
         if (places != null) {
@@ -185,19 +195,19 @@ public final class Fleet {
     }
 
     public List<GroupName> groupNames() {
-        return groups.values().stream().map(Known::group).toList();
+        return groups.values().stream().map(Group::name).toList();
     }
 
     public List<GroupStatus> groups() {
         return groups.values().stream()
                 .map(known -> {
-                    GroupName group = known.group();
+                    GroupName group = known.name();
                     NodeGroup places = known.places();
                     Occupancy now =
                             places == null ? Objects.requireNonNull(cluster).occupancyOf(group) : places.occupancy();
                     return new GroupStatus(
                             group.toString(),
-                            places == null ? Scope.CLUSTER : Scope.NODE,
+                            known.scope(),
                             group.limit(),
                             now.holders(),
                             now.waiting(),
@@ -208,6 +218,11 @@ public final class Fleet {
 
     public void join(Cluster joined) {
         cluster = joined;
+    }
+
+    /** Hears why this replica goes on outside the cluster that it belongs to. */
+    public void couldNotJoin(String reason) {
+        whyNotJoined = reason;
     }
 
     public void setDraining(boolean drains) {
@@ -250,7 +265,7 @@ public final class Fleet {
 
     /** Takes over from another scheduler's, whose tasks may have been declared already. */
     void absorb(Fleet other) {
-        other.groups.values().forEach(known -> declare(known.task(), known.group(), known.places()));
+        other.groups.values().forEach(known -> declare(known.task(), known.name(), known.scope(), known::places));
         afterPause.addAll(other.afterPause);
     }
 }

@@ -2,7 +2,6 @@ package dev.punctual.internal.engine;
 
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 
 /** A bean that adds details to the {@code scheduling} health indicator. Details never change its status. */
 @FunctionalInterface
@@ -14,10 +13,5 @@ public interface HealthDetails {
     /** Returns the trouble that a store has now, and what it remembers of earlier trouble. It does not block. */
     default List<StoreProblem> storeProblems() {
         return List.of();
-    }
-
-    /** Returns why this replica has started outside the cluster that it belongs to, if it has. */
-    default Optional<String> whyNotJoined() {
-        return Optional.empty();
     }
 }

@@ -1,5 +1,6 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.rules.Setbacks;
 import dev.punctual.internal.time.Nanos;
 import java.util.Comparator;
 import java.util.List;
@@ -10,12 +11,13 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What meters and health need of one method's keys. Each key reports its own changes, under its own lock, so that a
- * reading walks none of them. This object's lock is a leaf.
+ * What meters, health and findings need of one method's keys. Each key reports its own changes, under its own lock, so
+ * that a reading walks none of them. This object's lock is a leaf.
  */
 final class KeyTally {
 
@@ -25,18 +27,20 @@ final class KeyTally {
      */
     record Debt(boolean isAnnounced, long since, String name) {}
 
-    private static final Comparator<Debt> LONGEST_FIRST = Comparator.comparing((Debt debt) -> !debt.isAnnounced())
-            .thenComparingLong(Debt::since)
-            .thenComparing(Debt::name);
+    /** A key that has had a setback, and when it last had. */
+    record Troubled(long until, String name) {}
+
+    /** What a key has last reported. */
+    record Entries(@Nullable Debt debt, @Nullable Troubled trouble, Setbacks setbacks) {}
+
     private static final Debt FIRST_UNANNOUNCED = new Debt(false, Long.MIN_VALUE, "");
 
     /** Stands for a key that has left, though its run may go on. */
-    private static final Debt GONE = new Debt(false, Nanos.NEVER, "");
+    private static final Entries GONE = new Entries(new Debt(false, Nanos.NEVER, ""), null, Setbacks.NONE);
 
     final String method;
     final MeterCounts counts = new MeterCounts();
     final Set<NodeTask> running = ConcurrentHashMap.newKeySet();
-    final TroubledKeys troubled = new TroubledKeys();
 
     /** Keys that have been stored ahead, and are yet to be scheduled. */
     final Map<String, NodeTask> drafts = new ConcurrentHashMap<>();
@@ -47,8 +51,14 @@ final class KeyTally {
     /** Hears, outside every lock, the name of a key that has no run left and none to come. It may hear of one twice. */
     volatile Consumer<String> onFinished = name -> {};
 
-    /** Guarded by this. */
-    private final NavigableMap<Debt, NodeTask> debts = new TreeMap<>(LONGEST_FIRST);
+    // Guarded by this.
+    private final NavigableMap<Debt, NodeTask> debts =
+            new TreeMap<>(Comparator.comparing((Debt debt) -> !debt.isAnnounced())
+                    .thenComparingLong(Debt::since)
+                    .thenComparing(Debt::name));
+    private final NavigableMap<Troubled, NodeTask> troubled =
+            new TreeMap<>(Comparator.comparingLong(Troubled::until).reversed().thenComparing(Troubled::name));
+    private Setbacks ofAll = Setbacks.NONE;
 
     KeyTally(String method) {
         this.method = method;
@@ -56,19 +66,20 @@ final class KeyTally {
 
     /** Call under the key's lock, after each of its steps. */
     void update(NodeTask key) {
-        troubled.update(key);
         long since = key.record.owedSince();
-        Debt debt = since == Nanos.NEVER ? null : new Debt(key.record.isSilenceAnnounced(), since, key.name());
-        if (!Objects.equals(debt, key.debt) && !GONE.equals(key.debt)) {
-            replace(key, debt);
+        long until = key.record.troubledUntil(key.hasDriver());
+        Entries now = new Entries(
+                since == Nanos.NEVER ? null : new Debt(key.record.isSilenceAnnounced(), since, key.name()),
+                until == 0 ? null : new Troubled(until, key.name()),
+                key.record.setbacks());
+        if (!now.equals(key.indexed)) {
+            replace(key, GONE.equals(key.indexed) ? GONE : now);
         }
     }
 
     void forget(NodeTask key) {
         synchronized (key) {
-            replace(key, null);
-            key.debt = GONE;
-            troubled.forget(key);
+            replace(key, GONE);
         }
     }
 
@@ -83,20 +94,42 @@ final class KeyTally {
 
     /** Returns keys whose silence has been announced, or began before a monotonic time. */
     synchronized List<NodeTask> silent(long before, int most) {
-        return debts.entrySet().stream()
-                .takeWhile(debt -> debt.getKey().isAnnounced() || debt.getKey().since() < before)
+        return first(debts, debt -> debt.isAnnounced() || debt.since() < before, most);
+    }
+
+    /** Returns keys that have had a setback since a time on the wall clock, the latest first. */
+    synchronized List<NodeTask> troubledSince(long time, int most) {
+        return first(troubled, trouble -> trouble.until() >= time, most);
+    }
+
+    /** Returns the setbacks of all keys, those that have left too. */
+    synchronized Setbacks setbacks() {
+        return ofAll;
+    }
+
+    private synchronized void replace(NodeTask key, Entries now) {
+        Entries before = key.indexed;
+        boolean stays = !GONE.equals(now);
+        move(debts, key, before == null ? null : before.debt(), stays ? now.debt() : null);
+        move(troubled, key, before == null ? null : before.trouble(), now.trouble());
+        key.indexed = now;
+        ofAll = ofAll.plus(key.record.setbacks());
+    }
+
+    private static <P> void move(Map<P, NodeTask> index, NodeTask key, @Nullable P from, @Nullable P to) {
+        if (from != null) {
+            index.remove(from, key);
+        }
+        if (to != null) {
+            index.put(to, key);
+        }
+    }
+
+    private static <P> List<NodeTask> first(Map<P, NodeTask> index, Predicate<P> wanted, int most) {
+        return index.entrySet().stream()
+                .takeWhile(entry -> wanted.test(entry.getKey()))
                 .limit(most)
                 .map(Map.Entry::getValue)
                 .toList();
-    }
-
-    private synchronized void replace(NodeTask key, @Nullable Debt debt) {
-        if (key.debt != null) {
-            debts.remove(key.debt, key);
-        }
-        if (debt != null) {
-            debts.put(debt, key);
-        }
-        key.debt = debt;
     }
 }

@@ -132,7 +132,7 @@ public final class KeyTasks {
     /** Returns the keys that may have a finding since a time on the wall clock. */
     public KeyedMethod.Suspects suspects(long since, @Nullable Duration maxSilence) {
         boolean hasSettledAll = settleOverdue() < MOST_OVERDUE_READ;
-        List<NodeTask> troubled = tally.troubled.since(since, Suspects.MOST_COUNTED);
+        List<NodeTask> troubled = tally.troubledSince(since, Suspects.MOST_COUNTED);
         List<NodeTask> silent = maxSilence == null
                 ? List.of()
                 : tally.silent(Nanos.minus(context.timebase.nanoTime(), Nanos.of(maxSilence)), Suspects.MOST_COUNTED);
@@ -145,7 +145,7 @@ public final class KeyTasks {
                 troubled.size(),
                 silent.size(),
                 hasSettledAll && kinds.stream().allMatch(keys -> keys.size() <= Suspects.MOST_READ),
-                tally.troubled.ofAll());
+                tally.setbacks());
     }
 
     /** Returns what all keys have counted, removed ones too. */
@@ -169,10 +169,8 @@ public final class KeyTasks {
         tally.removedInRun.keySet().stream()
                 .flatMap(name -> Stream.ofNullable(find(name)))
                 .forEach(NodeTask::settleAndReadBlocking);
-        List<?> overdue = Stream.concat(
-                        pools.overdue(MOST_OVERDUE_READ), context.fleet.waitingForPlaces(MOST_OVERDUE_READ))
-                .toList();
-        for (Object waiting : overdue) {
+        List<Runnable> overdue = pools.keptWaiting(MOST_OVERDUE_READ).toList();
+        for (Runnable waiting : overdue) {
             if (waiting instanceof TaskDriver task && tally.equals(task.owner.keys)) {
                 task.read(state -> state);
             }

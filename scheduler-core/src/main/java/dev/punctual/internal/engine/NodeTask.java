@@ -55,10 +55,8 @@ final class NodeTask implements ManagedTask {
     /** Null unless this is a key. */
     final @Nullable KeyTally keys;
 
-    /** A key's place in its tally. */
-    KeyTally.@Nullable Debt debt;
-
-    TroubledKeys.@Nullable Place trouble;
+    /** A key's entries in its tally. */
+    KeyTally.@Nullable Entries indexed;
 
     TaskPool pool;
 
@@ -523,8 +521,7 @@ final class NodeTask implements ManagedTask {
         Collection<TaskDriver> sample = drivers;
         if (drivers.size() > OLDEST_READ && !record.isPaused()) {
             Stream<TaskDriver> running = attempts().stream().flatMap(attempt -> Stream.ofNullable(attempt.driver));
-            Stream<TaskDriver> overdue = Stream.concat(
-                            pools.overdue(MOST_READ), context.fleet.waitingForPlaces(MOST_READ))
+            Stream<TaskDriver> overdue = pools.keptWaiting(MOST_READ)
                     .filter(TaskDriver.class::isInstance)
                     .map(TaskDriver.class::cast);
             sample = Stream.of(drivers.stream().limit(OLDEST_READ), running, overdue)

@@ -191,8 +191,7 @@ final class PoolDriver extends TaskDriver implements Wakeup.Action, NamedRunnabl
                 if (wallClockLag <= 0) {
                     break;
                 }
-                // The wall clock has drifted behind. Queueing again would put the task after others due at that
-                // instant.
+                // The wall clock has drifted behind. To queue again would put the task after others due then.
                 context.timebase.parkUntil(context.timebase.nanoTime() + wallClockLag);
             }
             complete(effects);

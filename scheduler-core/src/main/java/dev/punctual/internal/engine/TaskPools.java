@@ -81,9 +81,10 @@ final class TaskPools {
         return stats;
     }
 
-    /** Returns the work that is due and waits for a shared thread, at most this much a pool. */
-    Stream<Runnable> overdue(int most) {
-        return sharedPools().flatMap(pool -> pool.overdue(most).stream());
+    /** Returns the work that is due and waits for a shared thread or a place, at most this much a pool or a group. */
+    Stream<Runnable> keptWaiting(int most) {
+        return Stream.concat(
+                sharedPools().flatMap(pool -> pool.overdue(most).stream()), context.fleet.waitingForPlaces(most));
     }
 
     /** Lets every thread end once it has finished what it is running. */

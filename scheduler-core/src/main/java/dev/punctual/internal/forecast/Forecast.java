@@ -73,10 +73,14 @@ public record Forecast(
 
     /** Says how to keep the fires on these threads from being starved, as the end of "To cure it, ...". */
     public String adviceFor(Placement placement) {
-        return placement.advice(pools.stream()
+        return placement.advice(recommendedSizeOf(placement));
+    }
+
+    int recommendedSizeOf(Placement placement) {
+        return pools.stream()
                 .filter(pool -> pool.placement().equals(placement))
                 .mapToInt(PoolResult::recommendedSize)
                 .findFirst()
-                .orElse(recommendedPoolSize));
+                .orElse(recommendedPoolSize);
     }
 }

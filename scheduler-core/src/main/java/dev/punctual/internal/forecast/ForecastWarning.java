@@ -2,6 +2,7 @@ package dev.punctual.internal.forecast;
 
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.EngineListener;
+import dev.punctual.internal.engine.Fleet;
 import dev.punctual.internal.engine.ForecastInput;
 import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.engine.ManagedTask;
@@ -155,7 +156,7 @@ public final class ForecastWarning implements EngineListener {
             long duration = Nanos.of(task.estimate().duration());
             boolean followsRuns = task.estimate().source() != Estimate.Source.EXPECTED && !isAnonymous(task.name());
             recheckAbove.put(task.name(), followsRuns ? Nanos.plus(duration, duration / 10) : Nanos.NEVER);
-            if (starved(task) > 0 && isNewLoss(task)) {
+            if (starved(task) > 0 && !hasThreadsElsewhere(task, forecast) && isNewLoss(task)) {
                 victims.add(task);
             }
         }
@@ -167,6 +168,16 @@ public final class ForecastWarning implements EngineListener {
                         Collectors.toList()))
                 .values()
                 .forEach(ofPool -> Log.warn(describe(forecast, ofPool.get(0), ofPool.size() - 1)));
+    }
+
+    /** The forecast plays every fire on this replica, but one of a cluster task goes to whichever has a thread. */
+    private boolean hasThreadsElsewhere(Forecast.Task victim, Forecast forecast) {
+        List<Fleet.Member> replicas =
+                victim.starvedInGroup() == null ? engine.fleet().replicas() : null;
+        long running = Objects.requireNonNullElse(replicas, List.<Fleet.Member>of()).stream()
+                .filter(replica -> !replica.draining() && replica.runs().contains(victim.name()))
+                .count();
+        return running > 1 && running * victim.placement().threads() >= forecast.recommendedSizeOf(victim.placement());
     }
 
     private boolean isNewLoss(Forecast.Task victim) {

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -100,9 +99,13 @@ public final class SharedPauses {
         return pauses.stream().filter(pause -> pause.endNanos() > now).toList();
     }
 
-    /** Returns the latest pause of a scope, in force or not. */
-    public Optional<Pause> latestOf(String scope) {
-        return pauses.stream().filter(pause -> scope.equals(pause.scope())).reduce((earlier, later) -> later);
+    public boolean isInForce(String scope, long now) {
+        return inForce(now).stream().anyMatch(pause -> scope.equals(pause.scope()));
+    }
+
+    /** Says whether a scope has been paused, and is no longer. */
+    public boolean hasEnded(String scope, long now) {
+        return !isInForce(scope, now) && pauses.stream().anyMatch(pause -> scope.equals(pause.scope()));
     }
 
     /** Returns the pause that a task or a method is under now, if any. */

@@ -69,10 +69,10 @@ public final class TaskLog {
         }
     }
 
-    /** Returns the median length of the runs, or null. Those with retries say little, as they include waits. */
+    /** Returns the median length of the runs, or null. Those with retries or a crash say little, as they include waits. */
     public static @Nullable Duration usualDuration(List<Run> runs) {
         List<Duration> lengths = runs.stream()
-                .filter(run -> run.attempts() == 1)
+                .filter(run -> run.attempts() == 1 && run.outcome() != Outcome.CRASHED)
                 .map(Run::duration)
                 .sorted()
                 .toList();

@@ -6,6 +6,8 @@ import static dev.punctual.internal.engine.Rig.seconds;
 import static dev.punctual.internal.engine.Rig.taking;
 import static dev.punctual.internal.rules.MissReason.STARVED;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.punctual.VirtualTime;
 import dev.punctual.internal.forecast.Forecast;
@@ -23,6 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -252,6 +255,41 @@ class GroupTest extends OnRig {
         assertThat(Forecaster.forecast(rig.engine, seconds(900), 1).tasks())
                 .extracting(task -> task.name() + " " + task.fires().missed())
                 .containsExactly("async 0", "outsider 0", "sync 8");
+    }
+
+    @Test
+    void aSecondSchedulerCannotBringAGroupIntoAnotherScope() {
+        rig.engine.fleet().declare("post", ledger(1).build(), TaskSettings.Scope.CLUSTER);
+        try (Rig second = new Rig(1)) {
+            second.add("close", cron(10), ledger(1), taking(0));
+
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> rig.engine.include(second.engine, "second"))
+                    .withMessageContaining("'post' in cluster scope and 'close' in node scope");
+        }
+    }
+
+    @Test
+    void aWaiterThatCouldNotBeToldOfItsPlaceIsToldAgain() {
+        AtomicBoolean isBroken = new AtomicBoolean();
+        holdFor(100);
+        addWaiter("waiter");
+        rig.advance(5);
+        rig.task("waiter")
+                .redeclare(before -> before.with(ledger(1).maxSilence(1).build()));
+        rig.engine.onEvent((name, entry) -> {
+            if (name.equals("waiter") && isBroken.getAndSet(false)) {
+                throw new OutOfMemoryError("in a test");
+            }
+        });
+        rig.advance(5);
+
+        isBroken.set(true);
+        assertThatExceptionOfType(OutOfMemoryError.class).isThrownBy(() -> refresh("holder", ledger(2)));
+        refresh("holder", ledger(2));
+        rig.advance(1);
+
+        assertThat(rig.starts("waiter")).containsExactly(10L);
     }
 
     private static Tuning ledger(int limit) {

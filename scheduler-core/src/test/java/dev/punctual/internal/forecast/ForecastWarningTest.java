@@ -5,6 +5,7 @@ import static dev.punctual.internal.engine.Rig.taking;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.internal.engine.OnRig;
+import dev.punctual.internal.engine.StubCluster;
 import dev.punctual.internal.engine.Tuning;
 import dev.punctual.internal.rules.Schedule;
 import java.time.Duration;
@@ -12,6 +13,8 @@ import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ForecastWarningTest extends OnRig {
 
@@ -70,6 +73,18 @@ class ForecastWarningTest extends OnRig {
                                 .contains("too often to simulate")
                                 .endsWith(": fast."),
                         line -> assertThat(line).contains("'heartbeat' will miss 60 fires", "'nightly'"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"heartbeat, 1, 1", "heartbeat, 2, 0", "nightly, 2, 1"})
+    void isSilentIfOtherReplicasHaveTheThreadsForTheVictim(String task, int replicas, int lines) {
+        rig.engine.fleet().join(StubCluster.running(task, replicas));
+        rig.add("nightly", cron(86_400, 7_200), new Tuning().expected(300), taking(300));
+
+        warning.lookSoon();
+        rig.advance(1);
+
+        assertThat(warnings()).hasSize(lines);
     }
 
     @Test

@@ -110,8 +110,7 @@ final class Features {
             }
         }
         initialDelay = random.nextInt(plan.kind() == Kind.ONCE ? 60 : 6);
-        // After a holiday a trigger is asked at the task's next turn on a thread, which a pause or a manual run puts
-        // off.
+        // After a holiday a trigger is asked at the task's next turn, which a pause or a manual run puts off.
         boolean putsOffTrigger = hasTrigger
                 && Stream.of(Step.PAUSE, Step.SHARED_PAUSE, Step.RUN, Step.REPLAY)
                         .anyMatch(steps::contains);

@@ -9,9 +9,12 @@ import dev.punctual.internal.engine.OnRig;
 import dev.punctual.internal.engine.Rig;
 import dev.punctual.internal.engine.StoreProblem;
 import dev.punctual.internal.engine.StoreUnavailableException;
+import dev.punctual.internal.engine.StubCluster;
 import dev.punctual.internal.engine.TaskSpec;
+import dev.punctual.internal.engine.Tuning;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction;
+import dev.punctual.internal.rules.TaskLog;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
@@ -135,6 +138,44 @@ class FailingDiskTest extends OnRig {
         assertThat(rig.engine.fleet().pauses()).hasSize(1);
         killAndStartAt(10);
         assertThat(rig.engine.fleet().pauses()).hasSize(1);
+    }
+
+    @Test
+    void aPauseOfEverythingThatTheDiskRefusesDoesNotReachTheCluster() {
+        StubCluster cluster = StubCluster.running("job", 2);
+        rig.engine.fleet().join(cluster);
+        rig.engine.fleet().steerAll(TaskAction.pause("ann", null, null));
+
+        freeBytes.set(0);
+        assertRefused(() -> rig.engine.fleet().steerAll(TaskAction.of(TaskAction.Kind.RESUME, "ann")));
+
+        assertThat(cluster.steered()).hasSize(1);
+    }
+
+    @Test
+    void aKeyThatWaitsForTheDiskKeepsNoPlaceInItsGroup() {
+        Tuning ledger = new Tuning().group("ledger", 1);
+        TaskSpec order = once("order.a", 60);
+        keys.put(order.with(order.declaration().with(ledger.build())));
+        rig.add("job", HOURLY, ledger, attempt -> {});
+
+        freeBytes.set(0);
+        rig.advance(HOUR);
+
+        assertThat(runs).isEmpty();
+        assertThat(rig.starts("job")).containsExactly(HOUR);
+    }
+
+    @Test
+    void theTimeThatAProcessWasDownIsNotTakenForTheLengthOfARun() throws IOException {
+        rig.add("job", HOURLY, Rig.taking(10));
+        rig.advance(HOUR + 5);
+
+        killAndStartAt(HOUR + 600);
+        rig.engine.schedule(new TaskSpec("job", spec("job", HOURLY).declaration(), true, attempt -> {}));
+
+        assertThat(rig.snapshot("job").recentRuns()).singleElement().matches(run -> run.outcome() == Outcome.CRASHED);
+        assertThat(TaskLog.usualDuration(rig.snapshot("job").recentRuns())).isNull();
     }
 
     @Test

@@ -43,13 +43,14 @@ public final class BootBenchmarks {
     public static void main(String[] args) throws Exception {
         Map<String, Row> rows = new LinkedHashMap<>();
         rows.put("burst", new Row(CronBurst.class, WITH_QUARTZ, 9));
-        rows.put("start-up", new Row(StartUp.class, WITH_QUARTZ, 3));
+        rows.put("start-up", new Row(StartUp.class, WITH_QUARTZ, 9));
         rows.put("one-time", new Row(OneTimeTasks.class, WITH_QUARTZ, 3));
         rows.put("fixed-rate", new Row(FixedRateTasks.class, WITH_QUARTZ, 3));
         rows.put("watching", new Row(WatchedRuns.class, List.of("stock", "punctual"), 3));
         rows.put("meters", new Row(MeterReading.class, List.of("stock", "punctual"), 3));
         rows.put("forecast", new Row(LargeForecasts.class, LargeForecasts.MONTHS, 3));
         rows.put("forecast-crowds", new Row(LargeForecasts.class, LargeForecasts.CROWDS, 1));
+        rows.put("orders", new Row(OneTimeKeys.class, List.of("punctual"), 1));
         rows.put("jumps", new Row(ClockJumps.class, List.of("punctual"), 3));
         for (String name : args.length == 0 ? rows.keySet() : List.of(args)) {
             Row row = rows.get(name);

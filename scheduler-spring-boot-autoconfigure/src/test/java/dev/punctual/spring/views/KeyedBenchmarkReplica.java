@@ -1,18 +1,22 @@
 package dev.punctual.spring.views;
 
 import com.zaxxer.hikari.HikariDataSource;
+import dev.punctual.internal.engine.Fleet;
 import dev.punctual.spring.KeyedSchedules;
 import dev.punctual.spring.KeyedTask;
 import dev.punctual.spring.TaskOptions;
+import dev.punctual.spring.internal.registration.EngineAccess;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
+import org.awaitility.Awaitility;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
@@ -70,6 +74,20 @@ public final class KeyedBenchmarkReplica {
             case "heap" -> {
                 System.gc();
                 return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+            }
+            case "pause" -> {
+                long asked = System.currentTimeMillis();
+                app.control().pauseAll();
+                return asked;
+            }
+            case "resume" -> app.control().resumeAll();
+            case "await" -> {
+                Fleet fleet = app.context().getBean(EngineAccess.class).engine().fleet();
+                Awaitility.await()
+                        .atMost(Duration.ofMinutes(1))
+                        .pollInterval(Duration.ofMillis(5))
+                        .until(() -> fleet.pauses().isEmpty() == order.get(1).equals("resume"));
+                return System.currentTimeMillis();
             }
             case "get" -> {
                 Reply reply = app.get(order.get(1));

@@ -21,6 +21,7 @@ import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Cluster scope. Until a task asks for it, this is one small bean that touches neither JDBC nor db-scheduler. */
 @Configuration(proxyBeanMethods = false)
@@ -39,7 +40,8 @@ public class ClusterConfiguration {
         return new LazyCluster(
                 () -> beans.getBean(CLUSTER, Cluster.class),
                 () -> beans.getBeanProvider(Timebase.class).getIfAvailable() == null
-                        && TaskSettingsSource.anyClusterScope(environment));
+                        && TaskSettingsSource.anyClusterScope(environment),
+                SingletonSupplier.of(() -> beans.getBean(EngineAccess.class).engine()));
     }
 
     @Bean(CLUSTER)

@@ -5,18 +5,25 @@ import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.internal.engine.StoreProblem;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.log.Log;
+import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.claim.Cluster;
+import dev.punctual.spring.internal.cluster.store.ClusterThreads;
 import dev.punctual.spring.internal.config.InvalidSettingException;
 import dev.punctual.spring.internal.config.StoredSchedules;
 import dev.punctual.spring.internal.keys.KeyedSpec;
 import dev.punctual.spring.internal.keys.MethodKeys;
 import dev.punctual.spring.internal.registration.ClusterScope;
+import java.sql.SQLException;
 import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -28,7 +35,14 @@ import org.springframework.context.SmartLifecycle;
 public final class LazyCluster
         implements ClusterScope, MethodKeys.InCluster, HealthDetails, StoredSchedules, SmartLifecycle {
 
+    private static final long LONGEST_WAIT_TO_JOIN = 30 * Nanos.SECOND;
+
     private final Supplier<Cluster> singleton;
+    private final Supplier<Engine> engine;
+
+    /** What is to be shown once a later try has joined. Guarded by itself. */
+    private final Deque<Runnable> onceJoined = new ArrayDeque<>();
+
     private final BooleanSupplier isAskedFor;
 
     /** Set by any thread that schedules, always to the same object. */
@@ -37,11 +51,12 @@ public final class LazyCluster
     /** Written by the thread that starts or stops the context. */
     private volatile boolean running;
 
-    /** Why a replica with scheduling switched off could not join, as in a test with no database. */
+    /** Why a replica with scheduling switched off could not join, until it shows all that it has left out. */
     private volatile @Nullable StoreProblem notJoined;
 
     /** Takes what makes the cluster, and what says whether any key asks for cluster scope. */
-    LazyCluster(Supplier<Cluster> singleton, BooleanSupplier isAskedFor) {
+    LazyCluster(Supplier<Cluster> singleton, BooleanSupplier isAskedFor, Supplier<Engine> engine) {
+        this.engine = engine;
         this.isAskedFor = isAskedFor;
         this.singleton = singleton;
     }
@@ -57,33 +72,74 @@ public final class LazyCluster
     }
 
     @Override
-    public boolean tryToJoin() {
+    public boolean tryToJoin(Runnable ifJoinedLater) {
         if (joined == null && notJoined == null) {
             try {
                 join();
             } catch (BeanCreationException failure) {
-                Throwable cause = Stream.iterate((Throwable) failure, Objects::nonNull, Throwable::getCause)
-                        .filter(InvalidSettingException.class::isInstance)
-                        .findFirst()
-                        .orElse(failure);
-                notJoined = new StoreProblem(null, String.valueOf(cause.getMessage()), Instant.now(), null);
                 Log.warn(
                         "With scheduling.enabled=false this replica starts all the same, but can neither show nor steer cluster tasks. "
-                                + cause.getMessage());
+                                + noteFailure(failure, Nanos.SECOND));
             }
         }
-        return joined != null;
+        synchronized (onceJoined) {
+            boolean hasJoined = joined != null;
+            if (!hasJoined) {
+                onceJoined.add(ifJoinedLater);
+            }
+            return hasJoined;
+        }
     }
 
     @Override
     public List<StoreProblem> storeProblems() {
         Cluster cluster = joined;
-        return cluster == null ? Optional.ofNullable(notJoined).stream().toList() : cluster.problems();
+        return Stream.concat(
+                        Stream.ofNullable(notJoined), cluster == null ? Stream.empty() : cluster.problems().stream())
+                .toList();
     }
 
-    @Override
-    public Optional<String> whyNotJoined() {
-        return Optional.ofNullable(joined == null ? notJoined : null).map(StoreProblem::reason);
+    /** Plans another try if the database may yet come up, or get its tables. Returns the reason. */
+    private String noteFailure(RuntimeException failure, long wait) {
+        List<Throwable> causes = Stream.iterate((Throwable) failure, Objects::nonNull, Throwable::getCause)
+                .toList();
+        String reason = String.valueOf(causes.stream()
+                .filter(InvalidSettingException.class::isInstance)
+                .findFirst()
+                .orElse(failure)
+                .getMessage());
+        StoreProblem before = notJoined;
+        notJoined = new StoreProblem(null, reason, before == null ? Instant.now() : before.from(), null);
+        engine.get().fleet().couldNotJoin(reason);
+        if (causes.stream().anyMatch(SQLException.class::isInstance)) {
+            CompletableFuture.delayedExecutor(wait, TimeUnit.NANOSECONDS, ClusterThreads::execute)
+                    .execute(() -> tryAgain(Math.min(2 * wait, LONGEST_WAIT_TO_JOIN)));
+        }
+        return reason;
+    }
+
+    private void tryAgain(long nextWait) {
+        if (engine.get().isShutdown()) {
+            return;
+        }
+        try {
+            join();
+            for (Runnable step = nextStep(); step != null; step = nextStep()) {
+                step.run();
+                synchronized (onceJoined) {
+                    onceJoined.remove();
+                }
+            }
+            notJoined = null;
+        } catch (RuntimeException failure) {
+            noteFailure(failure, nextWait);
+        }
+    }
+
+    private @Nullable Runnable nextStep() {
+        synchronized (onceJoined) {
+            return onceJoined.peek();
+        }
     }
 
     /** The task that was renamed may have been the only one in cluster scope, so this may have to join. */

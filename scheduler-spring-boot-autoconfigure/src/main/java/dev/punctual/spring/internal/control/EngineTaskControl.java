@@ -4,7 +4,6 @@ import dev.punctual.internal.engine.Fleet;
 import dev.punctual.internal.engine.HealthDetails;
 import dev.punctual.internal.engine.KeyedMethod;
 import dev.punctual.internal.engine.ManagedTask;
-import dev.punctual.internal.engine.StoreUnavailableException;
 import dev.punctual.internal.findings.Findings;
 import dev.punctual.internal.forecast.Forecaster;
 import dev.punctual.internal.log.Log;
@@ -232,20 +231,9 @@ public final class EngineTaskControl implements TaskControl {
     }
 
     private void steerAll(TaskAction action) {
-        refuseIfClusterIsMissing(action);
+
         fleet().steerAll(action);
         log("Everything", action);
-    }
-
-    /** A replica that could not join would steer its own tasks alone, and report that as everything. */
-    private void refuseIfClusterIsMissing(TaskAction action) {
-        for (HealthDetails store : stores) {
-            store.whyNotJoined().ifPresent(cause -> {
-                throw new StoreUnavailableException(
-                        "Cannot " + action.verb() + " everything: this replica has not joined its cluster. " + cause,
-                        null);
-            });
-        }
     }
 
     private void steerGroup(String name, TaskAction action) {

@@ -66,8 +66,7 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
         this.properties = properties;
         this.settings = settings;
         this.access = access;
-        // Read now: Micrometer's classes can deadlock if a key's first run initializes them beside a method's first
-        // run.
+        // Read now: Micrometer's classes can deadlock if the first runs of a key and of a method initialize them.
         ObservationRegistry none = ObservationRegistry.NOOP;
         this.observations = SingletonSupplier.of(
                 () -> beans.getBeanProvider(ObservationRegistry.class).getIfUnique(() -> none));
@@ -149,7 +148,8 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
         for (KeyedBeanMethod method : found.values()) {
             if (properties.enabled()
                     || (isInCluster(resolve(method))
-                            && beans.getBean(MethodKeys.InCluster.class).tryToJoin())) {
+                            && beans.getBean(MethodKeys.InCluster.class)
+                                    .tryToJoin(() -> open(method, access.engine())))) {
                 open(method, access.engine());
             }
         }

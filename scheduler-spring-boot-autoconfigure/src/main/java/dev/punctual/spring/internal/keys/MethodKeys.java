@@ -11,8 +11,8 @@ public interface MethodKeys extends KeyedMethod {
 
         MethodKeys open(KeyedSpec method);
 
-        /** Joins the cluster if it is set up, and says whether it is. */
-        boolean tryToJoin();
+        /** Joins the cluster if it can, and says whether it has. If only a later try succeeds, that calls back. */
+        boolean tryToJoin(Runnable ifJoinedLater);
     }
 
     void put(String key, Schedule schedule);

@@ -15,8 +15,12 @@ public interface ClusterScope {
      */
     ScheduledFuture<?> schedule(TaskSpec spec, Engine engine, boolean fromMethod);
 
-    /** Joins the cluster if it is set up, and says whether it is. It is for a replica that needs none in order to start. */
-    default boolean tryToJoin() {
+    /**
+     * Joins the cluster if it can, and says whether it has. It is for a replica that needs none in order to start.
+     *
+     * @param ifJoinedLater is called on another thread, should this try fail and a later one succeed
+     */
+    default boolean tryToJoin(Runnable ifJoinedLater) {
         return true;
     }
 }

@@ -28,6 +28,7 @@ import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 import org.springframework.scheduling.config.Task;
 import org.springframework.scheduling.config.TaskSchedulerRouter;
 import org.springframework.scheduling.config.TriggerTask;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Sees each task on its way from Spring to a scheduler, and hands over what the call would lose. Before the context is
@@ -67,11 +68,19 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
     /** Weak, since they come and go with their beans. {@link Task} is equal only to itself. */
     private final Set<Task> dormant = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
-    /** Set once, before any bean is processed. Our beans are looked up late, as a post-processor's must be. */
+    /** Our beans are looked up late, as a post-processor's must be. */
+    private final SingletonSupplier<TaskAdmission> admission =
+            SingletonSupplier.of(() -> Objects.requireNonNull(this.beans).getBean(TaskAdmission.class));
+
+    /** Set once, before any bean is processed. */
     private @Nullable BeanFactory beans;
 
     void setBeanFactory(BeanFactory beans) {
         this.beans = beans;
+    }
+
+    TaskAdmission admission() {
+        return admission.obtain();
     }
 
     @Override
@@ -112,7 +121,7 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
     /** A bad setting must stop start-up before the first task runs, as a bad annotation does. */
     @Override
     protected void scheduleTasks() {
-        TaskSettingsSource settings = bean(TaskSettingsSource.class);
+        TaskSettingsSource settings = admission().settings();
         for (DeclaredTask declared : List.copyOf(parked.values())) {
             if (!declared.isAnonymous()) {
                 settings.check(declared.name());
@@ -185,7 +194,7 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
             parked.put(task, declared);
             return schedule.apply(task);
         }
-        TaskAdmission admission = bean(TaskAdmission.class);
+        TaskAdmission admission = admission();
         RegistrationContext registration =
                 admission.isSwitchedOff(declared) ? null : register(task, declared, scheduler, admission);
         if (registration == null) {
@@ -206,7 +215,7 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
             Task task, DeclaredTask declared, TaskScheduler scheduler, TaskAdmission admission) {
         TaskScheduler target = scheduler instanceof Router router ? router.schedulerFor(task) : scheduler;
         RegistrationContext registration = new RegistrationContext(admission, declared, target);
-        if (declared.isAnonymous() || bean(SchedulerBeans.class).isOurs(target)) {
+        if (declared.isAnonymous() || admission.isOurs(target)) {
             return registration;
         }
         if (!admission.mayBypass(declared)) {
@@ -228,7 +237,7 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
         }
         String name = task instanceof OneTimeTask
                 ? TaskSpec.ANONYMOUS
-                : bean(TaskNamer.class).nameOf(task.getRunnable());
+                : admission().namer().nameOf(task.getRunnable());
         if (task instanceof DelayedTask delayed) {
             Duration delay = delayed.getInitialDelayDuration();
             return new DeclaredTask(
@@ -240,11 +249,7 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
     /** A configurer's lambda is named after the method that adds it, which has returned when the task is scheduled. */
     private void nameNow(Task task) {
         if (!parked.containsKey(task)) {
-            bean(TaskNamer.class).nameOf(task.getRunnable());
+            admission().namer().nameOf(task.getRunnable());
         }
-    }
-
-    private <T> T bean(Class<T> type) {
-        return Objects.requireNonNull(beans).getBean(type);
     }
 }

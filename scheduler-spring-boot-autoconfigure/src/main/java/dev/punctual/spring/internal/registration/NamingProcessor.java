@@ -110,8 +110,7 @@ public final class NamingProcessor extends ScheduledAnnotationBeanPostProcessor 
     protected void processScheduled(Scheduled annotation, Method method, Object bean) {
         Class<?> beanClass = AopProxyUtils.ultimateTargetClass(bean);
         String beanName = Objects.requireNonNull(currentBean.get());
-        String name =
-                Objects.requireNonNull(beans).getBean(TaskNamer.class).nameOf(beanName, beanClass, method, annotation);
+        String name = registrar.admission().namer().nameOf(beanName, beanClass, method, annotation);
         if (beans instanceof ConfigurableListableBeanFactory defined
                 && defined.containsBeanDefinition(beanName)
                 && "refresh".equals(defined.getMergedBeanDefinition(beanName).getScope())) {
@@ -119,7 +118,7 @@ public final class NamingProcessor extends ScheduledAnnotationBeanPostProcessor 
         }
         String cron = resolve(annotation.cron());
         String zone = cron.isEmpty() ? "" : resolve(annotation.zone());
-        TaskSettingsSource settings = Objects.requireNonNull(beans).getBean(TaskSettingsSource.class);
+        TaskSettingsSource settings = registrar.admission().settings();
         settings.notePlaceholders(annotation);
         settings.declare(name, method);
         settings.checkCron(name, cron, zone);

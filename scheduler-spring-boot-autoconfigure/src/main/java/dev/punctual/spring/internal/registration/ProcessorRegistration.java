@@ -11,6 +11,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.env.Environment;
 import org.springframework.core.io.ResourceLoader;
@@ -33,7 +34,8 @@ public final class ProcessorRegistration {
     /** Changes the bean definitions of a context, all of whose configuration classes have been read. */
     public static void apply(ConfigurableListableBeanFactory beans, ResourceLoader resources) {
         BeanDefinitionRegistry registry = (BeanDefinitionRegistry) beans;
-        Environment environment = beans.getBean(Environment.class);
+        Environment environment =
+                beans.getBean(ConfigurableApplicationContext.ENVIRONMENT_BEAN_NAME, Environment.class);
         String[] processors = beans.getBeanNamesForType(ScheduledAnnotationBeanPostProcessor.class, false, false);
         if (processors.length == 0 && maySwitchOn(beans, environment, resources)) {
             registry.registerBeanDefinition(SWITCHED_ON, infrastructure(NamingProcessor.class));

@@ -27,6 +27,7 @@ import java.util.concurrent.ScheduledFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.support.ScheduledMethodRunnable;
 
 /**
@@ -96,7 +97,12 @@ public final class TaskAdmission {
             return false;
         }
         return resolve(declared).role() != Role.OTHER_REPLICAS
-                || cluster.stream().noneMatch(ClusterScope::tryToJoin);
+                || cluster.stream().noneMatch(scope -> scope.tryToJoin(() -> showWithoutRunning(declared)));
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // It ends when the cluster closes.
+    private void showWithoutRunning(DeclaredTask declared) {
+        admit(declared, attempt -> {}, schedulers.engineAccess().engine());
     }
 
     /** Names a method that a processor of the application's own has scheduled, and reads its options. */
@@ -106,6 +112,14 @@ public final class TaskAdmission {
                 TaskNames.derive(TaskNames.ownerFor(method.getDeclaringClass().getName()), method.getName());
         settings.declare(name, method);
         return name;
+    }
+
+    TaskSettingsSource settings() {
+        return settings;
+    }
+
+    boolean isOurs(TaskScheduler scheduler) {
+        return schedulers.isOurs(scheduler);
     }
 
     TaskNamer namer() {

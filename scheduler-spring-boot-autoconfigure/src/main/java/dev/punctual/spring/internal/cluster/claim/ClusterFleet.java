@@ -53,10 +53,7 @@ final class ClusterFleet implements Fleet.Cluster {
 
     @Override
     public boolean hasResumedAll() {
-        SharedPauses known = replica.pauses();
-        return known.latestOf(SharedPauses.ALL)
-                .filter(pause -> !known.inForce(replica.now()).contains(pause))
-                .isPresent();
+        return replica.pauses().hasEnded(SharedPauses.ALL, replica.now());
     }
 
     @Override

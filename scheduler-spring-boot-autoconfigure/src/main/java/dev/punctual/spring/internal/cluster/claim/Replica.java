@@ -163,7 +163,12 @@ final class Replica implements Rows.Replica {
 
     /** Says whether statements are worth trying. Claims are renewed through a stop, for as long as there are any. */
     boolean isConnected() {
-        return !health.hasFailed() && !(isStopped && runner.isIdle());
+        return !health.hasFailed() && !isAtRest();
+    }
+
+    /** Says whether the context is stopped, and no claim is left that needs the database. */
+    boolean isAtRest() {
+        return isStopped && runner.isIdle();
     }
 
     @Nullable

@@ -66,7 +66,7 @@ final class Upkeep {
         replica.lanes.forEach(lane -> lane.handBackAfter(timings.shortestScanGap()));
         replica.runner.watch();
         replica.sql.connections().cancelOverdue();
-        if (replica.isStopped && replica.runner.isIdle()) {
+        if (replica.isAtRest()) {
             // A run or a statement may outlast the stop, and so leave a connection behind.
             replica.sql.connections().disconnect();
         }
@@ -79,8 +79,7 @@ final class Upkeep {
     private void lookIfDue() {
         long now = replica.now();
         boolean clockWentBack = nextLook - now > timings.longestScanGap();
-        if ((now < nextLook && !replica.looksSoon && !clockWentBack)
-                || (replica.isStopped && replica.runner.isIdle())) {
+        if ((now < nextLook && !replica.looksSoon && !clockWentBack) || replica.isAtRest()) {
             return;
         }
         replica.looksSoon = false;

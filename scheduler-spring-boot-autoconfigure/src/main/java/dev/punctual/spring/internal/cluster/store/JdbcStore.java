@@ -228,8 +228,7 @@ public final class JdbcStore implements ClusterStore {
             Row row = change.seen().row();
             Content content = change.content();
             if (row == null && content != null) {
-                // The version starts at the time, so that a claim on a deleted row does not fit the row that replaces
-                // it.
+                // The version starts at the time, so that a claim on a deleted row does not fit its successor.
                 added.add(new Object[] {
                     cluster,
                     change.seen().instance(),

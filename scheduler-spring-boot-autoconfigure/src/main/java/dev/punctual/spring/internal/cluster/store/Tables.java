@@ -54,8 +54,7 @@ public record Tables(String schedules, String commands, String runLog, String me
                             "Set scheduling.cluster.initialize-schema=always, or add " + script
                                     + " from the scheduler-spring-boot-autoconfigure jar to your migrations. If the tables are in another schema, name it in scheduling.cluster.table-prefix.");
                 }
-                // "If not exists" is no lock: PostgreSQL and H2 fail the slower of two replicas, which then tries
-                // again.
+                // "If not exists" is no lock: PostgreSQL and H2 fail the slower of two replicas, so it tries again.
                 if (tries == TRIES) {
                     throw ClusterSetupErrors.because(
                             "its tables cannot be created",

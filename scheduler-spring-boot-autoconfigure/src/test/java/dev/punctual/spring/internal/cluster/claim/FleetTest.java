@@ -13,6 +13,7 @@ import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.TaskSnapshot.State;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.TaskControl.PausedFires;
+import dev.punctual.spring.TaskFindings;
 import dev.punctual.spring.internal.cluster.LazyCluster;
 import dev.punctual.spring.internal.config.Logged;
 import java.time.Duration;
@@ -84,6 +85,26 @@ class FleetTest {
                 .run(context -> assertThat(context.getBean(LazyCluster.class).storeProblems())
                         .singleElement()
                         .satisfies(problem -> assertThat(problem.reason()).contains("there is no DataSource")));
+    }
+
+    @Test
+    void aWebReplicaThatStartsInAnOutageJoinsAfterItAndSaysSoMeanwhile() {
+        Node web = cluster.startCutOff("web", "scheduling.enabled=false", TestCluster.YEARLY);
+        Duration day = Duration.ofDays(1);
+        assertThat(control(web).findings(day))
+                .extracting(TaskFindings.Finding::kind)
+                .containsExactly(TaskFindings.Kind.STORE);
+
+        cluster.link(web).mend();
+        until(() ->
+                control(web).findings(day).stream().noneMatch(finding -> finding.kind() == TaskFindings.Kind.STORE));
+
+        assertThat(control(web).findings(day))
+                .extracting(TaskFindings.Finding::kind, TaskFindings.Finding::task)
+                .containsExactlyInAnyOrder(
+                        tuple(TaskFindings.Kind.UNATTENDED, "job"), tuple(TaskFindings.Kind.UNATTENDED, "report"));
+        control(web).pauseAll();
+        assertThat(web.status().state()).isEqualTo(State.PAUSED);
     }
 
     @Test

@@ -25,6 +25,7 @@ final class KeyedBenchmark {
     private static final int IDLE_SECONDS = 5;
     private static final int KEYS_A_TRANSACTION = 100_000;
     private static final int READS = 31;
+    private static final int PAUSES = 5;
 
     private final String url = Server.POSTGRESQL.newSchema();
     private final JdbcTemplate jdbc = Server.POSTGRESQL.jdbc();
@@ -84,6 +85,18 @@ final class KeyedBenchmark {
                     query, micros[READS / 2] / 1e3, cold / 1e3);
         }
         measureBurst(first);
+        measurePause(first, replicas.get(1));
+    }
+
+    private void measurePause(Jvm asked, Jvm other) {
+        long longest = 0;
+        for (int round = 0; round < PAUSES; round++) {
+            long start = ask(asked, "pause");
+            longest = Math.max(longest, ask(other, "await pause") - start);
+            ask(asked, "resume");
+            ask(other, "await resume");
+        }
+        print("A pause of everything has reached another replica after %d ms, at worst of %d", longest, PAUSES);
     }
 
     private void upgrade() {

@@ -31,6 +31,10 @@ final class Link extends DelegatingDataSource {
         cut = true;
     }
 
+    boolean isCut() {
+        return cut;
+    }
+
     /** Has each request wait, as a connection pool's does. */
     void hang() {
         open = new CompletableFuture<>();

@@ -6,8 +6,10 @@ import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.KeyedTask;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.TaskName;
+import dev.punctual.spring.TaskOptions;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.LogPart;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import java.sql.Connection;
@@ -64,6 +66,17 @@ final class TestCluster implements AutoCloseable {
     }
 
     Node start(String name, Runnable body, String... settings) {
+        return start(name, new Link(database), body, settings);
+    }
+
+    /** Starts a replica that cannot reach the database until its link is mended. It has a keyed method, "report". */
+    Node startCutOff(String name, String... settings) {
+        Link link = new Link(database);
+        link.cut();
+        return start(name, link, () -> {}, settings);
+    }
+
+    private Node start(String name, Link link, Runnable body, String... settings) {
         List<String> properties =
                 new ArrayList<>(List.of("spring.application.name=shop", "scheduling.tasks.job.scope=cluster"));
         for (String setting : settings) {
@@ -74,8 +87,10 @@ final class TestCluster implements AutoCloseable {
         }
         AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
         TestPropertyValues.of(properties).applyTo(context);
-        Link link = new Link(database);
         context.registerBean(DataSource.class, () -> link);
+        if (link.isCut()) {
+            context.registerBean(Reports.class);
+        }
         context.registerBean(ClusterTimings.class, () -> QUICK);
         context.registerBean(Job.class, () -> new Job(() -> journal.record(name, body)));
         context.register(Application.class);
@@ -163,5 +178,12 @@ final class TestCluster implements AutoCloseable {
         void run() {
             body.run();
         }
+    }
+
+    static class Reports {
+
+        @KeyedTask("report")
+        @TaskOptions(scope = "cluster")
+        void send(String key) {}
     }
 }
