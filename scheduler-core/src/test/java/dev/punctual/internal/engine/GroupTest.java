@@ -1,5 +1,6 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.rules.TaskAction;
 import static dev.punctual.internal.engine.Rig.cron;
 import static dev.punctual.internal.engine.Rig.rate;
 import static dev.punctual.internal.engine.Rig.seconds;
@@ -202,6 +203,19 @@ class GroupTest extends OnRig {
 
         assertThat(rig.starts("freed")).containsExactly(5L);
         assertThat(rig.starts("moved")).containsExactly(20L);
+    }
+
+    @Test
+    void aTaskThatIsMovedOutOfAPausedGroupRunsAgain() {
+        rig.add("moved", cron(10), ledger(1), taking(0));
+        rig.engine.fleet().steerGroup(ledger(1).build().group(), TaskAction.of(Kind.PAUSE, "ann"));
+        rig.advance(15);
+
+        refresh("moved", new Tuning());
+        rig.advance(20);
+
+        assertThat(rig.starts("moved")).containsExactly(20L, 30L);
+        assertThat(rig.snapshot("moved").fires().skipped()).isOne();
     }
 
     @Test
