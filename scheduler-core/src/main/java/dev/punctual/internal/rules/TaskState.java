@@ -484,6 +484,7 @@ public final class TaskState {
             out.keepsOutageFires &= !makesUpNothing;
         }
         pass(now, out);
+        boolean changesGroup = !Objects.equals(settings().group(), anew.settings().group());
         declared = schedule.equals(declared.schedule()) ? anew.with(declared.schedule()) : anew;
         timeline.use(anew.settings());
         if (changed) {
@@ -505,6 +506,12 @@ public final class TaskState {
         }
         if (!anew.settings().enabled()) {
             runs.dropRequests();
+        }
+        if (changesGroup) {
+            // The pause of the group that it has left may have no end to wake it.
+            sharedPauses = out.driver.sharedPauses().concerning(declared, out.driver.method(), timeline.wall);
+            record.sharedPause = SharedPauses.at(sharedPauses, timeline.wall, timeline.wall);
+            record.lastSharedPauseAt = SharedPauses.latestStart(sharedPauses, timeline.wall);
         }
     }
 
