@@ -1,5 +1,6 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.rules.Schedule;
 import static dev.punctual.internal.engine.Rig.rate;
 import static dev.punctual.internal.engine.Rig.seconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -49,6 +50,25 @@ class RemovedKeyTest {
         rig.advance(0);
 
         assertThat(starts).containsExactly(0L, 12L);
+    }
+
+    @Test
+    void aKeyWhoseLastRunEndsDuringAPutCanStillBeRemoved() {
+        Work work = attempt -> starts.add(Duration.between(Rig.START, rig.time.now()).toSeconds());
+        TaskSpec repeating = new TaskSpec("tenant.a", Rig.cron(60), Duration.ZERO, TaskSettings.DEFAULTS, false, work);
+        keys.put(new TaskSpec("tenant.a", Schedule.ONCE, seconds(1), TaskSettings.DEFAULTS, false, work));
+
+        // The first step of a put, with the run between its look at the task and its change.
+        rig.task("tenant.a").redeclare(before -> {
+            rig.advance(1);
+            return repeating.declaration();
+        });
+        keys.put(repeating);
+        rig.advance(60);
+        keys.remove("tenant.a");
+        rig.advance(120);
+
+        assertThat(starts).containsExactly(1L, 60L);
     }
 
     private void put() {
