@@ -133,6 +133,10 @@ abstract class TaskDriver implements Driver {
     void redeclare(Declaration anew) {
         Effects effects;
         synchronized (owner) {
+            if (hasLeft) {
+                // A new schedule would revive it where no cancel and no shutdown can reach it.
+                return;
+            }
             spec = spec.with(anew);
             effects = apply(new TaskEvent.Declared(anew), context.clocks.now());
         }
