@@ -281,6 +281,23 @@ class NodeKeysTest {
     }
 
     @Test
+    void aKeyThatHasFailedForGoodFollowsANewMaxSilence() {
+        duringRun = key -> CurrentFire.get().fail("declined");
+        run("01T00:00", () -> {
+            schedules.putOnce("report", "a", time.now());
+            time.advance(Duration.ofDays(1));
+
+            method().redeclare(before -> before.with(before.settings().with("maxSilence", Duration.ofHours(1))));
+            assertThat(method().glance().silenceExceeded()).isTrue();
+
+            method().redeclare(before -> before.with(before.settings().with("maxSilence", null)));
+            time.advance(Duration.ofDays(2));
+            assertThat(method().glance().silenceExceeded()).isFalse();
+            assertThat(runs).hasSize(1);
+        });
+    }
+
+    @Test
     void aKeyThatPassesItsEndLeavesTheEngineAndIsForgottenAsAOneTimeKeyIs() {
         KeySchedule oneDay = KeySchedule.cron(DAILY, UTC).ends("2030-01-01");
         run(
