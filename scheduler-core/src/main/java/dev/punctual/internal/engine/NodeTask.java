@@ -245,6 +245,14 @@ final class NodeTask implements ManagedTask {
             task.redeclare(change.apply(task.spec.declaration()));
             TaskPersistence.declared(task);
         }
+        synchronized (this) {
+            if (drivers.isEmpty() && last != null && restart == null) {
+                // A task that has finished takes no new schedule, but its silence is judged by the new settings.
+                Declaration before = last.declaration();
+                TaskEvent anew = new TaskEvent.Declared(before.with(change.apply(before).settings()));
+                keep(last.on(anew, context.clocks.now(), Driver.NONE).entries());
+            }
+        }
     }
 
     @Override
