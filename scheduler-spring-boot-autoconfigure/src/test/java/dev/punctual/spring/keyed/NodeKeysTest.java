@@ -1,5 +1,6 @@
 package dev.punctual.spring.keyed;
 
+import dev.punctual.spring.TaskFindings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -161,6 +162,39 @@ class NodeKeysTest {
             assertThat(runs).containsExactly("a 01T01:00", "a 01T02:00", "a 01T03:00");
             assertThat(tasks.find("report.a")).isEmpty();
         });
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theFailureOfAKeyThatIsRemovedBeforeItsRetryIsRecorded(boolean keepsState) {
+        duringRun = key -> {
+            if (key.equals("inRun")) {
+                schedules.remove("report", key);
+            }
+            throw new IllegalStateException("declined");
+        };
+        run(
+                "01T00:00",
+                () -> {
+                    schedules.putOnce("report", "inRun", time.now());
+                    schedules.putOnce("report", "inWait", time.now());
+                    time.advance(Duration.ZERO);
+                    schedules.remove("report", "inWait");
+                    time.advance(Duration.ofMinutes(1));
+
+                    assertThat(runs).hasSize(2);
+                    assertThat(tasks.findings(Duration.ofHours(1)))
+                            .extracting(TaskFindings.Finding::kind)
+                            .containsExactly(TaskFindings.Kind.FAILED);
+                    assertThat(context.getBean(MeterRegistry.class)
+                                    .get("scheduling.task.runs")
+                                    .tags("task", "report", "outcome", "failure")
+                                    .timer()
+                                    .count())
+                            .isEqualTo(2);
+                },
+                "scheduling.tasks.report.retry.max-attempts=3",
+                "scheduling.state.directory=" + (keepsState ? directory : ""));
     }
 
     @Test
