@@ -101,7 +101,7 @@ abstract class TaskDriver implements Driver {
 
     @Override
     public final boolean keepsState() {
-        return owner.persistence != null;
+        return owner.persistence != null && !owner.persistence.isReleased();
     }
 
     @Override

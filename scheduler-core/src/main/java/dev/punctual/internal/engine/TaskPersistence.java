@@ -128,6 +128,11 @@ final class TaskPersistence implements StateStore.Source {
 
     // These are called under the name's lock.
 
+    /** Says whether nothing more is saved, so that no later process will take up a fire or a retry. */
+    boolean isReleased() {
+        return isReleased;
+    }
+
     void add(LogEntry entry) {
         if (unsavedLog == null || unsavedHistory == null) {
             unsavedLog = new TaskLog();
