@@ -261,6 +261,19 @@ class NodeKeysTest {
     }
 
     @Test
+    void aKeyWithTheFirstAndTheLastDateThereIsOutlivesARestart() {
+        String state = "scheduling.state.directory=" + directory;
+        KeySchedule forEver = KeySchedule.cron(DAILY, UTC)
+                .starts("1970-01-01 00:00 Europe/Berlin")
+                .ends("9999-12-31 23:59 America/New_York");
+        run("01T00:00", () -> schedules.put("report", "a", forEver), state);
+
+        run("01T01:00", () -> time.advance(Duration.ofDays(1)), state);
+
+        assertThat(runs).containsExactly("a 01T08:00");
+    }
+
+    @Test
     void theLastHundredThousandFinishedKeysAreRememberedAndFailuresLonger() {
         duringRun = key -> {
             runs.clear();
