@@ -30,6 +30,7 @@ public final class DateBound {
     private static final int LONGEST = 100;
     private static final int FIRST_YEAR = 1970;
     private static final int LAST_YEAR = 9999;
+    private static final Instant LAST_INSTANT = Instant.parse(LAST_YEAR + "-12-31T23:59:59Z");
     private static final int MONTHS = 12;
 
     private static final String FIX = "Write a date such as 2030-01-31, a local time such as 2030-01-31T18:00, or an"
@@ -69,7 +70,7 @@ public final class DateBound {
                     throw new InvalidDatesException(
                             setting, "'" + typed + "' is out of range.", "Write a year from 1970 to 9999.");
                 }
-                return new DateBound(value instanceof ZonedDateTime zoned ? zoned.toInstant() : value);
+                return new DateBound(value instanceof ZonedDateTime zoned ? withinYears(zoned.toInstant()) : value);
             } catch (DateTimeException otherFormat) {
                 // The next format may fit.
             }
@@ -122,6 +123,14 @@ public final class DateBound {
     @Override
     public String toString() {
         return Objects.toString(value, "none");
+    }
+
+    /** An offset can take an instant out of the years that can be read, and it is stored as text. */
+    private static Instant withinYears(Instant instant) {
+        if (instant.isBefore(Instant.EPOCH)) {
+            return Instant.EPOCH;
+        }
+        return instant.isAfter(LAST_INSTANT) ? LAST_INSTANT : instant;
     }
 
     private static DateTimeFormatter withOptionalTime(String date) {
