@@ -372,6 +372,21 @@ class NodeKeysTest {
     }
 
     @Test
+    void keepFinishedCountsFromAKeysEndAndNotFromItsLastRun() {
+        run(
+                "01T00:00",
+                () -> {
+                    schedules.put("report", "a", KeySchedule.cron("0 0 8 1 * *", UTC).ends("2030-01-20"));
+                    time.advanceTo(at("25T23:00"));
+                    assertThat(tasks.find("report.a")).isPresent();
+
+                    time.advanceTo(at("26T01:00"));
+                    assertThat(tasks.find("report.a")).isEmpty();
+                },
+                "scheduling.tasks.report.keep-finished=5d");
+    }
+
+    @Test
     void aFinishedKeyIsForgottenAfterKeepFinished() {
         run(
                 "01T00:00",
@@ -390,6 +405,31 @@ class NodeKeysTest {
                 },
                 "scheduling.tasks.report.keep-finished=1d",
                 "scheduling.state.directory=" + directory);
+    }
+
+    @Test
+    void aKeyThatNeverRanIsNotKeptAnewAtEachStart() {
+        String[] properties = {
+            "scheduling.state.directory=" + directory,
+            "scheduling.tasks.report.keep-finished=3d",
+            "scheduling.tasks.report.starts=2030-01-01T01:00"
+        };
+        run(
+                "01T00:00",
+                () -> {
+                    schedules.putOnce("report", "never", at("01T00:30"));
+                    schedules.putOnce("report", "ran", at("01T02:00"));
+                    time.advance(Duration.ofDays(1));
+                },
+                properties);
+
+        run(
+                "03T00:00",
+                () -> {
+                    time.advance(Duration.ofDays(2));
+                    assertThat(method().census().keys()).isZero();
+                },
+                properties);
     }
 
     @Test
