@@ -47,10 +47,12 @@ record FinishedKey(long instant, long due, long start, long duration, Rest rest)
         Schedule schedule = Schedule.onceAt(instant).equals(put) ? null : put;
         KeyTotals counts = KeyTotals.of(key).equals(ONE_RUN) ? ONE_RUN : KeyTotals.of(key);
         if (key.recentRuns().isEmpty()) {
+            // It finishes anew at each start, so the present must not count if its fire has long passed.
+            long finished = Math.min(Nanos.sinceEpoch(now), put.repeats() ? put.end() : Nanos.sinceEpoch(instant));
             return new FinishedKey(
                     Nanos.sinceEpoch(instant),
                     0,
-                    Nanos.sinceEpoch(now),
+                    finished,
                     0,
                     new Rest(schedule, counts, null, 0, false, null));
         }
@@ -68,8 +70,10 @@ record FinishedKey(long instant, long due, long start, long duration, Rest rest)
         return Objects.requireNonNullElseGet(rest.schedule(), () -> Schedule.onceAt(Nanos.toInstant(instant)));
     }
 
+    /** Returns when it finished. A key that repeats goes on until its {@code ends}, whenever it last ran. */
     long end() {
-        return start + duration;
+        Schedule put = rest.schedule();
+        return Math.max(start + duration, put != null && put.repeats() && put.end() != Nanos.NEVER ? put.end() : 0);
     }
 
     TaskSnapshot snapshot(String name, TaskSettings settings, Instant now) {
