@@ -1,5 +1,6 @@
 package dev.punctual.spring.test;
 
+import org.springframework.boot.ApplicationRunner;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -82,6 +83,8 @@ class WithVirtualTimeTest {
         assertThat(time.now()).isEqualTo(START);
         assertThat(tasks.names()).containsExactly("failing", "invoice", "morning", "once", "shared");
         assertThat(tasks.find("invoice.left")).isEmpty();
+        assertThat(tasks.find("invoice.fromStartUp")).isPresent();
+        assertThat(tasks.find("invoice.removedAtStartUp")).isEmpty();
         assertThat(time.failures()).isEmpty();
 
         time.advance(Duration.ofMinutes(65));
@@ -101,6 +104,7 @@ class WithVirtualTimeTest {
 
         // Left behind: a run asleep, a pause, a new schedule, a new task, a key and a stepped clock.
         schedules.putFixedRate("invoice", "left", Duration.ofMinutes(1));
+        schedules.remove("invoice", "fromStartUp");
         tasks.pause("once");
         tasks.rescheduleAtFixedRate("failing", Duration.ofSeconds(1));
         scheduler.scheduleAtFixedRate(() -> jobs.seen.add("stray"), Duration.ofSeconds(1));
@@ -215,6 +219,15 @@ class WithVirtualTimeTest {
         @Bean
         Jobs jobs(Clock clock) {
             return new Jobs(clock);
+        }
+
+        @Bean
+        ApplicationRunner tenants(KeyedSchedules schedules) {
+            return arguments -> {
+                schedules.putCron("invoice", "fromStartUp", "@yearly", "UTC");
+                schedules.putCron("invoice", "removedAtStartUp", "@yearly", "UTC");
+                schedules.remove("invoice", "removedAtStartUp");
+            };
         }
 
         @Bean
