@@ -1,5 +1,8 @@
 package dev.punctual.spring.internal.keyed;
 
+import java.util.function.Consumer;
+import dev.punctual.spring.internal.registration.EngineRenewal;
+import org.jspecify.annotations.Nullable;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Dates;
 import dev.punctual.internal.rules.Schedule;
@@ -29,8 +32,12 @@ final class CheckedSchedules implements KeyedSchedules {
 
     private final KeyedMethods methods;
 
-    CheckedSchedules(KeyedMethods methods) {
+    /** Null unless this is a test on virtual time. */
+    private final @Nullable EngineRenewal renewal;
+
+    CheckedSchedules(KeyedMethods methods, @Nullable EngineRenewal renewal) {
         this.methods = methods;
+        this.renewal = renewal;
     }
 
     @Override
@@ -78,8 +85,7 @@ final class CheckedSchedules implements KeyedSchedules {
 
     @Override
     public void remove(String task, String key) {
-        MethodKeys keys = find(task, key).keys();
-        change(keys, () -> keys.remove(key), () -> {});
+        change(find(task, key).keys(), keys -> keys.remove(key), () -> {});
     }
 
     private Opened find(String task, String key) {
@@ -92,15 +98,22 @@ final class CheckedSchedules implements KeyedSchedules {
         return methods.named(task);
     }
 
-    private static void put(Opened method, String key, Schedule schedule) {
+    private void put(Opened method, String key, Schedule schedule) {
         String name = method.keys().name() + "." + key;
         Assert.isTrue(
                 !method.engine().lists(name),
                 () -> "'" + key + "' cannot be a key, since another task is named '" + name + "'.");
-        change(method.keys(), () -> method.keys().put(key, schedule), method.keys()::requireWritable);
+        change(method.keys(), keys -> keys.put(key, schedule), method.keys()::requireWritable);
     }
 
-    private static void change(MethodKeys keys, Runnable change, Runnable check) {
+    private void change(MethodKeys keys, Consumer<MethodKeys> step, Runnable check) {
+        String task = keys.name();
+        Runnable change = () -> {
+            step.accept(keys);
+            if (renewal != null) {
+                renewal.repeatIfStartingUp(() -> step.accept(methods.named(task).keys()));
+            }
+        };
         if (!HAS_TRANSACTIONS || keys.followsTransactions() || !AfterCommit.defer(change, check)) {
             change.run();
         }

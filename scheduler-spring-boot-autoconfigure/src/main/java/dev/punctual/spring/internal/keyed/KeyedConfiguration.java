@@ -1,5 +1,7 @@
 package dev.punctual.spring.internal.keyed;
 
+import dev.punctual.spring.internal.registration.EngineRenewal;
+import org.springframework.beans.factory.ObjectProvider;
 import dev.punctual.spring.KeyedSchedules;
 import dev.punctual.spring.internal.config.PunctualProperties;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
@@ -25,7 +27,7 @@ public class KeyedConfiguration {
     }
 
     @Bean
-    KeyedSchedules punctualKeyedSchedules(KeyedMethods methods) {
-        return new CheckedSchedules(methods);
+    KeyedSchedules punctualKeyedSchedules(KeyedMethods methods, ObjectProvider<EngineRenewal> renewal) {
+        return new CheckedSchedules(methods, renewal.getIfAvailable());
     }
 }

@@ -15,6 +15,7 @@ public final class EngineRenewal {
 
     private final List<SchedulerCore> schedulers = new CopyOnWriteArrayList<>();
     private final List<RenewableFuture> startUpTasks = new ArrayList<>();
+    private final List<Runnable> startUpSteps = new ArrayList<>();
     private boolean startUpIsOver;
 
     /** Takes the tasks that are live now as those that every test begins with. Only the first call counts. */
@@ -32,18 +33,28 @@ public final class EngineRenewal {
      */
     public void renew(Runnable inBetween) {
         List<RenewableFuture> tasks;
+        List<Runnable> steps;
         synchronized (this) {
             if (!startUpIsOver
                     || schedulers.stream().anyMatch(core -> core.engine().isShutdown())) {
                 return;
             }
             tasks = List.copyOf(startUpTasks);
+            steps = List.copyOf(startUpSteps);
         }
         schedulers.forEach(core -> core.engine().shutdownNow());
         inBetween.run();
         schedulers.forEach(SchedulerCore::dropEngine);
         schedulers.forEach(SchedulerCore::engine);
         tasks.forEach(RenewableFuture::scheduleAgain);
+        steps.forEach(Runnable::run);
+    }
+
+    /** Has a step that was just taken repeated on each new engine, if start-up is still going on. */
+    public synchronized void repeatIfStartingUp(Runnable step) {
+        if (!startUpIsOver) {
+            startUpSteps.add(step);
+        }
     }
 
     void add(SchedulerCore scheduler) {
