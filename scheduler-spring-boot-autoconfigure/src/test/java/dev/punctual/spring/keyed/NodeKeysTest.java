@@ -1,5 +1,7 @@
 package dev.punctual.spring.keyed;
 
+import dev.punctual.internal.forecast.ForecastCache;
+import dev.punctual.internal.forecast.ForecastWarning;
 import dev.punctual.spring.TaskFindings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -40,6 +42,7 @@ import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.assertj.core.api.InstanceOfAssertFactories;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -574,6 +577,28 @@ class NodeKeysTest {
                     assertThat(method().census().keys()).isZero();
                 },
                 "scheduling.state.directory=" + volume);
+    }
+
+    @Test
+    void theForecastsWarningKeepsNothingOfAKeyThatIsGone() {
+        run(
+                "01T00:00",
+                () -> {
+                    Engine engine = context.getBean(EngineAccess.class).engine();
+                    ForecastWarning warning = new ForecastWarning(engine, new ForecastCache(engine), Thread::new);
+                    for (String order : List.of("first", "second")) {
+                        schedules.putOnce("report", order, time.now().plusSeconds(30));
+                        warning.lookSoon();
+                        time.advance(Duration.ofMinutes(1));
+                        schedules.remove("report", order);
+                    }
+
+                    assertThatNoException().isThrownBy(warning::close);
+                    assertThat(warning)
+                            .extracting("recheckAbove", InstanceOfAssertFactories.MAP)
+                            .containsOnlyKeys("report.cleanUp", "report.second");
+                },
+                "scheduling.tasks.report.expected-duration=1s");
     }
 
     @Test
