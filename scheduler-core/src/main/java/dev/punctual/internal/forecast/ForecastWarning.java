@@ -109,6 +109,7 @@ public final class ForecastWarning implements EngineListener {
     private void check() {
         checkIsPlanned.set(false);
         ForecastInput input = engine.forecastInput();
+        forgetKeysThatAreGone(input);
         if (input.tasks().stream().anyMatch(ForecastWarning::isWorthACheck)) {
             try {
                 warnOf(forecastWithinLimit(input));
@@ -116,6 +117,13 @@ public final class ForecastWarning implements EngineListener {
                 tellOfLimit("there is none, so no warning of fires that will be starved. " + tooLarge.getMessage());
             }
         }
+    }
+
+    /** No listener hears that a key has gone, and an application may put one for every order. */
+    private void forgetKeysThatAreGone(ForecastInput input) {
+        Set<String> live = input.tasks().stream().map(ForecastTask::name).collect(Collectors.toSet());
+        recheckAbove.keySet().removeIf(name -> !live.contains(name) && !engine.lists(name));
+        warned.keySet().removeIf(name -> !live.contains(name) && !engine.lists(name));
     }
 
     /** If the tasks have too many fires between them, this leaves out the busiest. */
