@@ -539,6 +539,18 @@ class NodeKeysTest {
     }
 
     @Test
+    void aMethodIsShownInThePoolThatARefreshHasGivenIt() {
+        run(
+                "01T00:00",
+                () -> {
+                    method().redeclare(before -> before.with(before.settings().with("pool", "heavy")));
+
+                    assertThat(method().placement().pool()).isEqualTo("heavy");
+                },
+                "scheduling.pools.heavy.size=2");
+    }
+
+    @Test
     void aPutDuringStartUpIsStoredBeforeItReturns() {
         time = VirtualTime.startingAt(at("01T00:00"), UTC);
         application()
