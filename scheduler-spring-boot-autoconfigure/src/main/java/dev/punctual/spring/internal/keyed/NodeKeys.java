@@ -52,7 +52,6 @@ final class NodeKeys implements MethodKeys {
     private final Engine engine;
     private final @Nullable StateStore store;
     private final KeyTasks tasks;
-    private final PoolAccess threads;
     private final Map<String, Key> keys = new ConcurrentSkipListMap<>();
     private final FinishedKeys finished = new FinishedKeys();
 
@@ -77,7 +76,6 @@ final class NodeKeys implements MethodKeys {
         this.store = store;
         engine.fleet().declare(method.name(), method.declaration().settings(), Scope.NODE);
         this.tasks = engine.keysOf(method.name());
-        this.threads = engine.poolAccess(method.asTask());
         if (store != null) {
             StoredKeys stored = new StoredKeys(method, store, finished, now());
             unstarted.putAll(stored.toSchedule);
@@ -221,7 +219,7 @@ final class NodeKeys implements MethodKeys {
 
     @Override
     public Placement placement() {
-        return threads.placement();
+        return engine.poolAccess(method.asTask()).placement();
     }
 
     @Override
