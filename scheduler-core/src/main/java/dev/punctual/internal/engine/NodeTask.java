@@ -249,7 +249,8 @@ final class NodeTask implements ManagedTask {
             if (drivers.isEmpty() && last != null && restart == null) {
                 // A task that has finished takes no new schedule, but its silence is judged by the new settings.
                 Declaration before = last.declaration();
-                TaskEvent anew = new TaskEvent.Declared(before.with(change.apply(before).settings()));
+                TaskEvent anew =
+                        new TaskEvent.Declared(before.with(change.apply(before).settings()));
                 keep(last.on(anew, context.clocks.now(), Driver.NONE).entries());
             }
         }

@@ -484,7 +484,8 @@ public final class TaskState {
             out.keepsOutageFires &= !makesUpNothing;
         }
         pass(now, out);
-        boolean changesGroup = !Objects.equals(settings().group(), anew.settings().group());
+        boolean changesGroup =
+                !Objects.equals(settings().group(), anew.settings().group());
         declared = schedule.equals(declared.schedule()) ? anew.with(declared.schedule()) : anew;
         timeline.use(anew.settings());
         if (changed) {

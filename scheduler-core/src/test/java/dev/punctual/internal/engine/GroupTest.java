@@ -1,6 +1,5 @@
 package dev.punctual.internal.engine;
 
-import dev.punctual.internal.rules.TaskAction;
 import static dev.punctual.internal.engine.Rig.cron;
 import static dev.punctual.internal.engine.Rig.rate;
 import static dev.punctual.internal.engine.Rig.seconds;
@@ -17,6 +16,7 @@ import dev.punctual.internal.forecast.ForecastWarning;
 import dev.punctual.internal.forecast.Forecaster;
 import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskAction.Kind;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;

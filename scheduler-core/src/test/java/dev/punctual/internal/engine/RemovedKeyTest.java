@@ -1,11 +1,11 @@
 package dev.punctual.internal.engine;
 
-import dev.punctual.internal.rules.Schedule;
 import static dev.punctual.internal.engine.Rig.rate;
 import static dev.punctual.internal.engine.Rig.seconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.VirtualTime;
+import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -54,7 +54,8 @@ class RemovedKeyTest {
 
     @Test
     void aKeyWhoseLastRunEndsDuringAPutCanStillBeRemoved() {
-        Work work = attempt -> starts.add(Duration.between(Rig.START, rig.time.now()).toSeconds());
+        Work work = attempt ->
+                starts.add(Duration.between(Rig.START, rig.time.now()).toSeconds());
         TaskSpec repeating = new TaskSpec("tenant.a", Rig.cron(60), Duration.ZERO, TaskSettings.DEFAULTS, false, work);
         keys.put(new TaskSpec("tenant.a", Schedule.ONCE, seconds(1), TaskSettings.DEFAULTS, false, work));
 

@@ -1,8 +1,5 @@
 package dev.punctual.spring.keyed;
 
-import dev.punctual.internal.forecast.ForecastCache;
-import dev.punctual.internal.forecast.ForecastWarning;
-import dev.punctual.spring.TaskFindings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -13,6 +10,8 @@ import dev.punctual.VirtualTime;
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.KeyedMethod;
 import dev.punctual.internal.engine.ManagedTask;
+import dev.punctual.internal.forecast.ForecastCache;
+import dev.punctual.internal.forecast.ForecastWarning;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.time.Timebase;
 import dev.punctual.internal.virtual.VirtualTimebase;
@@ -22,6 +21,7 @@ import dev.punctual.spring.KeyedTask;
 import dev.punctual.spring.PunctualAutoConfiguration;
 import dev.punctual.spring.PunctualTaskSchedulerCustomizer;
 import dev.punctual.spring.TaskControl;
+import dev.punctual.spring.TaskFindings;
 import dev.punctual.spring.TaskName;
 import dev.punctual.spring.TaskOptions;
 import dev.punctual.spring.TaskStatus;
@@ -379,7 +379,8 @@ class NodeKeysTest {
         run(
                 "01T00:00",
                 () -> {
-                    schedules.put("report", "a", KeySchedule.cron("0 0 8 1 * *", UTC).ends("2030-01-20"));
+                    schedules.put(
+                            "report", "a", KeySchedule.cron("0 0 8 1 * *", UTC).ends("2030-01-20"));
                     time.advanceTo(at("25T23:00"));
                     assertThat(tasks.find("report.a")).isPresent();
 

@@ -1,8 +1,5 @@
 package dev.punctual.spring.internal.keyed;
 
-import java.util.function.Consumer;
-import dev.punctual.spring.internal.registration.EngineRenewal;
-import org.jspecify.annotations.Nullable;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Dates;
 import dev.punctual.internal.rules.Schedule;
@@ -14,10 +11,13 @@ import dev.punctual.spring.internal.cron.Crons;
 import dev.punctual.spring.internal.keyed.KeyedMethods.Opened;
 import dev.punctual.spring.internal.keys.KeyedSpec;
 import dev.punctual.spring.internal.keys.MethodKeys;
+import dev.punctual.spring.internal.registration.EngineRenewal;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;

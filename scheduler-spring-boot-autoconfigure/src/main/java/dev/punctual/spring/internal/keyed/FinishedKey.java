@@ -50,11 +50,7 @@ record FinishedKey(long instant, long due, long start, long duration, Rest rest)
             // It finishes anew at each start, so the present must not count if its fire has long passed.
             long finished = Math.min(Nanos.sinceEpoch(now), put.repeats() ? put.end() : Nanos.sinceEpoch(instant));
             return new FinishedKey(
-                    Nanos.sinceEpoch(instant),
-                    0,
-                    finished,
-                    0,
-                    new Rest(schedule, counts, null, 0, false, null));
+                    Nanos.sinceEpoch(instant), 0, finished, 0, new Rest(schedule, counts, null, 0, false, null));
         }
         Run run = key.recentRuns().get(key.recentRuns().size() - 1);
         Rest rest = new Rest(schedule, counts, run.outcome(), run.attempts(), run.manual(), key.silentSince());

@@ -1,11 +1,11 @@
 package dev.punctual.spring.internal.keyed;
 
-import dev.punctual.spring.internal.registration.EngineRenewal;
-import org.springframework.beans.factory.ObjectProvider;
 import dev.punctual.spring.KeyedSchedules;
 import dev.punctual.spring.internal.config.PunctualProperties;
 import dev.punctual.spring.internal.config.TaskSettingsSource;
 import dev.punctual.spring.internal.registration.EngineAccess;
+import dev.punctual.spring.internal.registration.EngineRenewal;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;

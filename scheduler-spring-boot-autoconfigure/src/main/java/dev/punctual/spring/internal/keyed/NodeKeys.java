@@ -5,7 +5,6 @@ import dev.punctual.internal.engine.ForecastInput.ForecastTask;
 import dev.punctual.internal.engine.KeyTasks;
 import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.engine.Placement;
-import dev.punctual.internal.engine.PoolAccess;
 import dev.punctual.internal.engine.StateStore;
 import dev.punctual.internal.engine.StoreUnavailableException;
 import dev.punctual.internal.engine.TaskSpec;
