@@ -38,6 +38,7 @@ import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 import org.springframework.orm.jpa.support.OpenEntityManagerInViewInterceptor;
 import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.event.TransactionPhase;
 import org.springframework.transaction.event.TransactionalApplicationListener;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -244,5 +245,31 @@ class ApplicationTransactionsTest extends DatabaseContract {
         } catch (InterruptedException | BrokenBarrierException | TimeoutException failure) {
             throw new IllegalStateException(failure);
         }
+    }
+
+    @Test
+    void aNestedTransactionThatRollsBackJustBeforeTheCommitTakesBackOnlyItsOwnPuts() {
+        Node node = start(pool(2));
+        TransactionTemplate nested = transaction(node);
+        nested.setPropagationBehavior(TransactionDefinition.PROPAGATION_NESTED);
+        node.context()
+                .addApplicationListener(TransactionalApplicationListener.<String>forPayload(
+                        TransactionPhase.BEFORE_COMMIT,
+                        key -> nested.executeWithoutResult(inner -> {
+                            schedules(node).putCron("report", key, YEARLY, "UTC");
+                            if (key.equals("dropped")) {
+                                inner.setRollbackOnly();
+                            }
+                        })));
+
+        transaction(node).executeWithoutResult(outer -> {
+            schedules(node).putCron("report", "kept", YEARLY, "UTC");
+            node.context().publishEvent("dropped");
+            node.context().publishEvent("later");
+        });
+
+        assertThat(method(node).keys("", false, 0, 9).keys())
+                .extracting(ManagedTask::name)
+                .containsExactly("report.kept", "report.later");
     }
 }
