@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
@@ -78,11 +79,14 @@ final class TransactionCommands implements TransactionSynchronization {
 
     @Override
     public void savepointRollback(Object savepoint) {
-        List<Entry> kept =
-                List.copyOf(entries.subList(0, Math.min(entries.size(), savepoints.getOrDefault(savepoint, 0))));
-        entries.clear();
-        byInstance.clear();
-        kept.forEach(this::add);
+        int kept = Math.min(entries.size(), savepoints.getOrDefault(savepoint, 0));
+        List<Entry> dropped = entries.subList(kept, entries.size());
+        dropped.forEach(entry -> {
+            List<Command> ofRow = Objects.requireNonNull(byInstance.get(entry.instance()));
+            ofRow.remove(ofRow.size() - 1);
+        });
+        dropped.clear();
+        inserted = Math.min(inserted, kept);
     }
 
     /** What this throws rolls the transaction back, and reaches its caller. */
