@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.punctual.internal.engine.Fleet;
+import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.TaskSnapshot.State;
 import dev.punctual.spring.PunctualAutoConfiguration;
@@ -248,5 +249,18 @@ class FleetTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> node.named("local").scheduleAtFixedRate(() -> {}, Duration.ofHours(1)))
                 .withMessageContaining("'ledger' has 'job' in cluster scope and 'local' in node scope");
+    }
+
+    @Test
+    void aWebReplicaThatARefreshTurnsIntoAWorkerTakesTheFiresBeforeThatForDowntime() {
+        Node node = cluster.start("a", "scheduling.defaults.enabled=false", "fixed-rate=20ms");
+        until(() -> node.status().fires().missed(MissReason.DOWNTIME) > 60);
+        Instant refreshed = Instant.now();
+
+        node.job().redeclare(before -> before.with(Declaration.Role.APPLICATION));
+
+        cluster.journal.awaitMore(1);
+        assertThat(cluster.journal.entries().get(0).due()).isAfter(refreshed.minusMillis(200));
+        assertThat(node.status().fires().missed(MissReason.DOWNTIME)).isGreaterThan(60);
     }
 }
