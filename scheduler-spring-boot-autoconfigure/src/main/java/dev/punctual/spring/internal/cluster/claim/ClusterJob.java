@@ -43,6 +43,9 @@ final class ClusterJob {
 
     volatile Declaration declaration;
 
+    /** When a refresh last turned it on here, or zero. */
+    volatile long turnedOnAt;
+
     /** Hears of what this replica has stored. */
     volatile Consumer<List<LogEntry>> onStored = entries -> {};
 
@@ -82,6 +85,11 @@ final class ClusterJob {
             digested = last;
         }
         return last.digest();
+    }
+
+    void redeclare(Declaration anew, long now) {
+        turnedOnAt = runsHere() ? turnedOnAt : now;
+        declaration = anew;
     }
 
     /** Says whether this replica has it on, and does not leave it to the others. */

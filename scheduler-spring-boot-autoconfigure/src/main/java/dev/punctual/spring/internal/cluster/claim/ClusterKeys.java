@@ -230,7 +230,7 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
     public void redeclare(UnaryOperator<Declaration> change) {
         Declaration anew = change.apply(job.declaration);
         replica.engine.fleet().declare(job.name, anew.settings(), Scope.CLUSTER);
-        job.declaration = anew;
+        job.redeclare(anew, replica.now());
     }
 
     @Override

@@ -123,7 +123,7 @@ final class ClusterTask extends RowView implements Replica.Member {
         boolean changesRole = anew.role() != job.declaration.role();
         long before = digest;
         digest = OpenRow.CODEC.digest(name(), anew);
-        job.declaration = anew;
+        job.redeclare(anew, replica.now());
         local.lane().changed();
         if (digest != before || changesRole) {
             publisher.accept(this);

@@ -363,7 +363,10 @@ final class Rows {
 
     /** Fires from before this replica was there are downtime, unless another replica says that they wait for it. */
     private Driver.@Nullable Outage outageBeforeClaim(OpenRow task) {
-        long here = task.job.runsHere() ? Math.max(replica.inTouchSince(), task.job.threads.openSince()) : Nanos.NEVER;
+        ClusterJob job = task.job;
+        long here = job.runsHere()
+                ? Math.max(replica.inTouchSince(), Math.max(job.turnedOnAt, job.threads.openSince()))
+                : Nanos.NEVER;
         boolean starvesElsewhere = replica.now() - task.starvedAt <= 2 * timings.heartbeat();
         // Downtime lasts until the first polls have had their turn.
         return task.time() < here && task.state.wakeAt() < here && !starvesElsewhere
