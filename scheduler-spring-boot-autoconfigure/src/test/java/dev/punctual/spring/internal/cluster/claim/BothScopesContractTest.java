@@ -5,6 +5,7 @@ import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static dev.punctual.spring.internal.cluster.claim.TestCluster.YEARLY;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.punctual.CurrentFire;
 import dev.punctual.internal.engine.ManagedTask;
@@ -187,5 +188,18 @@ class BothScopesContractTest {
 
     private static void steer(Node node, Kind kind) {
         node.job().steer(TaskAction.of(kind, "ann"));
+    }
+
+    @InBothScopes
+    void aManualRunUnderAPauseOfEverythingHasItsRetries(String scope) {
+        Runnable failsOnce = () -> assertThat(CurrentFire.get().attempt()).isEqualTo(2);
+        Node node = cluster.start("a", failsOnce, scope, YEARLY, "retry.max-attempts=2", "retry.backoff=200ms");
+        Replicas.control(node).pauseAll();
+
+        steer(node, Kind.RUN);
+
+        eventually(() -> assertThat(node.status().recentRuns())
+                .extracting(TaskSnapshot.Run::outcome, TaskSnapshot.Run::attempts)
+                .containsExactly(tuple(Outcome.SUCCESS, 2)));
     }
 }
