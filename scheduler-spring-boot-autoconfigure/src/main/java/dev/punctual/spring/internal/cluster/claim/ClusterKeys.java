@@ -292,7 +292,8 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
         if (!mayRun() || replica.rows.groups.isWaiting(job)) {
             return null;
         }
-        String which = job.sharedPause(replica.now()) == null ? "" : " and execution_time = " + OpenRow.DESPITE_PAUSE;
+        long now = replica.now();
+        String which = job.sharedPause(now) == null ? "" : " and execution_time <= " + OpenRow.despitePause(now);
         GroupName group = job.declaration.settings().group();
         return new Lane.Offer(
                 replica.store.claimable(job.lane, which),

@@ -48,9 +48,6 @@ final class OpenRow implements Driver {
     /** In place of a claim's version: the state is that of whichever claim the row has. */
     static final long ANY_CLAIM = -1;
 
-    /** When a row is due that has a manual run to make under a pause of many tasks. */
-    static final long DESPITE_PAUSE = 0;
-
     private static final String BEFORE_TAIL = "\n;\n";
     private static final char AFTER_TAIL = ';';
     private static final int RADIX = 36;
@@ -259,6 +256,11 @@ final class OpenRow implements Driver {
         }
     }
 
+    /** Returns the time in seconds, which is far below any other: so a row says when it is due under a pause of many tasks. */
+    static long despitePause(long time) {
+        return time / Nanos.SECOND;
+    }
+
     static boolean starts(@Nullable AttemptStart start, long fire) {
         return start != null && start.startsFire() && Nanos.sinceEpoch(start.due()) == fire;
     }
@@ -346,7 +348,11 @@ final class OpenRow implements Driver {
     /** A row is claimed for its runs, and also to count the fires behind a retry and to notice a silence. Under a pause of many tasks it stays due, and is not claimed, so the end of that pause writes no row. */
     private long wakeAt(long silentSince, long shortestWait) {
         if (state.sharesPause() && !state.isFinished()) {
-            return state.hasAttemptDue() ? DESPITE_PAUSE : time();
+            if (state.hasAttemptDue()) {
+                return 0;
+            }
+            boolean awaitsRetry = state.openRun() != null && state.wakeAt() != Nanos.NEVER;
+            return awaitsRetry ? despitePause(state.wakeAt()) + 1 : time();
         }
         long wakeAt = state.wakeAt();
         if (state.openRun() != null && state.isActive()) {

@@ -76,7 +76,7 @@ final class TaskLane {
             which.add(isAmong(here));
         }
         if (!paused.isEmpty()) {
-            which.add("(execution_time = " + OpenRow.DESPITE_PAUSE + " and " + isAmong(paused) + ")");
+            which.add("(execution_time <= " + OpenRow.despitePause(now) + " and " + isAmong(paused) + ")");
         }
         return here.isEmpty() && paused.isEmpty()
                 ? null

@@ -154,7 +154,7 @@ final class SimulatedReplica implements Rows.Replica, SimulatedDatabase.Weather,
         ClusterJob job = jobOf(instance);
         return job.runsHere()
                 && !rows.groups.isWaiting(job)
-                && (job.sharedPause(now()) == null || dueAt == OpenRow.DESPITE_PAUSE);
+                && (job.sharedPause(now()) == null || dueAt <= OpenRow.despitePause(now()));
     }
 
     private void goOn(Held next) {
