@@ -16,6 +16,7 @@ import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.rules.TaskSnapshot.State;
+import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.KeyedSchedules;
 import dev.punctual.spring.KeyedTask;
 import dev.punctual.spring.TaskControl;
@@ -281,5 +282,29 @@ class ClusterKeysTest extends DatabaseContract {
 
     private static List<String> names(KeyedMethod.Page page) {
         return page.keys().stream().map(ManagedTask::name).toList();
+    }
+
+    @Test
+    void aManualRunUnderAPauseWaitsForItsGroupWithoutClaimingAgainAndAgain() {
+        Hold hold = new Hold();
+        job = hold;
+        Node node = start(
+                "scheduling.tasks.job.group=ledger", "scheduling.tasks.report.group=ledger", "scheduling.pool.size=2");
+        schedules(node).putCron("report", "a", YEARLY, "UTC");
+        Replicas.control(node).run("job");
+        hold.awaitEntry();
+        Replicas.control(node).pauseAll();
+        String version = "select version from punctual_schedules where task_instance = 'report/a'";
+        long before = jdbc().queryForObject(version, Long.class);
+
+        Replicas.control(node).run("report.a");
+        String heartbeat = "select last_heartbeat from punctual_schedules where task_instance = 'job'";
+        long later = Nanos.sinceEpoch(Instant.now().plusMillis(500));
+        until(() -> jdbc().queryForObject(heartbeat, Long.class) > later);
+        long writes = jdbc().queryForObject(version, Long.class) - before;
+        hold.release();
+
+        assertThat(writes).isLessThan(10);
+        until(() -> runs.contains("a"));
     }
 }
