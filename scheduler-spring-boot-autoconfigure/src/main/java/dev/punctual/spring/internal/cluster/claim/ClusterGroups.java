@@ -31,8 +31,12 @@ final class ClusterGroups {
     private static final String PLACE = "#";
     private static final int MOST_BLAMED = 5;
 
-    /** Who has kept a job from a place on this replica, up to when. */
-    private record Wait(List<String> holders, long lastSeen, boolean goesOn) {}
+    /**
+     * Who has kept a job from a place on this replica, up to when.
+     *
+     * @param isDespitePause whether it began under a pause of many tasks, and so for a manual run
+     */
+    private record Wait(List<String> holders, long lastSeen, boolean goesOn, boolean isDespitePause) {}
 
     private final PlaceStore store;
     private final LongSupplier clock;
@@ -96,11 +100,12 @@ final class ClusterGroups {
             long now = clock.getAsLong();
             if (group != null
                     && mayRun.test(job)
+                    && !isPausedSinceItsWait(job, now)
                     && find(job.name, places).isPresent()
                     && !hasRoom(job, group, places, now)) {
                 queue(job, group, places, now);
             } else {
-                waits.computeIfPresent(job, (same, wait) -> new Wait(wait.holders(), now, false));
+                waits.computeIfPresent(job, (same, wait) -> new Wait(wait.holders(), now, false, false));
                 onChange.accept(job);
             }
         }
@@ -121,6 +126,11 @@ final class ClusterGroups {
         return new Fleet.Occupancy(
                 holdersOf(places),
                 queueOf(places, clock.getAsLong()).map(Place::name).toList());
+    }
+
+    private boolean isPausedSinceItsWait(ClusterJob job, long now) {
+        Wait wait = waits.get(job);
+        return wait != null && !wait.isDespitePause() && job.sharedPause(now) != null;
     }
 
     private boolean hasRoom(ClusterJob job, GroupName group, List<Place> places, long now) {
@@ -150,7 +160,8 @@ final class ClusterGroups {
                             .limit(MOST_BLAMED)
                             .toList(),
                     now,
-                    true);
+                    true,
+                    wait != null && wait.goesOn() ? wait.isDespitePause() : job.sharedPause(now) != null);
         });
         Place own = find(job.name, places).orElse(null);
         if (own == null || now - own.renewed() >= timings.longestScanGap()) {

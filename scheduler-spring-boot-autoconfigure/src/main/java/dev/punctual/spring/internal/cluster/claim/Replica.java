@@ -219,8 +219,7 @@ final class Replica implements Rows.Replica {
     void reviewGroups() {
         try {
             if (isConnected()) {
-                rows.groups.review(
-                        job -> job.runsHere() && job.sharedPause(now()) == null && !isDraining() && !isStopped);
+                rows.groups.review(job -> job.runsHere() && !isDraining() && !isStopped);
             }
         } catch (DataAccessException failure) {
             health.statementFailed("read the places of a group", failure);
