@@ -307,4 +307,20 @@ class ClusterKeysTest extends DatabaseContract {
         assertThat(writes).isLessThan(10);
         until(() -> runs.contains("a"));
     }
+
+    @Test
+    void aKeyKeepsARescheduleThatAWebReplicaTookAfterItsMethodsSettingsChanged() {
+        Node old = start();
+        schedules(old).putCron("report", "a", YEARLY, "UTC");
+        old.close();
+        Node web = start("scheduling.tasks.report.misfire=drop", "scheduling.enabled=false");
+        Node worker = start("scheduling.tasks.report.misfire=drop");
+
+        Replicas.control(web).rescheduleAtFixedRate("report.a", Duration.ofSeconds(1));
+
+        TaskSnapshot key = worker.task("report.a").snapshot();
+        assertThat(key.schedule()).hasToString("fixed-rate PT1S");
+        assertThat(key.settings().misfire()).isEqualTo(Misfire.DROP);
+        until(() -> runs.contains("a"));
+    }
 }
