@@ -54,8 +54,17 @@ public sealed interface TaskEvent {
         }
     }
 
-    /** The task is declared anew, by a deploy, a refresh or a put. */
-    record Declared(Declaration declaration) implements TaskEvent {}
+    /**
+     * The task is declared anew, by a deploy, a refresh or a put.
+     *
+     * @param isBelated whether it may be older than the task's reschedule, which new settings alone then do not end
+     */
+    record Declared(Declaration declaration, boolean isBelated) implements TaskEvent {
+
+        public Declared(Declaration declaration) {
+            this(declaration, false);
+        }
+    }
 
     /**
      * A new process has opened the state. Time counts as downtime until {@link Signal#BEGUN}.

@@ -387,7 +387,7 @@ public final class TaskState {
             restart(restarted, now, out);
             return;
         } else if (event instanceof TaskEvent.Declared anew) {
-            declare(anew.declaration(), now, out);
+            declare(anew.declaration(), anew.isBelated(), now, out);
             return;
         }
         pass(now, out);
@@ -436,7 +436,7 @@ public final class TaskState {
             pass(now, out);
             timeline.loseWaiting(MissReason.DOWNTIME, out);
         }
-        declare(declaration, now, out);
+        declare(declaration, false, now, out);
         if (out.driver.onlyWatches() || (!schedule().repeats() && !restarted.isKey() && runs.open == null)) {
             timeline.admitJittered(out);
             timeline.loseWaiting(MissReason.DOWNTIME, out);
@@ -467,10 +467,11 @@ public final class TaskState {
     }
 
     /** A declaration that has changed ends a reschedule, but the next fire stays if the schedule does. */
-    private void declare(Declaration anew, Moment now, Effects out) {
+    private void declare(Declaration anew, boolean isBelated, Moment now, Effects out) {
         Schedule schedule = anew.schedule();
         boolean changed = !declared.agreesWith(anew);
-        boolean moves = changed && !schedule.equals(schedule()) && !isEnded();
+        boolean replaces = changed && !(isBelated && schedule.equals(declared.schedule()));
+        boolean moves = replaces && !schedule.equals(schedule()) && !isEnded();
         boolean continues = moves && schedule.continues(schedule(), now.wall());
         boolean carries =
                 moves && !continues && schedule.namesFires() && schedule().namesFires() && timeline.begun;
@@ -488,7 +489,7 @@ public final class TaskState {
                 !Objects.equals(settings().group(), anew.settings().group());
         declared = schedule.equals(declared.schedule()) ? anew.with(declared.schedule()) : anew;
         timeline.use(anew.settings());
-        if (changed) {
+        if (replaces) {
             record.rescheduled = null;
             isRescheduled = false;
         }

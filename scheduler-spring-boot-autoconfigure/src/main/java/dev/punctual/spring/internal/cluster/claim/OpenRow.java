@@ -115,7 +115,7 @@ final class OpenRow implements Driver {
             // claims a finished key, so new dates must not seem to give it fires.
             Declaration present = job.declarationOfKey(state.declaration().schedule());
             if (!present.agreesWith(state.declaration())) {
-                send(new TaskEvent.Declared(present), time());
+                send(new TaskEvent.Declared(present, true), time());
             }
         }
     }
