@@ -323,4 +323,17 @@ class ClusterKeysTest extends DatabaseContract {
         assertThat(key.settings().misfire()).isEqualTo(Misfire.DROP);
         until(() -> runs.contains("a"));
     }
+
+    @Test
+    void aKeyThatIsPutUnderAPauseAddsNoFireToItsMethodsTotals() {
+        Node node = start();
+        schedules(node).putCron("report", "a", YEARLY, "Europe/Paris");
+        Replicas.control(node).pause("report");
+
+        schedules(node).putCron("report", "a", YEARLY, "UTC");
+
+        until(() -> method(node).census().keys() == 1);
+        assertThat(method(node).snapshot().fires())
+                .isEqualTo(node.task("report.a").snapshot().fires());
+    }
 }
