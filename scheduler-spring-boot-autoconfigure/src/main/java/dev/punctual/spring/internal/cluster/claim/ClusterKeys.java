@@ -359,7 +359,9 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
     private void readTotals() {
         long now = replica.now();
         KeyTotals[] sums = {KeyTotals.NONE};
-        queries.totals(now, alike -> sums[0] = sums[0].plus(OpenRow.totalsOf(alike)));
+        // Under a pause a row is due with no fire waiting.
+        long dueBy = job.sharedPause(now) == null ? now : -1;
+        queries.totals(dueBy, alike -> sums[0] = sums[0].plus(OpenRow.totalsOf(alike)));
         totals = new Totals(sums[0], now, replica.now() - now);
     }
 
