@@ -20,6 +20,7 @@ import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.KeyedSchedules;
 import dev.punctual.spring.KeyedTask;
 import dev.punctual.spring.TaskControl;
+import dev.punctual.spring.TaskFindings;
 import dev.punctual.spring.TaskOptions;
 import java.time.Duration;
 import java.time.Instant;
@@ -335,5 +336,20 @@ class ClusterKeysTest extends DatabaseContract {
         until(() -> method(node).census().keys() == 1);
         assertThat(method(node).snapshot().fires())
                 .isEqualTo(node.task("report.a").snapshot().fires());
+    }
+
+    @Test
+    void keysThatArePausedPastTheirMaxSilenceAreNotCountedAsFindings() {
+        Node node = start("scheduling.tasks.report.max-silence=3s");
+        transaction(node).executeWithoutResult(status -> {
+            IntStream.range(0, 320).forEach(key -> schedules(node).putCron("report", "k" + key, YEARLY, "UTC"));
+            Replicas.control(node).pause("report");
+        });
+        Instant tooSilent = Instant.now().plusSeconds(3);
+
+        until(() -> Instant.now().isAfter(tooSilent));
+
+        TaskFindings findings = Replicas.control(node).findings(Duration.ofDays(1));
+        assertThat(findings.total()).isEqualTo(findings.size());
     }
 }
