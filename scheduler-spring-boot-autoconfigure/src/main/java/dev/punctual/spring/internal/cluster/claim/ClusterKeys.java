@@ -16,6 +16,7 @@ import dev.punctual.internal.rules.TaskLog;
 import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskSettings.Scope;
 import dev.punctual.internal.rules.TaskSnapshot;
+import dev.punctual.internal.rules.TaskSnapshot.Pause;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.DatabaseHealth;
@@ -301,9 +302,13 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
                 Math.min(Lane.MOST_AT_ONCE, group == null ? Lane.MOST_AT_ONCE : group.limit()));
     }
 
+    /** A pause of many tasks is no silence, and is not in the rows. */
     private long silentBefore() {
         Duration maxSilence = job.declaration.settings().maxSilence();
-        return maxSilence == null ? 0 : replica.now() - Nanos.of(maxSilence);
+        long now = replica.now();
+        Pause pause = job.sharedPause(now);
+        long until = pause == null || pause.at() == null ? now : Nanos.sinceEpoch(pause.at());
+        return maxSilence == null ? 0 : until - Nanos.of(maxSilence);
     }
 
     private void noteSetback(LogEntry entry) {
