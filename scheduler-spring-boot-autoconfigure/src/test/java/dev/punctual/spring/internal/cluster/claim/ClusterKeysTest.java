@@ -352,4 +352,16 @@ class ClusterKeysTest extends DatabaseContract {
         TaskFindings findings = Replicas.control(node).findings(Duration.ofDays(1));
         assertThat(findings.total()).isEqualTo(findings.size());
     }
+
+    @Test
+    void theSamePutHasAKeyFollowItsMethodsNewDatesAtOnce() {
+        Node old = start("scheduling.tasks.report.starts=2099-01-01");
+        schedules(old).putCron("report", "a", "* * * * * *", "UTC");
+        old.close();
+        Node node = start();
+
+        schedules(node).putCron("report", "a", "* * * * * *", "UTC");
+
+        until(() -> runs.contains("a"));
+    }
 }
