@@ -96,6 +96,9 @@ final class OpenRow implements Driver {
     /** Gives the tasks that have kept it from a place since a time. */
     LongFunction<List<String>> placeHolders = since -> List.of();
 
+    /** Whether the text had other settings or dates than its key's method has now. */
+    boolean isOutdated;
+
     private boolean knowsPauses = true;
     /** The runs before a long one that is ending, to compare it with. */
     List<TaskSnapshot.Run> recentRuns = List.of();
@@ -116,6 +119,7 @@ final class OpenRow implements Driver {
             Declaration present = job.declarationOfKey(state.declaration().schedule());
             if (!present.agreesWith(state.declaration())) {
                 send(new TaskEvent.Declared(present, true), time());
+                isOutdated = true;
             }
         }
     }

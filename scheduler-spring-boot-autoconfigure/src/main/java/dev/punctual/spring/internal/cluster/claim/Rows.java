@@ -139,6 +139,7 @@ final class Rows {
             try {
                 OpenRow task = apply(job, stored, before, 0);
                 return task == null
+                        || task.isOutdated
                         || !task.state
                                 .declaration()
                                 .schedule()
