@@ -354,6 +354,22 @@ class ClusterKeysTest extends DatabaseContract {
     }
 
     @Test
+    void newDatesOfItsMethodGiveAKeyNoFiresInThePast() {
+        Node old = start("scheduling.tasks.report.starts=2099-01-01", "scheduling.tasks.report.misfire=catch-up");
+        schedules(old).putCron("report", "a", "* * * * * *", "UTC");
+        Instant deploy = Instant.now().plusSeconds(1);
+        old.close();
+        until(() -> Instant.now().isAfter(deploy));
+
+        Node node = start("scheduling.tasks.report.misfire=catch-up");
+        schedules(node).putCron("report", "a", "* * * * * *", "UTC");
+
+        eventually(
+                () -> assertThat(node.task("report.a").snapshot().recentRuns()).isNotEmpty());
+        assertThat(node.task("report.a").snapshot().recentRuns().get(0).due()).isAfter(deploy);
+    }
+
+    @Test
     void theSamePutHasAKeyFollowItsMethodsNewDatesAtOnce() {
         Node old = start("scheduling.tasks.report.starts=2099-01-01");
         schedules(old).putCron("report", "a", "* * * * * *", "UTC");
