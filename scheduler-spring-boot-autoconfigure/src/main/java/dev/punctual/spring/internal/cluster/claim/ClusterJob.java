@@ -46,6 +46,9 @@ final class ClusterJob {
     /** When a refresh last turned it on here, or zero. */
     volatile long turnedOnAt;
 
+    /** Since when this replica has had the dates that a method gives its keys. */
+    volatile long declaredAt;
+
     /** Hears of what this replica has stored. */
     volatile Consumer<List<LogEntry>> onStored = entries -> {};
 
@@ -89,6 +92,7 @@ final class ClusterJob {
 
     void redeclare(Declaration anew, long now) {
         turnedOnAt = runsHere() ? turnedOnAt : now;
+        declaredAt = anew.schedule().equals(declaration.schedule()) ? declaredAt : now;
         declaration = anew;
     }
 

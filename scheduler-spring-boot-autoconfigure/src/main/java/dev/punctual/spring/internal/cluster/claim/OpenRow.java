@@ -118,7 +118,10 @@ final class OpenRow implements Driver {
             // claims a finished key, so new dates must not seem to give it fires.
             Declaration present = job.declarationOfKey(state.declaration().schedule());
             if (!present.agreesWith(state.declaration())) {
-                send(new TaskEvent.Declared(present, true), time());
+                long beforeNextFire = Math.min(state.waitingSince(), state.nextFire()) - 1;
+                boolean isIdle = state.openRun() == null && !state.hasRequest();
+                long since = isIdle ? Math.min(job.declaredAt, beforeNextFire) : time();
+                send(new TaskEvent.Declared(present, true), Math.max(time(), since));
                 isOutdated = true;
             }
         }
