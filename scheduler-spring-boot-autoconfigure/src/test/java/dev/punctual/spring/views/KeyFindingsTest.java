@@ -13,7 +13,10 @@ import dev.punctual.spring.TaskFindings.Kind;
 import dev.punctual.spring.internal.cluster.claim.Server;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -77,6 +80,31 @@ class KeyFindingsTest {
             worker.run(up -> Deployment.eventually(
                     () -> assertThat(health.health().getStatus()).isEqualTo(Status.UP)));
         });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"node", "cluster"})
+    void aSilentKeyIsStillFoundOnceItsCalendarSkipsAFire(String scope) {
+        Predicate<Instant> holidays = fire -> true;
+        replica("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1", scope)
+                .withBean("holidays", Predicate.class, () -> holidays)
+                .withPropertyValues(
+                        "scheduling.tasks.digest.max-silence=100ms", "scheduling.tasks.digest.skip-when=holidays")
+                .run(context -> {
+                    TaskControl tasks = context.getBean(TaskControl.class);
+                    LocalTime soon = LocalTime.now(ZoneOffset.UTC).plusSeconds(2);
+                    String daily = soon.getSecond() + " " + soon.getMinute() + " " + soon.getHour() + " * * *";
+                    context.getBean(KeyedSchedules.class).putCron("digest", "ann", daily, "UTC");
+                    Deployment.eventually(
+                            () -> assertThat(tasks.status("digest.ann").fires().skipped())
+                                    .isOne());
+                    // An action stores the skip, if no claim has yet.
+                    tasks.reset("digest.ann");
+
+                    assertThat(tasks.findings(DAY))
+                            .extracting(Finding::kind, Finding::task)
+                            .containsExactly(tuple(Kind.SILENT, "digest.ann"));
+                });
     }
 
     private static ApplicationContextRunner replica(String url, String scope) {
