@@ -342,10 +342,12 @@ final class OpenRow implements Driver {
                 job.isKeyed && (state.settings().maxSilence() != null || wakeAt - silentSince > BRIEF_SILENCE);
         boolean isDone =
                 task.state() == State.FINISHED && silentSince == 0 && trouble != PAUSED && !task.lastRunFailed();
+        // A calendar moves the start of a silence ahead, though one that is too long stays so.
+        long indexed = task.silenceExceeded() ? Math.min(silentSince, now - Nanos.of(task.silence())) : silentSince;
         return new Content(
                 data.toString(),
                 wakeAt,
-                job.isKeyed && isDone ? -now : isIndexed ? silentSince : 0,
+                job.isKeyed && isDone ? -now : isIndexed ? indexed : 0,
                 job.isKeyed && troubledUntil > now - Nanos.of(TaskHistory.KEPT) ? troubledUntil : 0,
                 trouble,
                 job.isKeyed ? 0 : job.digestOf(state.declaration()),
