@@ -17,6 +17,7 @@ import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.rules.TaskSnapshot.State;
 import dev.punctual.internal.time.Nanos;
+import dev.punctual.spring.KeySchedule;
 import dev.punctual.spring.KeyedSchedules;
 import dev.punctual.spring.KeyedTask;
 import dev.punctual.spring.TaskControl;
@@ -24,6 +25,7 @@ import dev.punctual.spring.TaskFindings;
 import dev.punctual.spring.TaskOptions;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -379,5 +381,17 @@ class ClusterKeysTest extends DatabaseContract {
         schedules(node).putCron("report", "a", "* * * * * *", "UTC");
 
         until(() -> runs.contains("a"));
+    }
+
+    @Test
+    void keepFinishedLeavesAKeyThatHasOnlyPassedItsMethodsEnd() {
+        Node node = start("scheduling.tasks.report.keep-finished=1ms", "scheduling.tasks.report.ends=2020-01-01");
+        KeySchedule yearly = KeySchedule.cron(YEARLY, ZoneOffset.UTC);
+
+        schedules(node).put("report", "inherited", yearly);
+        schedules(node).put("report", "own", yearly.ends("2020-01-01"));
+
+        until(() -> node.engine().task("report.own").isEmpty());
+        assertThat(names(method(node).keys("", false, 0, 9))).containsExactly("report.inherited");
     }
 }
