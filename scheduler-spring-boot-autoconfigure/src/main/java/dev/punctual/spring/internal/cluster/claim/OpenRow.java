@@ -340,8 +340,11 @@ final class OpenRow implements Driver {
         long troubledUntil = state.record().troubledUntil(!state.isFinished());
         boolean isIndexed =
                 job.isKeyed && (state.settings().maxSilence() != null || wakeAt - silentSince > BRIEF_SILENCE);
-        boolean isDone =
-                task.state() == State.FINISHED && silentSince == 0 && trouble != PAUSED && !task.lastRunFailed();
+        boolean isDone = state.isOver(true)
+                && task.state() == State.FINISHED
+                && silentSince == 0
+                && trouble != PAUSED
+                && !task.lastRunFailed();
         // A calendar moves the start of a silence ahead, though one that is too long stays so.
         long indexed = task.silenceExceeded() ? Math.min(silentSince, now - Nanos.of(task.silence())) : silentSince;
         return new Content(

@@ -178,7 +178,7 @@ final class Rows {
             Row row = stored.row();
             OpenRow task =
                     row == null || row.isClaimed() || !stored.commands().isEmpty() ? null : openIfReadable(job, row);
-            if (task != null && task.state.isFinished() && task.time() < before) {
+            if (task != null && task.state.isOver(true) && task.time() < before) {
                 removals.add(new Change(stored, null, task.logId));
             }
         }
