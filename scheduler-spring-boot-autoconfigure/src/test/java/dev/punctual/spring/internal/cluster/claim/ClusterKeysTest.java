@@ -372,6 +372,24 @@ class ClusterKeysTest extends DatabaseContract {
     }
 
     @Test
+    void aKeyThatWaitsForItsGroupLosesNoFireToAWebReplicasAction() {
+        Hold hold = new Hold();
+        job = hold;
+        Node worker = start(
+                "scheduling.tasks.job.group=ledger", "scheduling.tasks.report.group=ledger", "scheduling.pool.size=2");
+        Node web = start("scheduling.enabled=false");
+        Replicas.control(worker).run("job");
+        hold.awaitEntry();
+        schedules(web).putFixedRate("report", "a", Duration.ofSeconds(1));
+        until(() -> worker.task("report.a").snapshot().fires().waiting() > 3);
+
+        Replicas.control(web).run("report.a");
+        hold.release();
+
+        assertThat(worker.task("report.a").snapshot().recentMisses()).isEmpty();
+    }
+
+    @Test
     void theSamePutHasAKeyFollowItsMethodsNewDatesAtOnce() {
         Node old = start("scheduling.tasks.report.starts=2099-01-01");
         schedules(old).putCron("report", "a", "* * * * * *", "UTC");
