@@ -55,10 +55,11 @@ create table if not exists punctual_run_log (
     primary key (log_id, last_line, folded)
 );
 
--- One row a live replica, with a digest of each task that it declares, and the names of those that it runs.
+-- One row a live replica: a digest of each task that it declares, the names of those that it runs, and since when it has.
 create table if not exists punctual_members (
     cluster_name varchar(200) not null,
     replica      varchar(50) not null,
+    since        bigint not null,
     last_seen    bigint not null,
     draining     boolean not null,
     declarations varchar(10000000) not null,

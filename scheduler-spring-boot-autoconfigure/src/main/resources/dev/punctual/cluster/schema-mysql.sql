@@ -53,10 +53,11 @@ create table if not exists punctual_run_log (
     primary key (log_id, last_line, folded)
 ) engine = InnoDB, character set utf8mb4 collate utf8mb4_bin;
 
--- One row a live replica, with a digest of each task that it declares, and the names of those that it runs.
+-- One row a live replica: a digest of each task that it declares, the names of those that it runs, and since when it has.
 create table if not exists punctual_members (
     cluster_name varchar(200) not null,
     replica      varchar(50) not null,
+    since        bigint not null,
     last_seen    bigint not null,
     draining     boolean not null,
     declarations mediumtext character set ascii collate ascii_bin not null,

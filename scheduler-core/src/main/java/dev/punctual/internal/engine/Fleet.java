@@ -59,8 +59,8 @@ public final class Fleet {
             List<String> waiting,
             @Nullable Pause paused) {}
 
-    /** A live replica, with the cluster tasks and keyed methods that it runs. */
-    public record Member(String name, boolean self, Instant lastSeen, boolean draining, List<String> runs) {}
+    /** A live replica, with the cluster tasks and keyed methods that it runs, and since when it has without a break. */
+    public record Member(String name, boolean self, Instant lastSeen, boolean draining, List<String> runs, Instant since) {}
 
     /** A group's latest settings, and the task that brought them. Only a group in node scope has places here. */
     private record Group(

@@ -1,5 +1,6 @@
 package dev.punctual.internal.engine;
 
+import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.engine.KeyedMethod.Suspects;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
@@ -80,6 +81,14 @@ public final class KeyTasks {
             key.persistence.putIsMade();
         }
         return key;
+    }
+
+    /** Begins a key that was declared as one that waits for the application. */
+    public void begin(String name) {
+        for (TaskDriver task : Objects.requireNonNull(find(name)).drivers()) {
+            task.send(TaskEvent.Signal.BEGUN);
+            TaskPersistence.declared(task);
+        }
     }
 
     /**

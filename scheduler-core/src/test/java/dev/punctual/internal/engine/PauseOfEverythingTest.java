@@ -116,7 +116,7 @@ class PauseOfEverythingTest extends OnRig {
     private TaskSpec spec(String name, Declaration.Role role) {
         return new TaskSpec(
                 name,
-                new Declaration(rate(10), seconds(10), TaskSettings.DEFAULTS, role),
+                new Declaration(rate(10), seconds(10), TaskSettings.DEFAULTS).with(role),
                 false,
                 attempt -> runs.add(name));
     }

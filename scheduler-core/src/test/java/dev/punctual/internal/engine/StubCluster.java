@@ -15,7 +15,7 @@ public record StubCluster(List<Fleet.Member> replicas, List<String> steered) imp
         return new StubCluster(
                 IntStream.range(0, replicas)
                         .mapToObj(index ->
-                                new Fleet.Member("replica" + index, index == 0, Rig.START, false, List.of(task)))
+                                new Fleet.Member("replica" + index, index == 0, Rig.START, false, List.of(task), Rig.START))
                         .toList(),
                 new ArrayList<>());
     }

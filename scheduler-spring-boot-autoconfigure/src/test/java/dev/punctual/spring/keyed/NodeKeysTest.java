@@ -1,5 +1,6 @@
 package dev.punctual.spring.keyed;
 
+import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -742,6 +743,48 @@ class NodeKeysTest {
 
     private static Instant at(String dayAndTime) {
         return Instant.parse("2030-01-" + dayAndTime + ":00Z");
+    }
+
+    @Test
+    void aBeanMaySteerAKeyThatItPutsDuringStartUp() {
+        time = VirtualTime.startingAt(at("01T00:00"), UTC);
+        application().withBean(Reports.class, Reports::new).withBean(EarlyPause.class).run(started -> {
+            TaskControl control = started.getBean(TaskControl.class);
+            time.advance(Duration.ofMinutes(150));
+
+            assertThat(control.status("report.paused").fires())
+                    .extracting(TaskStatus.Fires::started, TaskStatus.Fires::skipped)
+                    .containsExactly(0L, 3L);
+            assertThat(control.status("report.read").fires().started()).isEqualTo(3);
+        });
+    }
+
+    @Test
+    void keysThatArePutWithSchedulingOffAreCountedAndTheirMethodIsDisabled() {
+        run(
+                "01T00:00",
+                () -> {
+                    schedules.putOnce("report", "a", at("01T01:00"));
+                    time.advance(Duration.ofHours(2));
+
+                    assertThat(method().census().keys()).isOne();
+                    assertThat(tasks.findings(Duration.ofDays(1)))
+                            .extracting(TaskFindings.Finding::kind, TaskFindings.Finding::task)
+                            .containsExactly(tuple(TaskFindings.Kind.DISABLED, "report"));
+                },
+                "scheduling.enabled=false");
+    }
+
+    record EarlyPause(KeyedSchedules schedules, TaskControl tasks) implements InitializingBean {
+
+        @Override
+        public void afterPropertiesSet() {
+            schedules.putFixedRate("report", "paused", Duration.ofHours(1));
+            tasks.pause("report.paused");
+            schedules.putFixedRate("report", "read", Duration.ofDays(1));
+            assertThat(tasks.status("report.read").nextFires()).isEmpty();
+            schedules.putFixedRate("report", "read", Duration.ofHours(1));
+        }
     }
 
     record EarlyPut(KeyedSchedules schedules) implements InitializingBean {

@@ -1,5 +1,7 @@
 package dev.punctual.spring.wiring;
 
+import dev.punctual.internal.rules.SharedPauses;
+import dev.punctual.internal.rules.TaskAction;
 import static dev.punctual.spring.wiring.Contexts.customizing;
 import static dev.punctual.spring.wiring.Contexts.names;
 import static dev.punctual.spring.wiring.Contexts.punctual;
@@ -229,8 +231,8 @@ class AdmissionTest {
                 .run(context -> {
                     assertThat(context).hasNotFailed();
                     assertThat(inCluster)
-                            .extracting(spec -> spec.declaration().role())
-                            .containsExactly(Declaration.Role.OTHER_REPLICAS);
+                            .extracting(spec -> spec.declaration().isLeftToOthers())
+                            .containsExactly(true);
                 });
     }
 
@@ -279,6 +281,20 @@ class AdmissionTest {
                 .run(context -> {
                     assertThat(output).containsOnlyOnce("every replica: labelled.");
                     assertThat(inCluster).isEmpty();
+                });
+    }
+
+    @Test
+    void aConfigurersClusterTaskIsBeyondAPauseOfEverythingOnAWebReplicaToo() {
+        withCluster()
+                .withPropertyValues("scheduling.enabled=false", "scheduling.tasks.labelled.scope=cluster")
+                .withBean(SchedulingConfigurer.class, () -> registrar -> registrar.addFixedRateTask(new Labelled("sweep"), HOUR))
+                .run(context -> {
+                    SharedPauses pauses = SharedPauses.NONE.after(TaskAction.pause("ann", null, null), SharedPauses.ALL, 1);
+                    assertThat(inCluster).singleElement().satisfies(spec -> {
+                        assertThat(spec.declaration().isLeftToOthers()).isTrue();
+                        assertThat(pauses.over(spec.declaration(), null, 2)).isNull();
+                    });
                 });
     }
 

@@ -142,8 +142,7 @@ public final class TaskSettingsSource {
             return new Declaration(
                     declared,
                     Objects.requireNonNullElse(declaredInitialDelay, Duration.ZERO),
-                    TaskSettings.DEFAULTS,
-                    Declaration.Role.LIBRARY);
+                    TaskSettings.DEFAULTS).with(Declaration.Role.LIBRARY);
         }
         return resolve(name, Declaration.Role.APPLICATION, declared, declaredZone, declaredInitialDelay);
     }

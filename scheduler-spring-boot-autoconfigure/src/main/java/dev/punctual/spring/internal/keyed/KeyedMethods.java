@@ -171,7 +171,7 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
     private Declaration declarationOf(String name) {
         Declaration task = settings.resolve(name, Schedule.NONE, null, null);
         return isInCluster(task) && !(properties.enabled() && task.settings().enabled())
-                ? task.with(task.settings().with("enabled", true)).with(Declaration.Role.OTHER_REPLICAS)
+                ? task.with(task.settings().with("enabled", true)).leftToOthers()
                 : task;
     }
 
@@ -203,7 +203,7 @@ final class KeyedMethods implements SmartInitializingSingleton, SmartApplication
         MethodKeys keys = isInCluster(task)
                 ? beans.getBean(MethodKeys.InCluster.class).open(spec)
                 : new NodeKeys(
-                        spec, engine, beans.getBeanProvider(StateStore.class).getIfAvailable());
+                        spec, engine, beans.getBeanProvider(StateStore.class).getIfAvailable(), properties.enabled());
         engine.adopt(keys);
         Opened made = new Opened(engine, keys, task);
         opened.put(method.name(), made);

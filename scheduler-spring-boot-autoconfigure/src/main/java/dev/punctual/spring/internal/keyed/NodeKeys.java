@@ -51,6 +51,9 @@ final class NodeKeys implements MethodKeys {
     private final Engine engine;
     private final @Nullable StateStore store;
     private final KeyTasks tasks;
+
+    /** False under {@code scheduling.enabled=false}, where keys are kept and never start. */
+    private final boolean isSchedulingOn;
     private final Map<String, Key> keys = new ConcurrentSkipListMap<>();
     private final FinishedKeys finished = new FinishedKeys();
 
@@ -62,14 +65,17 @@ final class NodeKeys implements MethodKeys {
     /** Written under the lock. */
     private volatile KeyedSpec method;
 
+    private volatile boolean isStarted;
+
     // Guarded by this.
     /** The keys that were stored, or put before the start, and are yet to be scheduled. */
     private final Map<String, Schedule> unstarted = new LinkedHashMap<>();
 
-    private boolean isStarted;
+    
     private @Nullable Future<?> nextExpiry;
 
-    NodeKeys(KeyedSpec method, Engine engine, @Nullable StateStore store) {
+    NodeKeys(KeyedSpec method, Engine engine, @Nullable StateStore store, boolean isSchedulingOn) {
+        this.isSchedulingOn = isSchedulingOn;
         this.method = method;
         this.engine = engine;
         this.store = store;
@@ -103,6 +109,9 @@ final class NodeKeys implements MethodKeys {
         TaskSpec spec = method.taskOf(key, schedule);
         if (isStarted) {
             add(key, tasks.put(spec), schedule);
+        } else if (keys.containsKey(key)) {
+            keys.put(key, new Key(tasks.put(held(key, schedule)), schedule));
+            unstarted.put(key, schedule);
         } else {
             tasks.store(spec);
             unstarted.put(key, schedule);
@@ -149,7 +158,7 @@ final class NodeKeys implements MethodKeys {
 
     @Override
     public Optional<ManagedTask> key(String key) {
-        Key known = keys.get(key);
+        Key known = isStarted || !isSchedulingOn ? keys.get(key) : findBeforeStart(key);
         return known != null ? Optional.of(known.task()) : dormant(key).map(last -> new DormantKey(last, placement()));
     }
 
@@ -174,7 +183,7 @@ final class NodeKeys implements MethodKeys {
 
     @Override
     public Census census() {
-        return new Census((long) keys.size() + finished.size() + damaged.size(), now());
+        return new Census((long) keys.size() + finished.size() + damaged.size() + (isSchedulingOn ? 0 : countUnstarted()), now());
     }
 
     @Override
@@ -234,9 +243,10 @@ final class NodeKeys implements MethodKeys {
                         finished.mostSilent().stream(),
                         damaged.keySet().stream().limit(1))
                 .flatMap(key -> dormant(key).stream());
+        TaskSettings settings = method.declaration().settings();
         return totals.snapshot(
                 name(),
-                method.declaration().settings(),
+                isSchedulingOn ? settings : settings.with("enabled", false),
                 Stream.concat(ofTasks, troubled).toList(),
                 List.of(),
                 engine.fleet().nodePauses().over(method.declaration(), name(), Nanos.sinceEpoch(now())));
@@ -258,6 +268,24 @@ final class NodeKeys implements MethodKeys {
                 : unstarted.getOrDefault(key, reduced == null ? null : reduced.schedule());
     }
 
+    /** A bean may steer a key that it has just put. That key becomes a task now, and still begins with the others. */
+    private synchronized @Nullable Key findBeforeStart(String key) {
+        Schedule schedule = unstarted.get(key);
+        if (schedule != null && !keys.containsKey(key)) {
+            keys.put(key, new Key(tasks.declare(held(key, schedule)), schedule));
+        }
+        return keys.get(key);
+    }
+
+    private TaskSpec held(String key, Schedule schedule) {
+        TaskSpec spec = method.taskOf(key, schedule);
+        return new TaskSpec(spec.name(), spec.declaration(), true, spec.work());
+    }
+
+    private synchronized int countUnstarted() {
+        return unstarted.size();
+    }
+
     /** Schedules a key that waited for the start, and says whether there was one. */
     private synchronized boolean startOne() {
         isStarted = true;
@@ -267,6 +295,9 @@ final class NodeKeys implements MethodKeys {
         }
         Map.Entry<String, Schedule> next =
                 Map.Entry.copyOf(unstarted.entrySet().iterator().next());
+        if (keys.containsKey(next.getKey()) && !method.awaitsReady()) {
+            tasks.begin(method.nameOf(next.getKey()));
+        }
         add(next.getKey(), tasks.declare(method.taskOf(next.getKey(), next.getValue())), next.getValue());
         return true;
     }

@@ -76,7 +76,7 @@ public final class TaskAdmission {
                 task,
                 awaitsReady,
                 declared.source() == Source.LOCKED_METHOD ? new Work.Locked(work) : work);
-        if (task.role() != Role.OTHER_REPLICAS) {
+        if (!task.isLeftToOthers()) {
             checkEarlyReturn(declared, task.settings());
         }
         ScheduledFuture<?> future = task.settings().scope() == Scope.CLUSTER
@@ -96,7 +96,7 @@ public final class TaskAdmission {
         if (properties.enabled() || declared.source().isCall()) {
             return false;
         }
-        return resolve(declared).role() != Role.OTHER_REPLICAS
+        return !resolve(declared).isLeftToOthers()
                 || cluster.stream().noneMatch(scope -> scope.tryToJoin(() -> showWithoutRunning(declared)));
     }
 
@@ -137,7 +137,7 @@ public final class TaskAdmission {
      */
     boolean mayBypass(DeclaredTask declared) {
         Declaration task = resolve(declared);
-        if (!task.settings().enabled() || task.role() == Role.OTHER_REPLICAS) {
+        if (!task.settings().enabled() || task.isLeftToOthers()) {
             return false;
         }
         if (mayHaveLostASetting(declared, task)) {
@@ -232,9 +232,9 @@ public final class TaskAdmission {
             return task;
         }
         if (!task.settings().enabled() && !settings.setsOwn(declared.name(), "enabled")) {
-            return task.with(task.settings().with("enabled", true)).with(Role.OTHER_REPLICAS);
+            return task.with(task.settings().with("enabled", true)).leftToOthers();
         }
-        return properties.enabled() || declared.source().isCall() ? task : task.with(Role.OTHER_REPLICAS);
+        return properties.enabled() || declared.source().isCall() ? task : task.leftToOthers();
     }
 
     private Declaration laySettingsOver(DeclaredTask declared) {
@@ -316,7 +316,7 @@ public final class TaskAdmission {
     private void noteIfWoken(DeclaredTask declared, Declaration task) {
         if (declared.source().isMethod()
                 && task.settings().enabled()
-                && task.role() != Role.OTHER_REPLICAS
+                && !task.isLeftToOthers()
                 && task.schedule().hasFires()) {
             notes.add(Note.WOKEN, declared.name());
         }

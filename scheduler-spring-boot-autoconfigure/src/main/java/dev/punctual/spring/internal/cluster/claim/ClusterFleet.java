@@ -1,5 +1,7 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import java.util.Comparator;
+import java.util.HashMap;
 import dev.punctual.internal.engine.Fleet;
 import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.TaskAction;
@@ -28,7 +30,8 @@ final class ClusterFleet implements Fleet.Cluster {
     /** Null until they have been read. Written by the refresher, as is the next. */
     private volatile @Nullable List<Fleet.Member> replicas;
 
-    private volatile Set<String> attended = Set.of();
+    /** For each task and method, the other replica that has been running it for longest. */
+    private volatile Map<String, Fleet.Member> attended = Map.of();
 
     ClusterFleet(Replica replica) {
         this.replica = replica;
@@ -90,15 +93,28 @@ final class ClusterFleet implements Fleet.Cluster {
             return false;
         }
         replicasRefresher.refresh();
-        return replicas != null && replica.health.isUp() && !attended.contains(job.name);
+        return replicas != null && replica.health.isUp() && !attended.containsKey(job.name);
+    }
+
+    /** A replica that has missed a heartbeat or two may be dead, and vouches for nothing. */
+    long runElsewhereSince(ClusterJob job) {
+        replicasRefresher.refresh();
+        Fleet.Member other = attended.get(job.name);
+        return other == null || !isHeardOf(other) ? Nanos.NEVER : Nanos.sinceEpoch(other.since());
+    }
+
+    private boolean isHeardOf(Fleet.Member other) {
+        return replica.now() - Nanos.sinceEpoch(other.lastSeen()) <= 2 * replica.rows.timings.heartbeat();
     }
 
     private void readReplicas() {
         List<Fleet.Member> live = replica.replicas.live(replica.now());
-        attended = live.stream()
+        Map<String, Fleet.Member> byName = new HashMap<>();
+        live.stream()
                 .filter(member -> !member.draining() && !member.self())
-                .flatMap(member -> member.runs().stream())
-                .collect(Collectors.toSet());
+                .sorted(Comparator.comparing((Fleet.Member member) -> !isHeardOf(member)).thenComparing(Fleet.Member::since))
+                .forEach(member -> member.runs().forEach(name -> byName.putIfAbsent(name, member)));
+        attended = byName;
         replicas = live;
     }
 

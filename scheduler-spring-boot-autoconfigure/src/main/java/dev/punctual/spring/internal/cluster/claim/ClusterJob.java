@@ -102,7 +102,7 @@ final class ClusterJob {
     }
 
     boolean isLeftToOthers() {
-        return declaration.role() == Declaration.Role.OTHER_REPLICAS;
+        return declaration.isLeftToOthers();
     }
 
     /** Says whether its rows may be claimed before there is a thread for them. */

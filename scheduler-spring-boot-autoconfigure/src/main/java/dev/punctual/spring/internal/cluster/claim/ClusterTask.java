@@ -120,7 +120,7 @@ final class ClusterTask extends RowView implements Replica.Member {
     public void redeclare(UnaryOperator<Declaration> change) {
         Declaration anew = change.apply(job.declaration);
         replica.engine.fleet().declare(name(), anew.settings(), Scope.CLUSTER);
-        boolean changesRole = anew.role() != job.declaration.role();
+        boolean changesRole = anew.isLeftToOthers() != job.isLeftToOthers();
         long before = digest;
         digest = OpenRow.CODEC.digest(name(), anew);
         job.redeclare(anew, replica.now());

@@ -212,14 +212,15 @@ final class Declarations {
                 declared.filter(task -> !task.job.isLeftToOthers()).toList();
         Stream<ClusterJob> methods =
                 replica.members.values().stream().map(Replica.Member::job).filter(job -> job.isKeyed);
+        List<ClusterJob> running = Stream.concat(own.stream().map(task -> task.job), methods)
+                .filter(ClusterJob::runsHere)
+                .toList();
         replicas.announce(
                 new ReplicaTable.Announcement(
                         own.stream().map(ClusterTask::digest).collect(Collectors.toSet()),
-                        Stream.concat(own.stream().map(task -> task.job), methods)
-                                .filter(ClusterJob::runsHere)
-                                .map(job -> job.name)
-                                .collect(Collectors.toSet()),
-                        replica.isDraining() || !replica.engine.isRunning()),
+                        running.stream().map(job -> job.name).collect(Collectors.toSet()),
+                        replica.isDraining() || !replica.engine.isRunning(),
+                        running.stream().mapToLong(job -> job.turnedOnAt).reduce(replica.inTouchSince(), Math::max)),
                 replica.now());
     }
 

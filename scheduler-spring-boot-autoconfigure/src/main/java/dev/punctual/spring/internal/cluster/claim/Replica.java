@@ -127,6 +127,11 @@ final class Replica implements Rows.Replica {
         return isDraining() ? Nanos.NEVER : Math.max(drainedUntil, health.unbrokenSince());
     }
 
+    @Override
+    public long runElsewhereSince(ClusterJob job) {
+        return isAtRest() ? Nanos.NEVER : fleet.runElsewhereSince(job);
+    }
+
     /** A UUID comes from the one generator that is seeded again after a CRaC restore. */
     @Override
     public long newLogId() {

@@ -47,6 +47,9 @@ final class Rows {
         /** Returns the time since which it has been in touch with the database and not draining, or {@link Nanos#NEVER}. */
         long inTouchSince();
 
+        /** Returns since when some other replica has been running the job, or {@link Nanos#NEVER}. It may read the database. */
+        long runElsewhereSince(ClusterJob job);
+
         /** Returns a number that no other log has, and that is not zero. */
         long newLogId();
 
@@ -359,19 +362,26 @@ final class Rows {
     private static Declaration declarationIn(Command command, ClusterJob job) {
         Declaration stored =
                 OpenRow.fresh(job, job.name, command.body(), 0).state.declaration();
-        return new Declaration(stored.schedule(), command.initialDelay(), stored.settings(), stored.role());
+        return new Declaration(stored.schedule(), command.initialDelay(), stored.settings(), stored.role(), stored.isLeftToOthers());
     }
 
-    /** Fires from before this replica was there are downtime, unless another replica says that they wait for it. */
+    /**
+     * Fires from before this replica was there are downtime, unless another replica says that they wait for it. One that
+     * cannot run them goes by those that can.
+     */
     private Driver.@Nullable Outage outageBeforeClaim(OpenRow task) {
         ClusterJob job = task.job;
-        long here = job.runsHere()
+        long now = replica.now();
+        long attended = job.runsHere()
                 ? Math.max(replica.inTouchSince(), Math.max(job.turnedOnAt, job.threads.openSince()))
                 : Nanos.NEVER;
-        boolean starvesElsewhere = replica.now() - task.starvedAt <= 2 * timings.heartbeat();
+        if (attended == Nanos.NEVER && task.state.wakeAt() < now) {
+            attended = replica.runElsewhereSince(job);
+        }
+        boolean starvesElsewhere = now - task.starvedAt <= 2 * timings.heartbeat();
         // Downtime lasts until the first polls have had their turn.
-        return task.time() < here && task.state.wakeAt() < here && !starvesElsewhere
-                ? new Driver.Outage(Long.MIN_VALUE, Nanos.plus(here, 2 * timings.longestScanGap()))
+        return task.time() < attended && task.state.wakeAt() < attended && !starvesElsewhere
+                ? new Driver.Outage(Long.MIN_VALUE, Nanos.plus(attended, 2 * timings.longestScanGap()))
                 : null;
     }
 }

@@ -46,7 +46,8 @@ public final class KeyQueries {
         String owing = "picked = false and last_success > 0 order by last_success";
         String free = "picked = false and execution_time ";
         String query = Stream.of(
-                        "last_heartbeat is not null order by last_heartbeat" + limit(RECENT),
+                        "last_heartbeat is not null order by case when last_success > 0 then last_success else last_heartbeat end"
+                                + limit(RECENT),
                         owing + limit(1),
                         owing + " desc" + limit(RECENT),
                         free + "<= ? order by execution_time" + limit(FEW),

@@ -22,8 +22,9 @@ public final class ReplicaTable {
      * @param declarations their digests
      * @param runs the tasks and keyed methods that are on there
      * @param isDraining whether it starts none of them just now
+     * @param since from when it has been able to run them all
      */
-    public record Announcement(Set<Long> declarations, Set<String> runs, boolean isDraining) {}
+    public record Announcement(Set<Long> declarations, Set<String> runs, boolean isDraining, long since) {}
 
     private static final String OWN_ROW = " where cluster_name = ? and replica = ?";
 
@@ -49,14 +50,14 @@ public final class ReplicaTable {
         if (self.equals(announced) && sql.update(renewal, now, cluster, replica.get()) > 0) {
             return;
         }
-        Object[] row = {now, self.isDraining(), listOf(self.declarations()), listOf(self.runs()), cluster, replica.get()
+        Object[] row = {now, Math.min(now, self.since()), self.isDraining(), listOf(self.declarations()), listOf(self.runs()), cluster, replica.get()
         };
         if (sql.update(
-                        "update " + table + " set last_seen = ?, draining = ?, declarations = ?, runs = ?" + OWN_ROW,
+                        "update " + table + " set last_seen = ?, since = ?, draining = ?, declarations = ?, runs = ?" + OWN_ROW,
                         row)
                 == 0) {
             sql.update(
-                    "insert into " + table + " (last_seen, draining, declarations, runs, cluster_name, replica) values "
+                    "insert into " + table + " (last_seen, since, draining, declarations, runs, cluster_name, replica) values "
                             + Sql.placeholders(row.length),
                     row);
             deleteDeadReplicas(now);
@@ -67,7 +68,7 @@ public final class ReplicaTable {
     /** Returns the live replicas, by name. */
     public List<Fleet.Member> live(long now) {
         return sql.query(
-                "select replica, last_seen, draining, runs from " + table
+                "select replica, last_seen, draining, runs, since from " + table
                         + " where cluster_name = ? and last_seen > ? order by replica",
                 (result, index) -> new Fleet.Member(
                         result.getString(1),
@@ -77,7 +78,8 @@ public final class ReplicaTable {
                         Stream.of(result.getString(4).split(" "))
                                 .filter(name -> !name.isEmpty())
                                 .sorted()
-                                .toList()),
+                                .toList(),
+                        Nanos.toInstant(result.getLong(5))),
                 cluster,
                 now - timings.heartbeatLimit());
     }

@@ -1,5 +1,7 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import dev.punctual.spring.internal.cluster.store.KeyQueries;
+import org.springframework.test.util.ReflectionTestUtils;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -411,5 +413,19 @@ class ClusterKeysTest extends DatabaseContract {
 
         until(() -> node.engine().task("report.own").isEmpty());
         assertThat(names(method(node).keys("", false, 0, 9))).containsExactly("report.inherited");
+    }
+
+    @Test
+    void theMostSilentKeyStandsForItsMethodThoughManyOthersAreRunning() {
+        Node node = start("scheduling.tasks.report.max-silence=1h");
+        IntStream.range(0, 30).forEach(key -> schedules(node).putCron("report", "k" + key, YEARLY, "UTC"));
+        long now = Nanos.sinceEpoch(Instant.now());
+        String claim = "update punctual_schedules set picked = true, picked_by = 'other', last_heartbeat = ?";
+        jdbc().update(claim + " where task_instance like 'report/%'", now + Nanos.SECOND * 60);
+        jdbc().update(claim + ", last_success = 1 where task_instance = 'report/k7'", now + Nanos.SECOND * 61);
+
+        Replica replica = (Replica) ReflectionTestUtils.getField(method(node), "replica");
+
+        assertThat(new KeyQueries(replica.store, "report").notable(now)).contains("report/k7");
     }
 }

@@ -257,7 +257,7 @@ class FleetTest {
         until(() -> node.status().fires().missed(MissReason.DOWNTIME) > 60);
         Instant refreshed = Instant.now();
 
-        node.job().redeclare(before -> before.with(Declaration.Role.APPLICATION));
+        node.job().redeclare(before -> new Declaration(before.schedule(), before.initialDelay(), before.settings()));
 
         cluster.journal.awaitMore(1);
         assertThat(cluster.journal.entries().get(0).due()).isAfter(refreshed.minusMillis(200));

@@ -275,4 +275,9 @@ final class SimulatedReplica implements Rows.Replica, SimulatedDatabase.Weather,
     public List<String> blockersSince(long time) {
         return List.of();
     }
+
+    @Override
+    public long runElsewhereSince(ClusterJob job) {
+        return Nanos.NEVER;
+    }
 }
