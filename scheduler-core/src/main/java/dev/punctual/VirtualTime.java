@@ -128,7 +128,9 @@ public final class VirtualTime {
      * @return the failures of all tasks
      */
     public List<Throwable> failures() {
-        return timebase.failures().stream().map(VirtualTimebase.Failure::thrown).toList();
+        return timebase.failures().stream()
+                .map(VirtualTimebase.FailedRun::thrown)
+                .toList();
     }
 
     /**
@@ -140,7 +142,7 @@ public final class VirtualTime {
     public List<Throwable> failures(String taskName) {
         return timebase.failures().stream()
                 .filter(failure -> failure.taskName().equals(taskName))
-                .map(VirtualTimebase.Failure::thrown)
+                .map(VirtualTimebase.FailedRun::thrown)
                 .toList();
     }
 

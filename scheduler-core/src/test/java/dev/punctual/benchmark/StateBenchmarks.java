@@ -114,7 +114,7 @@ public final class StateBenchmarks {
         return directory;
     }
 
-    private record Copy(String name, StateStore.Saved saved) implements StateStore.Source {
+    private record Copy(String name, StateStore.Saved saved) implements StateStore.Saveable {
 
         @Override
         public StateStore.Saved save(boolean withWholePast) {

@@ -16,7 +16,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One call of a task's work, with its timeout. It ends when the work does, which may be after the call has returned. */
-public final class Attempt implements Work.Attempt, Work.Deferred {
+public final class Attempt implements Work.AttemptHandle, Work.Deferred {
 
     /** How long a run may take to answer an interrupt before its pool gets another thread. */
     private static final Duration PATIENCE = Duration.ofSeconds(2);

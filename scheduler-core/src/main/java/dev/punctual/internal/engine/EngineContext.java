@@ -41,8 +41,8 @@ final class EngineContext {
 
     EngineContext(EngineSettings settings, Timebase timebase, Runnable refreshAll, Consumer<TaskDriver> onLeave) {
         this.timebase = timebase;
-        this.watchdog =
-                new Pool(PoolSettings.fixed(1, settings.watchdogThreads()), timebase, Timebase.Role.WATCHDOG, null);
+        this.watchdog = new Pool(
+                PoolSettings.fixed(1, settings.watchdogThreads()), timebase, Timebase.ThreadRole.WATCHDOG, null);
         this.clocks = new Clocks(timebase);
         this.clockChecker = new ClockChecker(clocks, timebase, watchdog, settings.clockCheckInterval(), refreshAll);
 

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class Fleet {
 
     /** The cluster's part. A read gives what was last known if the database is out of reach. */
-    public interface Cluster {
+    public interface ClusterPart {
 
         /** Pauses or resumes a scope on all replicas, or throws and changes nothing. */
         void steer(String scope, TaskAction action);
@@ -38,7 +38,7 @@ public final class Fleet {
 
         Occupancy occupancyOf(GroupName group);
 
-        List<Member> replicas();
+        List<ReplicaStatus> replicas();
 
         /** Returns the cluster runs on this replica whose ends have yet to be stored. */
         int runningHere();
@@ -60,7 +60,8 @@ public final class Fleet {
             @Nullable Pause paused) {}
 
     /** A live replica, with the cluster tasks and keyed methods that it runs, and since when it has without a break. */
-    public record Member(String name, boolean self, Instant lastSeen, boolean draining, List<String> runs, Instant since) {}
+    public record ReplicaStatus(
+            String name, boolean self, Instant lastSeen, boolean draining, List<String> runs, Instant since) {}
 
     /** A group's latest settings, and the task that brought them. Only a group in node scope has places here. */
     private record Group(
@@ -80,7 +81,7 @@ public final class Fleet {
     private volatile long steeredAt = Long.MIN_VALUE;
     private @Nullable StateStore store;
 
-    private volatile @Nullable Cluster cluster;
+    private volatile @Nullable ClusterPart cluster;
     private volatile @Nullable String whyNotJoined;
     private volatile boolean isDraining;
 
@@ -99,7 +100,7 @@ public final class Fleet {
 
     /** Returns the pauses in force, each scope's once. */
     public List<Pause> pauses() {
-        Cluster joined = cluster;
+        ClusterPart joined = cluster;
         Map<@Nullable String, Pause> byScope = new LinkedHashMap<>();
         Stream.concat(
                         joined == null ? Stream.empty() : joined.pauses().stream(),
@@ -114,7 +115,7 @@ public final class Fleet {
 
     /** Pauses or resumes everything. The disk is tried first and the cluster next, so that either refuses the whole. */
     public synchronized void steerAll(TaskAction action) {
-        Cluster joined = cluster;
+        ClusterPart joined = cluster;
         if (joined == null && whyNotJoined != null) {
             // It would steer its own tasks alone, and report that as everything.
             throw new StoreUnavailableException(
@@ -156,7 +157,7 @@ public final class Fleet {
      * that replica's node tasks go on when the cluster's do.
      */
     public synchronized void followCluster() {
-        Cluster joined = cluster;
+        ClusterPart joined = cluster;
         boolean isPausedHere = nodePauses().isInForce(SharedPauses.ALL, timebase.wallTime());
         if (isPausedHere && joined != null && joined.hasResumedAll()) {
             steerNodeTasks(SharedPauses.ALL, TaskAction.of(TaskAction.Kind.RESUME, "the cluster"));
@@ -216,7 +217,7 @@ public final class Fleet {
                 .toList();
     }
 
-    public void join(Cluster joined) {
+    public void join(ClusterPart joined) {
         cluster = joined;
     }
 
@@ -227,7 +228,7 @@ public final class Fleet {
 
     public void setDraining(boolean drains) {
         isDraining = drains;
-        Optional.ofNullable(cluster).ifPresent(Cluster::drainChanged);
+        Optional.ofNullable(cluster).ifPresent(ClusterPart::drainChanged);
     }
 
     public boolean isDraining() {
@@ -235,13 +236,13 @@ public final class Fleet {
     }
 
     public int runningHere() {
-        Cluster joined = cluster;
+        ClusterPart joined = cluster;
         return joined == null ? 0 : joined.runningHere();
     }
 
     /** Returns null unless this process is in a cluster. */
-    public @Nullable List<Member> replicas() {
-        Cluster joined = cluster;
+    public @Nullable List<ReplicaStatus> replicas() {
+        ClusterPart joined = cluster;
         return joined == null ? null : joined.replicas();
     }
 

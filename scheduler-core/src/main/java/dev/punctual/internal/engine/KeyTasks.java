@@ -1,7 +1,7 @@
 package dev.punctual.internal.engine;
 
-import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.engine.KeyedMethod.Suspects;
+import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.util.Collection;

@@ -198,7 +198,7 @@ final class NodeTask implements ManagedTask {
             return;
         }
         TaskEvent event = tasks.isEmpty() ? new TaskEvent.Asked(action) : events.get(0);
-        TaskPersistence.Change change = copy -> copy == null ? null : after(event, copy);
+        TaskPersistence.PendingChange change = copy -> copy == null ? null : after(event, copy);
         persistence.writeAhead(change);
         try {
             apply(action, tasks, events, () -> persistence.drop(change));
@@ -263,7 +263,7 @@ final class NodeTask implements ManagedTask {
             Placement placement = task.pool.placement();
             synchronized (this) {
                 task.settle();
-                Wakeup.Place place = task instanceof PoolDriver own ? own.wakeup.place() : null;
+                Wakeup.Position place = task instanceof PoolDriver own ? own.wakeup.place() : null;
                 copies.add(new ForecastTask(
                         name,
                         task.state.fork(new TaskRecord(name, clocks), clocks),
@@ -290,7 +290,7 @@ final class NodeTask implements ManagedTask {
     }
 
     /** Returns what a put does to a key's state. To make it twice changes nothing. */
-    TaskPersistence.Change declaring(Declaration anew) {
+    TaskPersistence.PendingChange declaring(Declaration anew) {
         return copy -> {
             if (copy == null) {
                 Moment now = context.clocks.now();

@@ -20,7 +20,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /** Drives a task on one of the engine's pools, where it has one place in the queue. */
-final class PoolDriver extends TaskDriver implements Wakeup.Action, NamedRunnable {
+final class PoolDriver extends TaskDriver implements Wakeup.Handler, NamedRunnable {
 
     private static final long LONGEST_WAIT_FOR_TRIGGER_SECONDS = 5;
     private static final long WAIT_FOR_MEMORY = Nanos.SECOND / 10;

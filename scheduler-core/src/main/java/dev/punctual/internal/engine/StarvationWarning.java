@@ -47,7 +47,7 @@ final class StarvationWarning {
             String victim = waiting instanceof NamedRunnable work ? work.taskName() : TaskSpec.ANONYMOUS;
             if (blocker != null && (holdsLong || !victim.equals(blocker))) {
                 PoolStats stats = pool.pool().stats();
-                Wakeup.Place place = waiting instanceof PoolDriver task ? task.wakeup.place() : null;
+                Wakeup.Position place = waiting instanceof PoolDriver task ? task.wakeup.place() : null;
                 Duration waited =
                         place != null ? Duration.ofNanos(timebase.nanoTime() - place.deadline()) : stats.lag();
                 if (waited.compareTo(threshold) >= 0) {

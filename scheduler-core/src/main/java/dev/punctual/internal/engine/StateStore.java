@@ -29,7 +29,7 @@ public interface StateStore {
             boolean wasLeftOut) {}
 
     /** A name whose state is to be kept. */
-    interface Source {
+    interface Saveable {
 
         String name();
 
@@ -64,24 +64,24 @@ public interface StateStore {
     Map<String, RuntimeException> loadKeys(String method, BiConsumer<String, Saved> reader);
 
     /** Has the state written within some seconds. It is called under the task's lock. */
-    void changed(Source task);
+    void changed(Saveable task);
 
     /** Has the state written at once, and does not wait for that. */
-    void writeSoon(Source task);
+    void writeSoon(Saveable task);
 
     /**
      * Writes the state as cheaply as it can, and returns when a kill would no longer lose it. No lock is held.
      *
      * @return false if that failed. It is then tried again
      */
-    boolean writeNow(Source task);
+    boolean writeNow(Saveable task);
 
     /**
      * Writes a state that is to be acknowledged. No lock is held.
      *
      * @throws StoreUnavailableException if that failed. It is not tried again
      */
-    void commit(Source task);
+    void commit(Saveable task);
 
     /**
      * Tries a write, on behalf of a change that is to be made when its caller can no longer be told of a failure.

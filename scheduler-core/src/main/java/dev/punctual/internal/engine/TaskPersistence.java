@@ -22,14 +22,14 @@ import org.jspecify.annotations.Nullable;
  * crash. A change that someone waits for is written <em>ahead</em>, on a copy of the state, and is made only if that
  * worked. Making it first and undoing it would be too late for a run that it had started.
  */
-final class TaskPersistence implements StateStore.Source {
+final class TaskPersistence implements StateStore.Saveable {
 
     /** A task's state as an earlier process left it. */
     record Inherited(TaskState state, TaskLog log, TaskHistory history, boolean wasLeftOut) {}
 
     /** A change that is about to be made. */
     @FunctionalInterface
-    interface Change {
+    interface PendingChange {
 
         /** Makes it on a copy of the state, which is null if the name has none, and returns the result. */
         @Nullable
@@ -43,10 +43,10 @@ final class TaskPersistence implements StateStore.Source {
     long cronMissedBefore;
 
     // Guarded by the name's lock.
-    private List<Change> ahead = List.of();
+    private List<PendingChange> ahead = List.of();
     private @Nullable TaskLog unsavedLog;
     private @Nullable TaskHistory unsavedHistory;
-    private @Nullable Change put;
+    private @Nullable PendingChange put;
     private boolean isReleased;
 
     /** The declaration that the store has, or is about to get. */
@@ -154,7 +154,7 @@ final class TaskPersistence implements StateStore.Source {
     }
 
     /** Hears that a change is no longer ahead, since it is being made or has been given up. */
-    void drop(Change change) {
+    void drop(PendingChange change) {
         ahead = ahead.stream().filter(other -> !other.equals(change)).toList();
     }
 
@@ -165,7 +165,7 @@ final class TaskPersistence implements StateStore.Source {
      *
      * @throws StoreUnavailableException if it cannot be stored
      */
-    void writeAhead(Change change) {
+    void writeAhead(PendingChange change) {
         synchronized (owner) {
             ahead = Stream.concat(ahead.stream(), Stream.of(change)).toList();
         }
@@ -188,7 +188,7 @@ final class TaskPersistence implements StateStore.Source {
      * @param isDraft whether the key will begin as it is stored, so that it need not be written again
      */
     void writePutAhead(Declaration anew, boolean isDraft) {
-        Change change = owner.declaring(anew);
+        PendingChange change = owner.declaring(anew);
         writeAhead(change);
         synchronized (owner) {
             put = change;
@@ -286,7 +286,7 @@ final class TaskPersistence implements StateStore.Source {
         TaskState copy = present == null
                 ? null
                 : read(store.codec().write(present), present.declaration(), time -> present.now());
-        for (Change change : ahead) {
+        for (PendingChange change : ahead) {
             copy = change.applyTo(copy);
         }
         return copy;

@@ -145,7 +145,7 @@ final class TaskPools {
     private TaskPool create(@Nullable String name, PoolSettings threads) {
         int most = Math.max(threads.size(), threads.maxSize());
         return new TaskPool(
-                new Pool(threads, context.timebase, Timebase.Role.WORKER, context.watchdog),
+                new Pool(threads, context.timebase, Timebase.ThreadRole.WORKER, context.watchdog),
                 () -> new Placement(context.schedulerName, name, most, false));
     }
 }

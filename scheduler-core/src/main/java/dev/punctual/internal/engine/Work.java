@@ -5,7 +5,7 @@ package dev.punctual.internal.engine;
 public interface Work {
 
     /** Makes one attempt. A throw fails it; the last attempt's throw fails a one-time task's future, or is logged. */
-    void run(Attempt attempt) throws Throwable;
+    void run(AttemptHandle attempt) throws Throwable;
 
     /** Returns work whose call only starts what it does, on a thread where that cannot be followed. */
     static Work handingOver(Work call) {
@@ -19,13 +19,13 @@ public interface Work {
     record Locked(Work work) implements Work {
 
         @Override
-        public void run(Attempt attempt) throws Throwable {
+        public void run(AttemptHandle attempt) throws Throwable {
             work.run(attempt);
         }
     }
 
     /** The attempt in progress. Any thread may call it. */
-    interface Attempt {
+    interface AttemptHandle {
 
         /** Says whether a failure now would be final, with no retry to follow. */
         boolean isLast();
@@ -59,7 +59,7 @@ public interface Work {
          */
         Runnable enter();
 
-        /** Ends the attempt, with what was passed to {@link Attempt#failed} or {@link Attempt#lockedOut}, if anything. */
+        /** Ends the attempt, with what was passed to {@link AttemptHandle#failed} or {@link AttemptHandle#lockedOut}, if anything. */
         void end();
     }
 }

@@ -26,7 +26,7 @@ final class Assumptions {
             ForecastInput input, EngineSettings settings, boolean sizeIsGiven, boolean searchWasCutShort) {
         Assumptions all = new Assumptions(input.tasks());
         all.add(
-                task -> !task.endsElsewhere() && Estimate.of(task).source() == Estimate.Source.UNKNOWN,
+                task -> !task.endsElsewhere() && Estimate.of(task).source() == Estimate.Basis.UNKNOWN,
                 "With no expected-duration and no measured run, these are taken to need no time");
         all.add(
                 ForecastTask::endsElsewhere,

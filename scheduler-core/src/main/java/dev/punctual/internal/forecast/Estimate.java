@@ -6,12 +6,12 @@ import dev.punctual.internal.rules.TaskLog;
 import java.time.Duration;
 
 /** How long one attempt of a task is taken to last, and why. */
-public record Estimate(Duration duration, Source source) {
+public record Estimate(Duration duration, Basis source) {
 
-    private static final Estimate UNKNOWN = new Estimate(Duration.ZERO, Source.UNKNOWN);
+    private static final Estimate UNKNOWN = new Estimate(Duration.ZERO, Basis.UNKNOWN);
 
     /** Where a duration comes from. */
-    public enum Source {
+    public enum Basis {
         EXPECTED,
         MEASURED,
         UNKNOWN
@@ -21,9 +21,9 @@ public record Estimate(Duration duration, Source source) {
     static Estimate of(ForecastTask task) {
         Duration expected = task.state().settings().expectedDuration();
         if (expected != null) {
-            return new Estimate(expected, Source.EXPECTED);
+            return new Estimate(expected, Basis.EXPECTED);
         }
         Duration usual = TaskLog.usualDuration(task.recentRuns());
-        return usual == null || task.name().equals(TaskSpec.ANONYMOUS) ? UNKNOWN : new Estimate(usual, Source.MEASURED);
+        return usual == null || task.name().equals(TaskSpec.ANONYMOUS) ? UNKNOWN : new Estimate(usual, Basis.MEASURED);
     }
 }

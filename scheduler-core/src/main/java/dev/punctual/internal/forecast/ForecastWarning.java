@@ -72,7 +72,7 @@ public final class ForecastWarning implements EngineListener {
         this.forecasts = forecasts;
         PoolSettings threadPerCheck =
                 new PoolSettings(1, 1, Duration.ZERO, Duration.ZERO, Duration.ZERO, true, threads);
-        this.thread = new Pool(threadPerCheck, engine.timebase(), Timebase.Role.WATCHDOG, null);
+        this.thread = new Pool(threadPerCheck, engine.timebase(), Timebase.ThreadRole.WATCHDOG, null);
     }
 
     /** Plans a check, unless one is planned. */
@@ -162,7 +162,7 @@ public final class ForecastWarning implements EngineListener {
         List<Forecast.Task> victims = new ArrayList<>();
         for (Forecast.Task task : forecast.tasks()) {
             long duration = Nanos.of(task.estimate().duration());
-            boolean followsRuns = task.estimate().source() != Estimate.Source.EXPECTED && !isAnonymous(task.name());
+            boolean followsRuns = task.estimate().source() != Estimate.Basis.EXPECTED && !isAnonymous(task.name());
             recheckAbove.put(task.name(), followsRuns ? Nanos.plus(duration, duration / 10) : Nanos.NEVER);
             if (starved(task) > 0 && !hasThreadsElsewhere(task, forecast) && isNewLoss(task)) {
                 victims.add(task);
@@ -180,9 +180,9 @@ public final class ForecastWarning implements EngineListener {
 
     /** The forecast plays every fire on this replica, but one of a cluster task goes to whichever has a thread. */
     private boolean hasThreadsElsewhere(Forecast.Task victim, Forecast forecast) {
-        List<Fleet.Member> replicas =
+        List<Fleet.ReplicaStatus> replicas =
                 victim.starvedInGroup() == null ? engine.fleet().replicas() : null;
-        long running = Objects.requireNonNullElse(replicas, List.<Fleet.Member>of()).stream()
+        long running = Objects.requireNonNullElse(replicas, List.<Fleet.ReplicaStatus>of()).stream()
                 .filter(replica -> !replica.draining() && replica.runs().contains(victim.name()))
                 .count();
         return running > 1 && running * victim.placement().threads() >= forecast.recommendedSizeOf(victim.placement());
@@ -220,7 +220,7 @@ public final class ForecastWarning implements EngineListener {
     private static boolean isWorthACheck(ForecastTask task) {
         Estimate estimate = Estimate.of(task);
         long shortest = mayBeWarmingUp(task) ? SHORTEST_FIRST_RUN : SHORTEST_RUN;
-        return estimate.source() == Estimate.Source.EXPECTED || Nanos.of(estimate.duration()) >= shortest;
+        return estimate.source() == Estimate.Basis.EXPECTED || Nanos.of(estimate.duration()) >= shortest;
     }
 
     /** A JVM's first runs are slow. Of a task that fires again within a minute, better figures are on their way. */

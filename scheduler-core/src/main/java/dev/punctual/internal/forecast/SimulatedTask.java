@@ -156,7 +156,7 @@ final class SimulatedTask extends QueueEntry implements Driver {
     private void roundMeasuredDelay() {
         long delay = state.schedule().delayAfterRun();
         long padding = Math.floorMod(-Nanos.plus(delay, timeOnThread), MILLISECOND);
-        boolean isMeasured = counts.estimate.source() == Estimate.Source.MEASURED;
+        boolean isMeasured = counts.estimate.source() == Estimate.Basis.MEASURED;
         if (isMeasured && padding > 0 && delay >= SHORTEST_DELAY_ROUNDED && hasOnlyNextFire() && !isIrregular(state)) {
             restart(
                     Schedule.fixedDelay(Duration.ofNanos(delay).plusNanos(padding))

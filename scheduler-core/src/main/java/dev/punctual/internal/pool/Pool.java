@@ -30,7 +30,7 @@ public final class Pool {
 
     private final PoolSettings settings;
     private final Timebase timebase;
-    private final Timebase.Role role;
+    private final Timebase.ThreadRole role;
     private final @Nullable Pool watchdog;
     private final boolean ownsWatchdog;
     private final Dispatcher dispatcher;
@@ -42,14 +42,14 @@ public final class Pool {
      * @param watchdog a pool that runs no long task, which the caller shuts down. Without one this pool neither grows
      *     nor warns, and after a failure it tries to start a thread again only at the next {@link #ensureWorkers}.
      */
-    public Pool(PoolSettings settings, Timebase timebase, Timebase.Role role, @Nullable Pool watchdog) {
+    public Pool(PoolSettings settings, Timebase timebase, Timebase.ThreadRole role, @Nullable Pool watchdog) {
         this(settings, timebase, role, watchdog, false);
     }
 
     private Pool(
             PoolSettings settings,
             Timebase timebase,
-            Timebase.Role role,
+            Timebase.ThreadRole role,
             @Nullable Pool watchdog,
             boolean ownsWatchdog) {
         this.settings = settings;
@@ -63,8 +63,8 @@ public final class Pool {
 
     /** Makes a pool with a watchdog of its own, which starts only if it is needed and ends with the pool. */
     public static Pool withOwnWatchdog(PoolSettings settings, Timebase timebase, ThreadFactory watchdogThreads) {
-        Pool watchdog = new Pool(PoolSettings.fixed(1, watchdogThreads), timebase, Timebase.Role.WATCHDOG, null);
-        return new Pool(settings, timebase, Timebase.Role.WORKER, watchdog, true);
+        Pool watchdog = new Pool(PoolSettings.fixed(1, watchdogThreads), timebase, Timebase.ThreadRole.WATCHDOG, null);
+        return new Pool(settings, timebase, Timebase.ThreadRole.WORKER, watchdog, true);
     }
 
     /**
@@ -87,7 +87,7 @@ public final class Pool {
     }
 
     /** Returns a place for work that is queued again and again. It is not in the queue yet. */
-    public Wakeup wakeup(Wakeup.Action action) {
+    public Wakeup wakeup(Wakeup.Handler action) {
         return new Wakeup(dispatcher, action);
     }
 

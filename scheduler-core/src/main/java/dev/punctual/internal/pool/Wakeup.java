@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class Wakeup extends Job<@Nullable Void> {
 
     /** What a worker does on reaching a wake-up. What it throws is logged. */
-    public interface Action extends Runnable {
+    public interface Handler extends Runnable {
 
         /** Takes the monotonic time at which the worker did. */
         void run(Wakeup reached, long now);
@@ -28,9 +28,9 @@ public final class Wakeup extends Job<@Nullable Void> {
     /** Written under the dispatcher's lock. */
     long waitedWhenQueued;
 
-    private final Action action;
+    private final Handler action;
 
-    Wakeup(Dispatcher dispatcher, Action action) {
+    Wakeup(Dispatcher dispatcher, Handler action) {
         super(dispatcher, action);
         this.action = action;
     }
@@ -56,12 +56,12 @@ public final class Wakeup extends Job<@Nullable Void> {
     }
 
     /** Returns its deadline and its order of arrival, or null while it is not in the queue. */
-    public @Nullable Place place() {
-        return dispatcher.reader.locked(() -> isQueued() ? new Place(deadline(), sequence()) : null);
+    public @Nullable Position place() {
+        return dispatcher.reader.locked(() -> isQueued() ? new Position(deadline(), sequence()) : null);
     }
 
     /** A place in the queue. */
-    public record Place(long deadline, long order) {}
+    public record Position(long deadline, long order) {}
 
     @Override
     @Nullable

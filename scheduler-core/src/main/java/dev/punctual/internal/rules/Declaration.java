@@ -8,7 +8,8 @@ import java.time.Duration;
  * @param initialDelay from the task's beginning to its first fire; a cron's first fire is the next after that
  * @param isLeftToOthers whether it is a cluster task that this replica only shows and steers, while others run and declare it
  */
-public record Declaration(Schedule schedule, Duration initialDelay, TaskSettings settings, Role role, boolean isLeftToOthers) {
+public record Declaration(
+        Schedule schedule, Duration initialDelay, TaskSettings settings, Role role, boolean isLeftToOthers) {
 
     /** Whose task it is. */
     public enum Role {

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 public final class StateDirectory implements StateStore, AutoCloseable {
 
     /** Stands for the writes that were refused, and is tried again in their place. */
-    private static final Source PROBE = new Source() {
+    private static final Saveable PROBE = new Saveable() {
         @Override
         public String name() {
             return "";
@@ -162,23 +162,23 @@ public final class StateDirectory implements StateStore, AutoCloseable {
     }
 
     @Override
-    public void changed(Source task) {
+    public void changed(Saveable task) {
         writer().writeLater(task);
     }
 
     @Override
-    public void writeSoon(Source task) {
+    public void writeSoon(Saveable task) {
         writer().writeSoon(task);
     }
 
     @Override
-    public boolean writeNow(Source task) {
+    public boolean writeNow(Saveable task) {
         writer().leaveToCaller(task);
         return writeOrRetry(task, true);
     }
 
     @Override
-    public void commit(Source task) {
+    public void commit(Saveable task) {
         try {
             if (!write(task, false)) {
                 throw new StoreUnavailableException(
@@ -258,7 +258,7 @@ public final class StateDirectory implements StateStore, AutoCloseable {
         return Objects.requireNonNull(writer, "No engine keeps its state here yet");
     }
 
-    private boolean writeOrRetry(Source task, boolean isInAHurry) {
+    private boolean writeOrRetry(Saveable task, boolean isInAHurry) {
         try {
             if (task.equals(PROBE)) {
                 files.probe();
@@ -273,7 +273,7 @@ public final class StateDirectory implements StateStore, AutoCloseable {
     }
 
     /** Returns false if the directory has been given up. */
-    private boolean write(Source task, boolean isInAHurry) throws IOException {
+    private boolean write(Saveable task, boolean isInAHurry) throws IOException {
         Boolean isLarge = files.with(files.of(task.name()), file -> update(file, task, isInAHurry));
         if (isLarge == null) {
             return false;
@@ -286,7 +286,7 @@ public final class StateDirectory implements StateStore, AutoCloseable {
         return true;
     }
 
-    private boolean update(StateFile file, Source task, boolean isInAHurry) throws IOException {
+    private boolean update(StateFile file, Saveable task, boolean isInAHurry) throws IOException {
         boolean isLarge;
         try {
             // The last record has the whole past, so that the next start reads no other.
@@ -302,7 +302,7 @@ public final class StateDirectory implements StateStore, AutoCloseable {
         return isLarge;
     }
 
-    private @Nullable StateRecord recordOf(Source task, boolean withWholePast) {
+    private @Nullable StateRecord recordOf(Saveable task, boolean withWholePast) {
         Saved saved = task.save(withWholePast);
         if (saved == null) {
             return null;

@@ -1,6 +1,6 @@
 package dev.punctual.internal.state;
 
-import dev.punctual.internal.engine.StateStore.Source;
+import dev.punctual.internal.engine.StateStore.Saveable;
 import dev.punctual.internal.engine.StoreProblem;
 import dev.punctual.internal.log.Log;
 import java.nio.file.Path;
@@ -26,7 +26,7 @@ final class StateHealth {
     private final Path directory;
 
     // Guarded by this.
-    private final Set<Source> unwritten = new HashSet<>();
+    private final Set<Saveable> unwritten = new HashSet<>();
     private final Map<String, StoreProblem> damaged = new LinkedHashMap<>();
     private final Deque<StoreProblem> endedOutages = new ArrayDeque<>();
 
@@ -38,7 +38,7 @@ final class StateHealth {
     }
 
     /** Logs the first failure, and no other until the source and all others that have failed are written again. */
-    void failed(Source source, String task, Exception cause, Instant now) {
+    void failed(Saveable source, String task, Exception cause, Instant now) {
         synchronized (this) {
             StoreProblem earlier = outage;
             unwritten.add(source);
@@ -53,13 +53,13 @@ final class StateHealth {
                 cause);
     }
 
-    void written(Source source, Clock clock) {
+    void written(Saveable source, Clock clock) {
         if (outage != null && endsOutage(source, clock.instant())) {
             Log.info("The state directory " + directory + " can be written again, and is up to date.");
         }
     }
 
-    private synchronized boolean endsOutage(Source source, Instant now) {
+    private synchronized boolean endsOutage(Saveable source, Instant now) {
         StoreProblem ended = outage;
         if (ended == null || !unwritten.remove(source) || !unwritten.isEmpty()) {
             return false;

@@ -1,6 +1,6 @@
 package dev.punctual.internal.state;
 
-import dev.punctual.internal.engine.StateStore.Source;
+import dev.punctual.internal.engine.StateStore.Saveable;
 import dev.punctual.internal.log.Log;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
@@ -30,12 +30,12 @@ final class StateWriter {
     static final Duration UPKEEP_INTERVAL = Duration.ofHours(6);
 
     private final Timebase timebase;
-    private final Consumer<Source> write;
+    private final Consumer<Saveable> write;
     private final Runnable upkeep;
 
     // A task leaves these before its state is read, so a change that the write misses puts it back.
-    private final Set<Source> changed = ConcurrentHashMap.newKeySet();
-    private final Set<Source> urgent = ConcurrentHashMap.newKeySet();
+    private final Set<Saveable> changed = ConcurrentHashMap.newKeySet();
+    private final Set<Saveable> urgent = ConcurrentHashMap.newKeySet();
 
     private final AtomicLong writeChangedAt = new AtomicLong(Nanos.NEVER);
     private final AtomicBoolean hasUrgent = new AtomicBoolean();
@@ -44,10 +44,10 @@ final class StateWriter {
     private volatile boolean stopped;
 
     /** The task that the thread is writing, which is in neither set. */
-    private volatile @Nullable Source inHand;
+    private volatile @Nullable Saveable inHand;
 
     /** Neither action may throw. */
-    StateWriter(Timebase timebase, Consumer<Source> write, Runnable upkeep) {
+    StateWriter(Timebase timebase, Consumer<Saveable> write, Runnable upkeep) {
         this.timebase = timebase;
         this.write = write;
         this.upkeep = upkeep;
@@ -61,7 +61,7 @@ final class StateWriter {
                     return daemon;
                 },
                 this::run,
-                Timebase.Role.WATCHDOG);
+                Timebase.ThreadRole.WATCHDOG);
     }
 
     void startUpkeep() {
@@ -69,7 +69,7 @@ final class StateWriter {
         wake();
     }
 
-    void writeLater(Source task) {
+    void writeLater(Saveable task) {
         if (!changed.contains(task)
                 && changed.add(task)
                 && writeChangedAt.get() == Nanos.NEVER
@@ -78,7 +78,7 @@ final class StateWriter {
         }
     }
 
-    void writeSoon(Source task) {
+    void writeSoon(Saveable task) {
         urgent.add(task);
         if (!hasUrgent.getAndSet(true)) {
             wake();
@@ -86,19 +86,19 @@ final class StateWriter {
     }
 
     /** Hears that the caller is about to write the task. */
-    void leaveToCaller(Source task) {
+    void leaveToCaller(Saveable task) {
         changed.remove(task);
         urgent.remove(task);
     }
 
-    private void writeNow(Source task) {
+    private void writeNow(Saveable task) {
         leaveToCaller(task);
         write.accept(task);
     }
 
     /** Writes the urgent tasks on the calling thread, for as long as the condition holds. */
     void writeUrgentWhile(BooleanSupplier condition) {
-        for (Iterator<Source> tasks = urgent.iterator(); tasks.hasNext() && condition.getAsBoolean(); ) {
+        for (Iterator<Saveable> tasks = urgent.iterator(); tasks.hasNext() && condition.getAsBoolean(); ) {
             writeNow(tasks.next());
         }
     }
@@ -109,7 +109,7 @@ final class StateWriter {
         wake();
         writeUrgentWhile(() -> true);
         List.copyOf(changed).forEach(this::writeNow);
-        Source unfinished = inHand;
+        Saveable unfinished = inHand;
         if (unfinished != null) {
             write.accept(unfinished);
         }
@@ -137,7 +137,7 @@ final class StateWriter {
         }
         if (now >= writeChangedAt.get()) {
             writeChangedAt.set(Nanos.NEVER);
-            for (Source task : List.copyOf(changed)) {
+            for (Saveable task : List.copyOf(changed)) {
                 writeInBackground(task);
                 writeUrgent();
             }
@@ -150,7 +150,7 @@ final class StateWriter {
         }
     }
 
-    private void writeInBackground(Source task) {
+    private void writeInBackground(Saveable task) {
         inHand = task;
         if (!stopped) {
             writeNow(task);

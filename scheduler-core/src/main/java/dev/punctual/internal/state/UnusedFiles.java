@@ -1,6 +1,6 @@
 package dev.punctual.internal.state;
 
-import dev.punctual.internal.engine.StateStore.Source;
+import dev.punctual.internal.engine.StateStore.Saveable;
 import dev.punctual.internal.log.Log;
 import java.io.IOException;
 import java.time.Duration;
@@ -23,7 +23,7 @@ final class UnusedFiles {
     private final StateFiles files;
 
     /** The tasks that have been written, but for keys. Weak, since the engine drops idle names unannounced. */
-    private final Set<Source> tasks = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+    private final Set<Saveable> tasks = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
     /** For each keyed method, the files that are named as its keys are, but belong to other tasks. */
     private final Map<String, Set<StateFile>> lookalikesByMethod = new ConcurrentHashMap<>();
@@ -32,7 +32,7 @@ final class UnusedFiles {
         this.files = files;
     }
 
-    void keep(Source task) {
+    void keep(Saveable task) {
         tasks.add(task);
     }
 
@@ -41,7 +41,7 @@ final class UnusedFiles {
         return lookalikesByMethod.computeIfAbsent(method, first -> ConcurrentHashMap.newKeySet());
     }
 
-    List<Source> keptTasks() {
+    List<Saveable> keptTasks() {
         synchronized (tasks) {
             return tasks.stream().filter(Objects::nonNull).toList();
         }

@@ -96,7 +96,7 @@ public final class SystemTimebase implements Timebase {
     }
 
     @Override
-    public Thread start(ThreadFactory factory, Runnable body, Role role) {
+    public Thread start(ThreadFactory factory, Runnable body, ThreadRole role) {
         Thread thread = factory.newThread(body);
         if (thread == null) {
             throw new IllegalStateException("The thread factory gave no thread");

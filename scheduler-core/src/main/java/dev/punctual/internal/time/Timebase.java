@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public interface Timebase {
 
     /** What a thread is for. At one virtual instant, workers act before the watchdog. */
-    enum Role {
+    enum ThreadRole {
         WORKER,
         WATCHDOG
     }
@@ -38,7 +38,7 @@ public interface Timebase {
     }
 
     /** Starts a thread. Throws whatever the factory does, and {@link IllegalStateException} if it gives none. */
-    Thread start(ThreadFactory factory, Runnable body, Role role);
+    Thread start(ThreadFactory factory, Runnable body, ThreadRole role);
 
     /** Sleeps until the deadline ({@link Nanos#NEVER} for none), an unpark or an interrupt. May return sooner. */
     void parkUntil(long deadline);

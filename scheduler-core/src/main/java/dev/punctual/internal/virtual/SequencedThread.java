@@ -1,7 +1,7 @@
 package dev.punctual.internal.virtual;
 
 import dev.punctual.internal.time.Nanos;
-import dev.punctual.internal.time.Timebase.Role;
+import dev.punctual.internal.time.Timebase.ThreadRole;
 import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +20,7 @@ final class SequencedThread {
     }
 
     final ThreadSequencer sequencer;
-    private final Role role;
+    private final ThreadRole role;
 
     @Nullable
     Thread thread;
@@ -36,7 +36,7 @@ final class SequencedThread {
 
     volatile @Nullable String taskName;
 
-    SequencedThread(ThreadSequencer sequencer, Role role) {
+    SequencedThread(ThreadSequencer sequencer, ThreadRole role) {
         this.sequencer = sequencer;
         this.role = role;
     }
@@ -59,6 +59,6 @@ final class SequencedThread {
         if (wait == Wait.SLEEP) {
             return 0;
         }
-        return role == Role.WORKER ? 1 : 2;
+        return role == ThreadRole.WORKER ? 1 : 2;
     }
 }

@@ -22,14 +22,14 @@ public final class VirtualTimebase implements Timebase {
     private static final ThreadLocal<@Nullable SequencedThread> SELF = new ThreadLocal<>();
 
     /** What an attempt of a named task threw. */
-    public record Failure(String taskName, Throwable thrown) {}
+    public record FailedRun(String taskName, Throwable thrown) {}
 
     private final ThreadSequencer sequencer = new ThreadSequencer();
     private final long start;
     private final Clock clock;
     private final AtomicLong wallOffset;
     private final List<Runnable> stepListeners = new CopyOnWriteArrayList<>();
-    private final List<Failure> failures = new CopyOnWriteArrayList<>();
+    private final List<FailedRun> failures = new CopyOnWriteArrayList<>();
 
     public VirtualTimebase(Instant start, ZoneId zone) {
         this.start = Nanos.sinceEpoch(start);
@@ -79,7 +79,7 @@ public final class VirtualTimebase implements Timebase {
         sequencer.patience = ThreadSequencer.DEFAULT_PATIENCE;
     }
 
-    public List<Failure> failures() {
+    public List<FailedRun> failures() {
         return List.copyOf(failures);
     }
 
@@ -113,7 +113,7 @@ public final class VirtualTimebase implements Timebase {
     }
 
     @Override
-    public Thread start(ThreadFactory factory, Runnable body, Role role) {
+    public Thread start(ThreadFactory factory, Runnable body, ThreadRole role) {
         SequencedThread sequenced = new SequencedThread(sequencer, role);
         Thread thread = factory.newThread(() -> runInOrder(sequenced, body));
         if (thread == null) {
@@ -176,7 +176,7 @@ public final class VirtualTimebase implements Timebase {
     public void attemptEnded(String taskName, @Nullable Throwable failure) {
         setTaskName(null);
         if (failure != null && failures.size() < FAILURES_KEPT) {
-            failures.add(new Failure(taskName, failure));
+            failures.add(new FailedRun(taskName, failure));
         }
     }
 

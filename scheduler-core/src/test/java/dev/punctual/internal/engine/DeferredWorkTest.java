@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 /** Work that goes on after its call has returned, as that of an {@code @Async} or reactive method does. */
 class DeferredWorkTest extends OnRig {
 
-    private final List<Work.Attempt> going = new ArrayList<>();
+    private final List<Work.AttemptHandle> going = new ArrayList<>();
     private final Work deferring = attempt -> {
         attempt.defer();
         going.add(attempt);

@@ -34,7 +34,7 @@ import org.junit.jupiter.api.Test;
 /** Groups in node scope, on four threads and a pool named "heavy". */
 class GroupTest extends OnRig {
 
-    private final List<Work.Attempt> going = new ArrayList<>();
+    private final List<Work.AttemptHandle> going = new ArrayList<>();
     private final Work deferring = attempt -> {
         attempt.defer();
         going.add(attempt);

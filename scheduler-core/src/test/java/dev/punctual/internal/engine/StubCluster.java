@@ -8,14 +8,14 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** A cluster that has the given replicas, and records the scopes that it is told to steer. */
-public record StubCluster(List<Fleet.Member> replicas, List<String> steered) implements Fleet.Cluster {
+public record StubCluster(List<Fleet.ReplicaStatus> replicas, List<String> steered) implements Fleet.ClusterPart {
 
     /** Has so many replicas, each of which runs the task. */
     public static StubCluster running(String task, int replicas) {
         return new StubCluster(
                 IntStream.range(0, replicas)
-                        .mapToObj(index ->
-                                new Fleet.Member("replica" + index, index == 0, Rig.START, false, List.of(task), Rig.START))
+                        .mapToObj(index -> new Fleet.ReplicaStatus(
+                                "replica" + index, index == 0, Rig.START, false, List.of(task), Rig.START))
                         .toList(),
                 new ArrayList<>());
     }

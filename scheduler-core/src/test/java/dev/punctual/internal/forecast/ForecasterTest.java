@@ -67,9 +67,9 @@ class ForecasterTest extends OnRig {
         assertThat(forecast.tasks())
                 .extracting(Forecast.Task::estimate)
                 .containsExactly(
-                        new Estimate(seconds(7), Estimate.Source.EXPECTED),
-                        new Estimate(seconds(2), Estimate.Source.MEASURED),
-                        new Estimate(Duration.ZERO, Estimate.Source.UNKNOWN));
+                        new Estimate(seconds(7), Estimate.Basis.EXPECTED),
+                        new Estimate(seconds(2), Estimate.Basis.MEASURED),
+                        new Estimate(Duration.ZERO, Estimate.Basis.UNKNOWN));
         assertThat(forecast.assumptions()).hasSize(2).allMatch(sentence -> sentence.endsWith(": unknown."));
         assertThat(asked).hasValue(0);
     }

@@ -18,7 +18,7 @@ class BlockingInterruptTest {
 
     private final StalledChannel download = new StalledChannel();
     private final Pool pool =
-            new Pool(PoolSettings.fixed(2, Thread::new), new SystemTimebase(), Timebase.Role.WORKER, null);
+            new Pool(PoolSettings.fixed(2, Thread::new), new SystemTimebase(), Timebase.ThreadRole.WORKER, null);
 
     @AfterEach
     void terminates() throws InterruptedException {
@@ -69,7 +69,7 @@ class BlockingInterruptTest {
     @Test
     void aWorkerTakesNoOtherJobUntilALateInterruptHasBeenSent() throws InterruptedException {
         SteppedTimebase time = new SteppedTimebase();
-        Pool single = new Pool(PoolSettings.fixed(1, Thread::new), time, Timebase.Role.WORKER, null);
+        Pool single = new Pool(PoolSettings.fixed(1, Thread::new), time, Timebase.ThreadRole.WORKER, null);
         Blocker first = new Blocker();
         Blocker late = new Blocker();
         Blocker next = new Blocker();

@@ -1,6 +1,6 @@
 package dev.punctual.internal.pool;
 
-import static dev.punctual.internal.time.Timebase.Role.WORKER;
+import static dev.punctual.internal.time.Timebase.ThreadRole.WORKER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;

@@ -4,7 +4,7 @@ import static dev.punctual.Waits.PATIENCE_SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.internal.time.Nanos;
-import dev.punctual.internal.time.Timebase.Role;
+import dev.punctual.internal.time.Timebase.ThreadRole;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -32,7 +32,7 @@ abstract class PoolFixture {
         pool.shutdownNow();
 
         assertThat(pool.awaitTermination(PATIENCE_SECONDS * Nanos.SECOND)).isTrue();
-        for (Role role : Role.values()) {
+        for (ThreadRole role : ThreadRole.values()) {
             for (Thread thread : time.threads(role)) {
                 thread.join(PATIENCE_SECONDS * 1_000L);
                 assertThat(thread.isAlive()).isFalse();

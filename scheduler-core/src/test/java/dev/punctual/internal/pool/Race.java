@@ -1,6 +1,6 @@
 package dev.punctual.internal.pool;
 
-import dev.punctual.internal.time.Timebase.Role;
+import dev.punctual.internal.time.Timebase.ThreadRole;
 import java.time.Duration;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
@@ -57,7 +57,7 @@ public enum Race {
     SHUTDOWN_AGAINST_SCHEDULE(1, 1) {
         @Override
         void play(Pool pool, SteppedTimebase time) throws Exception {
-            time.start(Race::newThread, pool::shutdown, Role.WORKER);
+            time.start(Race::newThread, pool::shutdown, ThreadRole.WORKER);
             boolean[] ranInTime = {false};
             try {
                 pool.run(0, () -> ranInTime[0] = !pool.isTerminated());

@@ -21,7 +21,7 @@ final class SteppedTimebase implements Timebase {
 
     // Guarded by this.
     private final List<Sleeper> sleepers = new ArrayList<>();
-    private final int[] wakeUps = new int[Role.values().length];
+    private final int[] wakeUps = new int[ThreadRole.values().length];
     private int ended;
 
     private volatile long now;
@@ -47,7 +47,7 @@ final class SteppedTimebase implements Timebase {
     }
 
     @Override
-    public Thread start(ThreadFactory factory, Runnable body, Role role) {
+    public Thread start(ThreadFactory factory, Runnable body, ThreadRole role) {
         Sleeper sleeper = new Sleeper(role);
         Thread thread = factory.newThread(() -> {
             body.run();
@@ -135,11 +135,11 @@ final class SteppedTimebase implements Timebase {
         }
     }
 
-    synchronized int wakeUps(Role role) {
+    synchronized int wakeUps(ThreadRole role) {
         return wakeUps[role.ordinal()];
     }
 
-    synchronized List<Thread> threads(Role role) {
+    synchronized List<Thread> threads(ThreadRole role) {
         return sleepers.stream()
                 .filter(sleeper -> sleeper.role == role)
                 .map(sleeper -> sleeper.thread)
@@ -172,13 +172,13 @@ final class SteppedTimebase implements Timebase {
 
     private static final class Sleeper {
 
-        final Role role;
+        final ThreadRole role;
         Thread thread;
         long until = Long.MIN_VALUE;
         boolean permit;
         boolean ended;
 
-        Sleeper(Role role) {
+        Sleeper(ThreadRole role) {
             this.role = role;
         }
 

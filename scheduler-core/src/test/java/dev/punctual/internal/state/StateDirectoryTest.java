@@ -27,7 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** The files alone, with texts in place of tasks. */
 class StateDirectoryTest extends OnRig {
 
-    private static final class Task implements StateStore.Source {
+    private static final class Task implements StateStore.Saveable {
         private final String name;
         private volatile String state = "first";
         private final AtomicInteger saves = new AtomicInteger();

@@ -1,10 +1,10 @@
 package dev.punctual.spring.keyed;
 
-import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatNoException;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.punctual.CurrentFire;
 import dev.punctual.VirtualTime;
@@ -748,15 +748,18 @@ class NodeKeysTest {
     @Test
     void aBeanMaySteerAKeyThatItPutsDuringStartUp() {
         time = VirtualTime.startingAt(at("01T00:00"), UTC);
-        application().withBean(Reports.class, Reports::new).withBean(EarlyPause.class).run(started -> {
-            TaskControl control = started.getBean(TaskControl.class);
-            time.advance(Duration.ofMinutes(150));
+        application()
+                .withBean(Reports.class, Reports::new)
+                .withBean(EarlyPause.class)
+                .run(started -> {
+                    TaskControl control = started.getBean(TaskControl.class);
+                    time.advance(Duration.ofMinutes(150));
 
-            assertThat(control.status("report.paused").fires())
-                    .extracting(TaskStatus.Fires::started, TaskStatus.Fires::skipped)
-                    .containsExactly(0L, 3L);
-            assertThat(control.status("report.read").fires().started()).isEqualTo(3);
-        });
+                    assertThat(control.status("report.paused").fires())
+                            .extracting(TaskStatus.Fires::started, TaskStatus.Fires::skipped)
+                            .containsExactly(0L, 3L);
+                    assertThat(control.status("report.read").fires().started()).isEqualTo(3);
+                });
     }
 
     @Test

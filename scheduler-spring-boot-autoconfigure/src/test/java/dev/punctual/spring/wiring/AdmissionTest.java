@@ -1,7 +1,5 @@
 package dev.punctual.spring.wiring;
 
-import dev.punctual.internal.rules.SharedPauses;
-import dev.punctual.internal.rules.TaskAction;
 import static dev.punctual.spring.wiring.Contexts.customizing;
 import static dev.punctual.spring.wiring.Contexts.names;
 import static dev.punctual.spring.wiring.Contexts.punctual;
@@ -15,8 +13,9 @@ import static org.mockito.Mockito.mock;
 import dev.punctual.CurrentFire;
 import dev.punctual.VirtualTime;
 import dev.punctual.internal.engine.TaskSpec;
-import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.SharedPauses;
+import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.State;
@@ -288,9 +287,12 @@ class AdmissionTest {
     void aConfigurersClusterTaskIsBeyondAPauseOfEverythingOnAWebReplicaToo() {
         withCluster()
                 .withPropertyValues("scheduling.enabled=false", "scheduling.tasks.labelled.scope=cluster")
-                .withBean(SchedulingConfigurer.class, () -> registrar -> registrar.addFixedRateTask(new Labelled("sweep"), HOUR))
+                .withBean(
+                        SchedulingConfigurer.class,
+                        () -> registrar -> registrar.addFixedRateTask(new Labelled("sweep"), HOUR))
                 .run(context -> {
-                    SharedPauses pauses = SharedPauses.NONE.after(TaskAction.pause("ann", null, null), SharedPauses.ALL, 1);
+                    SharedPauses pauses =
+                            SharedPauses.NONE.after(TaskAction.pause("ann", null, null), SharedPauses.ALL, 1);
                     assertThat(inCluster).singleElement().satisfies(spec -> {
                         assertThat(spec.declaration().isLeftToOthers()).isTrue();
                         assertThat(pauses.over(spec.declaration(), null, 2)).isNull();

@@ -105,7 +105,7 @@ public record Overview(
 
     static Overview of(Engine engine, TaskQuery query, Server server, Findings.@Nullable Report findings) {
         Clock clock = engine.timebase().clock();
-        TaskQuery.Page page = query.pageOf(engine, clock.instant());
+        TaskQuery.Listing page = query.pageOf(engine, clock.instant());
         PoolStats stats = engine.stats();
         Map<String, Object> stores = new HashMap<>();
         server.stores().forEach(store -> stores.putAll(store.details()));

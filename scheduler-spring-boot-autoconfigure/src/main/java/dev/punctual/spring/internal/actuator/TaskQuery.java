@@ -26,7 +26,7 @@ record TaskQuery(
     private static final Duration LONGEST_HISTORY = Duration.ofDays(30);
 
     /** One page, and the number of tasks on all of them. */
-    record Page(long total, List<TaskJson> tasks) {}
+    record Listing(long total, List<TaskJson> tasks) {}
 
     static TaskQuery parse(
             @Nullable String page,
@@ -57,7 +57,7 @@ record TaskQuery(
     }
 
     /** Returns the page of the tasks that match, which the keys that match follow. */
-    Page pageOf(Engine engine, Instant now) {
+    Listing pageOf(Engine engine, Instant now) {
         List<ManagedTask> tasks = keysOf != null
                 ? List.of()
                 : engine.tasks().stream()
@@ -77,7 +77,7 @@ record TaskQuery(
                             page.add(new TaskJson(key).asKeyOf(method.name()).withHistoryIfInReach(history, now)));
             total += keys.total();
         }
-        return new Page(total, page);
+        return new Listing(total, page);
     }
 
     /** A search that finds a method by its own name shows its one row, and not every key. */

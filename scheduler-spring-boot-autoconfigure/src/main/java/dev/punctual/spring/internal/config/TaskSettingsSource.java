@@ -140,9 +140,10 @@ public final class TaskSettingsSource {
             String name, Schedule declared, @Nullable ZoneId declaredZone, @Nullable Duration declaredInitialDelay) {
         if (name.equals(TaskSpec.ANONYMOUS)) {
             return new Declaration(
-                    declared,
-                    Objects.requireNonNullElse(declaredInitialDelay, Duration.ZERO),
-                    TaskSettings.DEFAULTS).with(Declaration.Role.LIBRARY);
+                            declared,
+                            Objects.requireNonNullElse(declaredInitialDelay, Duration.ZERO),
+                            TaskSettings.DEFAULTS)
+                    .with(Declaration.Role.LIBRARY);
         }
         return resolve(name, Declaration.Role.APPLICATION, declared, declaredZone, declaredInitialDelay);
     }

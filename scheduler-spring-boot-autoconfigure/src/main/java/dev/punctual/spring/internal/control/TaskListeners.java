@@ -87,6 +87,6 @@ public final class TaskListeners {
     private static Pool oneThread(String namePrefix, Timebase timebase) {
         CustomizableThreadFactory threads = new CustomizableThreadFactory(namePrefix);
         threads.setDaemon(true);
-        return new Pool(PoolSettings.fixed(1, threads), timebase, Timebase.Role.WATCHDOG, null);
+        return new Pool(PoolSettings.fixed(1, threads), timebase, Timebase.ThreadRole.WATCHDOG, null);
     }
 }

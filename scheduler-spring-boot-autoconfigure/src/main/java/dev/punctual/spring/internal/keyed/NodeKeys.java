@@ -46,7 +46,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class NodeKeys implements MethodKeys {
 
-    private record Key(ManagedTask task, Schedule schedule) {}
+    private record KeyTask(ManagedTask task, Schedule schedule) {}
 
     private final Engine engine;
     private final @Nullable StateStore store;
@@ -54,7 +54,8 @@ final class NodeKeys implements MethodKeys {
 
     /** False under {@code scheduling.enabled=false}, where keys are kept and never start. */
     private final boolean isSchedulingOn;
-    private final Map<String, Key> keys = new ConcurrentSkipListMap<>();
+
+    private final Map<String, KeyTask> keys = new ConcurrentSkipListMap<>();
     private final FinishedKeys finished = new FinishedKeys();
 
     /** Of the stored keys that have finished, most of which never enter the engine. */
@@ -71,7 +72,6 @@ final class NodeKeys implements MethodKeys {
     /** The keys that were stored, or put before the start, and are yet to be scheduled. */
     private final Map<String, Schedule> unstarted = new LinkedHashMap<>();
 
-    
     private @Nullable Future<?> nextExpiry;
 
     NodeKeys(KeyedSpec method, Engine engine, @Nullable StateStore store, boolean isSchedulingOn) {
@@ -110,7 +110,7 @@ final class NodeKeys implements MethodKeys {
         if (isStarted) {
             add(key, tasks.put(spec), schedule);
         } else if (keys.containsKey(key)) {
-            keys.put(key, new Key(tasks.put(held(key, schedule)), schedule));
+            keys.put(key, new KeyTask(tasks.put(held(key, schedule)), schedule));
             unstarted.put(key, schedule);
         } else {
             tasks.store(spec);
@@ -158,7 +158,7 @@ final class NodeKeys implements MethodKeys {
 
     @Override
     public Optional<ManagedTask> key(String key) {
-        Key known = isStarted || !isSchedulingOn ? keys.get(key) : findBeforeStart(key);
+        KeyTask known = isStarted || !isSchedulingOn ? keys.get(key) : findBeforeStart(key);
         return known != null ? Optional.of(known.task()) : dormant(key).map(last -> new DormantKey(last, placement()));
     }
 
@@ -183,7 +183,8 @@ final class NodeKeys implements MethodKeys {
 
     @Override
     public Census census() {
-        return new Census((long) keys.size() + finished.size() + damaged.size() + (isSchedulingOn ? 0 : countUnstarted()), now());
+        return new Census(
+                (long) keys.size() + finished.size() + damaged.size() + (isSchedulingOn ? 0 : countUnstarted()), now());
     }
 
     @Override
@@ -261,7 +262,7 @@ final class NodeKeys implements MethodKeys {
     }
 
     private synchronized @Nullable Schedule scheduleOf(String key) {
-        Key known = keys.get(key);
+        KeyTask known = keys.get(key);
         FinishedKey reduced = finished.find(key);
         return known != null
                 ? known.schedule()
@@ -269,10 +270,10 @@ final class NodeKeys implements MethodKeys {
     }
 
     /** A bean may steer a key that it has just put. That key becomes a task now, and still begins with the others. */
-    private synchronized @Nullable Key findBeforeStart(String key) {
+    private synchronized @Nullable KeyTask findBeforeStart(String key) {
         Schedule schedule = unstarted.get(key);
         if (schedule != null && !keys.containsKey(key)) {
-            keys.put(key, new Key(tasks.declare(held(key, schedule)), schedule));
+            keys.put(key, new KeyTask(tasks.declare(held(key, schedule)), schedule));
         }
         return keys.get(key);
     }
@@ -303,14 +304,14 @@ final class NodeKeys implements MethodKeys {
     }
 
     private void add(String key, ManagedTask task, Schedule schedule) {
-        keys.put(key, new Key(task, schedule));
+        keys.put(key, new KeyTask(task, schedule));
         unstarted.remove(key);
         finished.remove(key);
         noteIfFinished(key);
     }
 
     private synchronized void noteIfFinished(String key) {
-        Key known = keys.get(key);
+        KeyTask known = keys.get(key);
         if (known == null || !tasks.hasFinished(method.nameOf(key))) {
             return;
         }
@@ -324,7 +325,7 @@ final class NodeKeys implements MethodKeys {
 
     /** Takes a finished key out of the engine. One that is paused stays, since a put must find its pause. */
     private void reduce(String key) {
-        Key known = Objects.requireNonNull(keys.get(key));
+        KeyTask known = Objects.requireNonNull(keys.get(key));
         TaskSnapshot last = known.task().snapshot();
         if (last.paused() != null && last.paused().scope() == null) {
             finished.forget(key);
@@ -362,7 +363,7 @@ final class NodeKeys implements MethodKeys {
             for (Optional<String> old = next.get(); old.isPresent(); old = next.get()) {
                 String key = old.get();
                 tasks.remove(method.nameOf(key));
-                Key whole = keys.remove(key);
+                KeyTask whole = keys.remove(key);
                 if (whole != null) {
                     finished.addReduced(
                             key, FinishedKey.of(whole.schedule(), whole.task().snapshot(), now()));
@@ -389,7 +390,7 @@ final class NodeKeys implements MethodKeys {
     }
 
     private Stream<ManagedTask> inEngine() {
-        return keys.values().stream().map(Key::task);
+        return keys.values().stream().map(KeyTask::task);
     }
 
     private Instant now() {

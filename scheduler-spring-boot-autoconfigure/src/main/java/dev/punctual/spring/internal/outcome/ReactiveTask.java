@@ -133,7 +133,7 @@ public final class ReactiveTask implements SchedulingAwareRunnable {
     private final class RunSubscriber implements Subscriber<Object> {
 
         private final Observation observation;
-        private final Work.@Nullable Attempt attempt;
+        private final Work.@Nullable AttemptHandle attempt;
         private final @Nullable Deferred deferred;
         private final CountDownLatch ended = new CountDownLatch(1);
         private volatile @Nullable Subscription subscription;

@@ -1,7 +1,7 @@
 package dev.punctual.spring.internal.outcome;
 
 import dev.punctual.internal.engine.Work;
-import dev.punctual.internal.engine.Work.Attempt;
+import dev.punctual.internal.engine.Work.AttemptHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,14 +12,14 @@ public final class TrackedRun {
 
     private static final ThreadLocal<@Nullable TrackedRun> CURRENT = new ThreadLocal<>();
 
-    final Attempt attempt;
+    final AttemptHandle attempt;
 
     /** Set by the thread that is in the call, which for an {@code @Async} method is first one and then another. */
     private volatile boolean isTaken;
 
     private final boolean mayBeLockedOut;
 
-    TrackedRun(Attempt attempt, boolean mayBeLockedOut) {
+    TrackedRun(AttemptHandle attempt, boolean mayBeLockedOut) {
         this.attempt = attempt;
         this.mayBeLockedOut = mayBeLockedOut;
     }

@@ -44,7 +44,7 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
     }
 
     /** What Spring's code in this registrar takes for the scheduler. It passes each task to the one chosen for it. */
-    private final class Dispatcher extends TaskSchedulerRouter {
+    private final class ToChosenScheduler extends TaskSchedulerRouter {
 
         @Override
         protected TaskScheduler determineTargetScheduler(Runnable task) {
@@ -93,7 +93,7 @@ final class DeclaringRegistrar extends ScheduledTaskRegistrar {
         super.setScheduler(scheduler);
         chosen = super.getScheduler();
         if (chosen != null) {
-            super.setTaskScheduler(new Dispatcher());
+            super.setTaskScheduler(new ToChosenScheduler());
         }
     }
 

@@ -21,7 +21,7 @@ final class DecoratedWork implements Work {
     private final Runnable undecorated = this::runInside;
 
     private volatile Runnable decorated;
-    private volatile @Nullable Attempt attempt;
+    private volatile @Nullable AttemptHandle attempt;
     private volatile @Nullable Throwable escaped;
 
     DecoratedWork(Work work, TaskDecorator decorator, boolean decoratesEachRun) {
@@ -32,7 +32,7 @@ final class DecoratedWork implements Work {
     }
 
     @Override
-    public void run(Attempt current) throws Throwable {
+    public void run(AttemptHandle current) throws Throwable {
         attempt = current;
         escaped = null;
         decorated.run();

@@ -1,6 +1,5 @@
 package dev.punctual.spring.internal.registration;
 
-import dev.punctual.internal.engine.Attempt;
 import dev.punctual.internal.engine.Work;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.Objects;
@@ -10,7 +9,7 @@ import org.springframework.util.ErrorHandler;
 record HandledWork(Runnable task, ErrorHandler handler) implements Work {
 
     @Override
-    public void run(Attempt attempt) throws Throwable {
+    public void run(AttemptHandle attempt) throws Throwable {
         try {
             task.run();
         } catch (Throwable thrown) {
@@ -25,7 +24,7 @@ record HandledWork(Runnable task, ErrorHandler handler) implements Work {
                 : thrown;
     }
 
-    void handle(Throwable failure, Attempt attempt) throws Throwable {
+    void handle(Throwable failure, AttemptHandle attempt) throws Throwable {
         if (!attempt.isLast()) {
             throw failure;
         }

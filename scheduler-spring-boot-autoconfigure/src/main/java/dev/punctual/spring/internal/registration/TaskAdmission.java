@@ -6,7 +6,6 @@ import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.engine.Watch;
 import dev.punctual.internal.engine.Work;
 import dev.punctual.internal.rules.Declaration;
-import dev.punctual.internal.rules.Declaration.Role;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSettings.Misfire;

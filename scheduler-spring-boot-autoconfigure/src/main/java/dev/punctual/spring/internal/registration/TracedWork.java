@@ -1,6 +1,5 @@
 package dev.punctual.spring.internal.registration;
 
-import dev.punctual.internal.engine.Attempt;
 import dev.punctual.internal.engine.Work;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
@@ -25,7 +24,7 @@ final class TracedWork implements Work {
             "io.opentelemetry.javaagent.bootstrap.AgentInitializer", ClassLoader.getPlatformClassLoader());
 
     private final Runnable traced;
-    private volatile @Nullable Attempt attempt;
+    private volatile @Nullable AttemptHandle attempt;
     private volatile @Nullable Throwable escaped;
 
     TracedWork(HandledWork work) {
@@ -43,7 +42,7 @@ final class TracedWork implements Work {
     }
 
     @Override
-    public void run(Attempt current) throws Throwable {
+    public void run(AttemptHandle current) throws Throwable {
         attempt = current;
         escaped = null;
         traced.run();

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class ClaimEnds {
 
     /** A claim that has ended, and what hears of its task as it was stored: of null, if the row is no longer ours. */
-    private record Ended(Claim claim, Consumer<@Nullable TaskState> then) {}
+    private record EndedClaim(Claim claim, Consumer<@Nullable TaskState> then) {}
 
     private static final int MOST_WRITERS = 4;
     private static final int MOST_TOGETHER = 100;
@@ -36,7 +36,7 @@ final class ClaimEnds {
     private final AtomicInteger unstored = new AtomicInteger();
 
     // Guarded by this.
-    private final Deque<Ended> waiting = new ArrayDeque<>();
+    private final Deque<EndedClaim> waiting = new ArrayDeque<>();
     private int writers;
 
     private volatile boolean isClosed;
@@ -49,7 +49,7 @@ final class ClaimEnds {
     }
 
     void add(Claim claim, Consumer<@Nullable TaskState> then) {
-        Ended ended = new Ended(claim, then);
+        EndedClaim ended = new EndedClaim(claim, then);
         unstored.incrementAndGet();
         if (claim.wasReviewed()) {
             ClusterThreads.execute(() -> storeAlone(ended));
@@ -90,10 +90,10 @@ final class ClaimEnds {
     }
 
     private void write() {
-        for (List<Ended> some = take(); !some.isEmpty(); some = take()) {
+        for (List<EndedClaim> some = take(); !some.isEmpty(); some = take()) {
             List<TaskState> stored = storeTogether(some);
             for (int index = 0; index < some.size(); index++) {
-                Ended ended = some.get(index);
+                EndedClaim ended = some.get(index);
                 if (stored.isEmpty()) {
                     ClusterThreads.execute(() -> storeAlone(ended));
                 } else {
@@ -104,16 +104,16 @@ final class ClaimEnds {
         }
     }
 
-    private static List<TaskState> storeTogether(List<Ended> some) {
+    private static List<TaskState> storeTogether(List<EndedClaim> some) {
         try {
-            return Claim.storeEnds(some.stream().map(Ended::claim).toList());
+            return Claim.storeEnds(some.stream().map(EndedClaim::claim).toList());
         } catch (RuntimeException | OutOfMemoryError reportedWhenTriedAlone) {
             return List.of();
         }
     }
 
-    private synchronized List<Ended> take() {
-        List<Ended> some = new ArrayList<>();
+    private synchronized List<EndedClaim> take() {
+        List<EndedClaim> some = new ArrayList<>();
         while (some.size() < MOST_TOGETHER && !waiting.isEmpty()) {
             some.add(waiting.remove());
         }
@@ -122,7 +122,7 @@ final class ClaimEnds {
     }
 
     /** Waits out an outage, since giving up would have a finished run repeated. */
-    private void storeAlone(Ended ended) {
+    private void storeAlone(EndedClaim ended) {
         TaskState stored = null;
         for (int tries = 1; !isClosed; tries++) {
             try {
@@ -142,7 +142,7 @@ final class ClaimEnds {
         afterEach.run();
     }
 
-    private void finish(Ended ended, @Nullable TaskState stored) {
+    private void finish(EndedClaim ended, @Nullable TaskState stored) {
         try {
             ended.then().accept(stored);
         } catch (RuntimeException fault) {

@@ -4,7 +4,6 @@ import com.github.kagkarlsson.scheduler.task.Execution;
 import com.github.kagkarlsson.scheduler.task.helper.Tasks;
 import dev.punctual.internal.engine.Attempt;
 import dev.punctual.internal.engine.PoolAccess;
-import dev.punctual.internal.engine.RunLocation;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.engine.WorkResult;
 import dev.punctual.internal.log.Log;
@@ -17,24 +16,20 @@ import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Change;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Content;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Row;
-import dev.punctual.spring.internal.cluster.store.ClusterThreads;
 import dev.punctual.spring.internal.cluster.store.ClusterTimings;
 import dev.punctual.spring.internal.cluster.store.KeyQueries;
 import dev.punctual.spring.internal.cluster.store.UnreadableRowException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
-import org.springframework.dao.DataAccessException;
 
 /**
  * The handlers that db-scheduler calls: they make a {@link Claim}'s attempt on the worker that db-scheduler was given, and
@@ -45,119 +40,13 @@ import org.springframework.dao.DataAccessException;
  */
 final class ClaimRunner {
 
-    /** One claim in progress on this replica. */
-    final class Held {
-
-        final Claim claim;
-
-        private final PoolAccess threads;
-
-        /** The worker, until it has been replaced or is done. */
-        private volatile @Nullable Thread worker;
-
-        private volatile @Nullable Attempt attempt;
-        private volatile boolean isInterrupted;
-        private volatile boolean isCutOff;
-        private volatile boolean isLost;
-
-        /** Since when the start is being stored, on the monotonic clock. */
-        private volatile long storingSince = Nanos.NEVER;
-
-        private volatile long nextReview;
-        private final AtomicBoolean isInReview = new AtomicBoolean();
-
-        Held(Claim claim, PoolAccess threads, @Nullable Thread worker) {
-            this.claim = claim;
-            this.threads = threads;
-            this.worker = worker;
-            this.nextReview = replica.clock.now() + timings.longestScanGap() / 2;
-        }
-
-        Optional<RunLocation> locate() {
-            return Optional.ofNullable(attempt).flatMap(Attempt::locate);
-        }
-
-        /** Interrupts the attempt, now or as it starts. One that a shutdown cuts off has crashed, however it ends. */
-        void interrupt(boolean cutsOff) {
-            isCutOff |= cutsOff && !claim.isEnding();
-            Attempt running = attempt;
-            if (!isInterrupted) {
-                isInterrupted = true;
-                if (running != null) {
-                    running.interrupt();
-                }
-            }
-        }
-
-        /** Stores the state of the run and applies its commands, unless another thread is at it. */
-        void review() {
-            if (claim.startedAt() != 0 && !claim.isEnding() && isInReview.compareAndSet(false, true)) {
-                try {
-                    nextReview = replica.clock.now() + timings.heartbeat() / 2;
-                    if (claim.review()) {
-                        interrupt(false);
-                    }
-                } catch (DataAccessException failure) {
-                    replica.health.statementFailed("store the run of task '" + name() + "'", failure);
-                } finally {
-                    isInReview.set(false);
-                }
-            }
-        }
-
-        void reviewSoon() {
-            nextReview = 0;
-        }
-
-        private String name() {
-            return ClusterJob.taskNameOf(claim.row.instance());
-        }
-
-        private void watch() {
-            if (claim.isEnding()) {
-                return;
-            }
-            if (storingSince != Nanos.NEVER) {
-                if (System.nanoTime() - storingSince > timings.shortestScanGap()) {
-                    giveWay();
-                }
-                return;
-            }
-            if (claim.hasLapsed() && !isLost && attempt != null) {
-                isLost = true;
-                Log.warn("Task '%s' is being interrupted: this replica's claim %s, so another may be running it."
-                        .formatted(
-                                name(), claim.isGone() ? "is gone" : "has not been renewed for the heartbeat limit"));
-                interrupt(false);
-            }
-            // A report is stored after one scan gap, where other reviews are half a heartbeat apart.
-            long sooner = claim.wasReviewed() && claim.hasNewReport()
-                    ? Math.max(0, timings.heartbeat() / 2 - timings.longestScanGap())
-                    : 0;
-            if (replica.clock.now() >= nextReview - sooner
-                    && !isInReview.get()
-                    && !claim.isGone()
-                    && replica.isConnected()) {
-                ClusterThreads.execute(this::review);
-            }
-        }
-
-        private void giveWay() {
-            Thread waiting = worker;
-            if (waiting != null) {
-                threads.replace(waiting, () -> worker != null);
-                worker = null;
-            }
-        }
-    }
-
     private static final long BETWEEN_WARNINGS = 60 * Nanos.SECOND;
 
     final ClaimEnds ends;
 
     private final Replica replica;
     private final ClusterTimings timings;
-    private final Map<String, Held> held = new ConcurrentHashMap<>();
+    private final Map<String, HeldClaim> claims = new ConcurrentHashMap<>();
     private final ThreadLocal<@Nullable Boolean> isOnWorker = new ThreadLocal<>();
 
     /** How many of db-scheduler's calls have yet to return. */
@@ -190,17 +79,17 @@ final class ClaimRunner {
     }
 
     @Nullable
-    Held find(String instance) {
-        return held.get(instance);
+    HeldClaim find(String instance) {
+        return claims.get(instance);
     }
 
-    Collection<Held> all() {
-        return held.values();
+    Collection<HeldClaim> all() {
+        return claims.values();
     }
 
     /** Returns the claims that have been taken up, and whose ends have yet to be stored. */
     int count() {
-        return Math.max(unfinished.get(), held.size());
+        return Math.max(unfinished.get(), claims.size());
     }
 
     boolean isIdle() {
@@ -209,7 +98,7 @@ final class ClaimRunner {
 
     /** Looks after the claims that take long. It does not block. */
     void watch() {
-        held.values().forEach(Held::watch);
+        claims.values().forEach(HeldClaim::watch);
         ends.watch();
     }
 
@@ -225,7 +114,7 @@ final class ClaimRunner {
         unfinished.incrementAndGet();
         try {
             Replica.Code runnable = replica.runnable(row.instance());
-            Held earlier = held.get(row.instance());
+            HeldClaim earlier = claims.get(row.instance());
             if (runnable == null || (earlier != null && !earlier.claim.isEnding())) {
                 // This replica has no code for it, or its own earlier run has outlived its claim.
                 long later = runnable == null
@@ -236,7 +125,7 @@ final class ClaimRunner {
                 return;
             }
             Thread worker = isOnWorker.get() == null || replica.isDraining() ? null : Thread.currentThread();
-            run(new Held(new Claim(row, runnable.job(), replica.rows), threads, worker), runnable);
+            run(new HeldClaim(replica, new Claim(row, runnable.job(), replica.rows), threads, worker), runnable);
         } catch (UnreadableRowException unreadable) {
             setAside(execution, unreadable);
         } finally {
@@ -244,78 +133,78 @@ final class ClaimRunner {
         }
     }
 
-    private void run(Held claim, Replica.Code runnable) {
-        held.put(claim.claim.row.instance(), claim);
+    private void run(HeldClaim held, Replica.Code runnable) {
+        claims.put(held.claim.row.instance(), held);
         AttemptStart start = null;
         WorkResult result = null;
         try {
-            boolean hasThread = claim.worker != null;
-            claim.storingSince = System.nanoTime();
-            start = hasThread ? claim.claim.start() : null;
-            claim.storingSince = Nanos.NEVER;
+            boolean hasThread = held.worker != null;
+            held.storingSince = System.nanoTime();
+            start = hasThread ? held.claim.start() : null;
+            held.storingSince = Nanos.NEVER;
             if (start == null) {
-                claim.claim.handBack(!hasThread && !replica.isDraining() && claim.threads.openedAt() != Nanos.NEVER);
+                held.claim.handBack(!hasThread && !replica.isDraining() && held.threads.openedAt() != Nanos.NEVER);
                 return;
             }
-            result = make(claim, runnable, start);
-            if (result != null && (!claim.isLost || claim.isCutOff || result.outcome() == Outcome.SUCCESS)) {
+            result = make(held, runnable, start);
+            if (result != null && (!held.isLost || held.isCutOff || result.outcome() == Outcome.SUCCESS)) {
                 AttemptResult described = result.describe(replica.clock::instant);
-                boolean isCutOff = claim.isCutOff;
-                claim.claim.end(run -> new TaskEvent.AttemptEnded(run, described, isCutOff));
+                boolean isCutOff = held.isCutOff;
+                held.claim.end(run -> new TaskEvent.AttemptEnded(run, described, isCutOff));
             }
         } finally {
-            claim.worker = null;
-            if (!claim.claim.isEnding()) {
-                claim.claim.end(run -> new TaskEvent.ClaimLost());
+            held.worker = null;
+            if (!held.claim.isEnding()) {
+                held.claim.end(run -> new TaskEvent.ClaimLost());
             }
             AttemptStart made = start;
-            Throwable unhandled = result == null || claim.isCutOff || claim.isLost ? null : result.unhandled();
-            ends.add(claim.claim, stored -> afterEnd(claim, runnable, made, unhandled, stored));
+            Throwable unhandled = result == null || held.isCutOff || held.isLost ? null : result.unhandled();
+            ends.add(held.claim, stored -> afterEnd(held, runnable, made, unhandled, stored));
         }
     }
 
     private void afterEnd(
-            Held claim,
+            HeldClaim held,
             Replica.Code runnable,
             @Nullable AttemptStart start,
             @Nullable Throwable unhandled,
             @Nullable TaskState stored) {
-        held.remove(claim.claim.row.instance(), claim);
-        replica.claimEnded(claim.claim.row.instance());
+        claims.remove(held.claim.row.instance(), held);
+        replica.claimEnded(held.claim.row.instance());
         if (start == null || stored == null) {
             return;
         }
         boolean failsFuture = stored.isOver(false) && runnable.finish().test(unhandled);
         if (unhandled != null && stored.openRun() == null && !failsFuture) {
-            Log.about(claim.name(), start.due(), () -> Log.error("Task '" + claim.name() + "' failed.", unhandled));
+            Log.about(held.name(), start.due(), () -> Log.error("Task '" + held.name() + "' failed.", unhandled));
         }
     }
 
     /** Returns null if the attempt's end was not seen. */
-    private @Nullable WorkResult make(Held claim, Replica.Code runnable, AttemptStart start) {
-        ClusterJob job = claim.claim.job;
+    private @Nullable WorkResult make(HeldClaim held, Replica.Code runnable, AttemptStart start) {
+        ClusterJob job = held.claim.job;
         Attempt attempt =
-                claim.threads.prepare(new TaskSpec(claim.name(), job.declaration, false, runnable.work()), start);
-        claim.attempt = attempt;
-        if (claim.isInterrupted) {
+                held.threads.prepare(new TaskSpec(held.name(), job.declaration, false, runnable.work()), start);
+        held.attempt = attempt;
+        if (held.isInterrupted) {
             attempt.interrupt();
         }
         WorkResult result = attempt.make();
         // Only a forced shutdown closes the pools while this worker is in use, and it interrupts them all.
-        claim.isCutOff |= result != null && claim.threads.isShutDown();
+        held.isCutOff |= result != null && held.threads.isShutDown();
         Thread.interrupted();
-        job.counts.addBlocking(attempt.blockingNanos(claim.threads.now()));
+        job.counts.addBlocking(attempt.blockingNanos(held.threads.now()));
         if (result != null) {
             return result;
         }
         CompletableFuture<WorkResult> later = new CompletableFuture<>();
         attempt.whenEnded(later::complete);
-        claim.giveWay();
+        held.giveWay();
         while (!isClosed) {
             try {
                 return later.get(timings.shortestScanGap(), TimeUnit.NANOSECONDS);
             } catch (InterruptedException shuttingDown) {
-                claim.interrupt(true);
+                held.interrupt(true);
             } catch (TimeoutException | ExecutionException goesOn) {
                 // The claim is renewed meanwhile.
             }
@@ -326,7 +215,7 @@ final class ClaimRunner {
     private void takeOver(Execution dead) {
         Row row = rowOf(dead);
         ClusterJob job = replica.jobOf(row.instance());
-        Held own = held.get(row.instance());
+        HeldClaim own = claims.get(row.instance());
         // After an outage, others that were cut off too get the time to renew their claims.
         if (job == null
                 || !replica.health.mayJudgeOthers()

@@ -1,23 +1,21 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import java.util.Comparator;
-import java.util.HashMap;
 import dev.punctual.internal.engine.Fleet;
 import dev.punctual.internal.rules.SharedPauses;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSettings.GroupName;
 import dev.punctual.internal.rules.TaskSnapshot.Pause;
 import dev.punctual.internal.time.Nanos;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The cluster's part in the {@link Fleet}. Views read replicas and groups when they ask, and in an outage get the last. */
-final class ClusterFleet implements Fleet.Cluster {
+final class ClusterFleet implements Fleet.ClusterPart {
 
     private final Replica replica;
 
@@ -28,10 +26,10 @@ final class ClusterFleet implements Fleet.Cluster {
     private final Map<GroupName, Fleet.Occupancy> groups = new ConcurrentHashMap<>();
 
     /** Null until they have been read. Written by the refresher, as is the next. */
-    private volatile @Nullable List<Fleet.Member> replicas;
+    private volatile @Nullable List<Fleet.ReplicaStatus> replicas;
 
     /** For each task and method, the other replica that has been running it for longest. */
-    private volatile Map<String, Fleet.Member> attended = Map.of();
+    private volatile Map<String, Fleet.ReplicaStatus> attended = Map.of();
 
     ClusterFleet(Replica replica) {
         this.replica = replica;
@@ -70,7 +68,7 @@ final class ClusterFleet implements Fleet.Cluster {
     }
 
     @Override
-    public List<Fleet.Member> replicas() {
+    public List<Fleet.ReplicaStatus> replicas() {
         replicasRefresher.refresh();
         return Objects.requireNonNullElse(replicas, List.of());
     }
@@ -99,20 +97,21 @@ final class ClusterFleet implements Fleet.Cluster {
     /** A replica that has missed a heartbeat or two may be dead, and vouches for nothing. */
     long runElsewhereSince(ClusterJob job) {
         replicasRefresher.refresh();
-        Fleet.Member other = attended.get(job.name);
+        Fleet.ReplicaStatus other = attended.get(job.name);
         return other == null || !isHeardOf(other) ? Nanos.NEVER : Nanos.sinceEpoch(other.since());
     }
 
-    private boolean isHeardOf(Fleet.Member other) {
+    private boolean isHeardOf(Fleet.ReplicaStatus other) {
         return replica.now() - Nanos.sinceEpoch(other.lastSeen()) <= 2 * replica.rows.timings.heartbeat();
     }
 
     private void readReplicas() {
-        List<Fleet.Member> live = replica.replicas.live(replica.now());
-        Map<String, Fleet.Member> byName = new HashMap<>();
+        List<Fleet.ReplicaStatus> live = replica.replicas.live(replica.now());
+        Map<String, Fleet.ReplicaStatus> byName = new HashMap<>();
         live.stream()
                 .filter(member -> !member.draining() && !member.self())
-                .sorted(Comparator.comparing((Fleet.Member member) -> !isHeardOf(member)).thenComparing(Fleet.Member::since))
+                .sorted(Comparator.comparing((Fleet.ReplicaStatus member) -> !isHeardOf(member))
+                        .thenComparing(Fleet.ReplicaStatus::since))
                 .forEach(member -> member.runs().forEach(name -> byName.putIfAbsent(name, member)));
         attended = byName;
         replicas = live;

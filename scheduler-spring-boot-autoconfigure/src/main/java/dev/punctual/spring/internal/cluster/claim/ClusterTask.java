@@ -157,7 +157,7 @@ final class ClusterTask extends RowView implements Replica.Member {
 
     /** At shutdown, that leaves the fire to another replica. */
     private void interruptForCancel() {
-        ClaimRunner.Held held = replica.runner.find(instance);
+        HeldClaim held = replica.runner.find(instance);
         if (held != null) {
             held.interrupt(local.engine().isShutdown());
         }

@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 
 /** The parts of this process's share in its cluster, and what they ask of each other. Any thread may call it. */
-final class Replica implements Rows.Replica {
+final class Replica implements Rows.Host {
 
     /**
      * What this replica runs for a row.
@@ -153,14 +153,14 @@ final class Replica implements Rows.Replica {
 
     @Override
     public long startOf(Row row) {
-        ClaimRunner.Held held = runner.find(row.instance());
+        HeldClaim held = runner.find(row.instance());
         return held != null && held.claim.row.version() == row.version() ? held.claim.startedAt() : 0;
     }
 
     @Override
     public void commandWaits(ClusterJob job, String instance) {
         withCommands.add(instance);
-        ClaimRunner.Held held = runner.find(instance);
+        HeldClaim held = runner.find(instance);
         if (held != null) {
             held.reviewSoon();
         }

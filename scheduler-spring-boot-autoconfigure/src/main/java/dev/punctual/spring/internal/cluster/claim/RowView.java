@@ -183,7 +183,7 @@ class RowView implements ManagedTask {
             throw new StoreUnavailableException(
                     "Cannot read the history of task '" + name() + "' from the database", null);
         }
-        RunLog.Past past = RunLog.read(stored, task.linesStored, task.lines());
+        RunLog.Contents past = RunLog.read(stored, task.linesStored, task.lines());
         return Past.of(past.log(), past.history());
     }
 
@@ -200,7 +200,7 @@ class RowView implements ManagedTask {
 
     @Override
     public final Optional<RunLocation> locate() {
-        return Optional.ofNullable(replica.runner.find(instance)).flatMap(ClaimRunner.Held::locate);
+        return Optional.ofNullable(replica.runner.find(instance)).flatMap(HeldClaim::locate);
     }
 
     /** An action on a key that this thread's transaction has put joins that transaction. Any other is applied at once. */
@@ -211,7 +211,7 @@ class RowView implements ManagedTask {
             List<Command> uncommitted = TransactionCommands.of(replica, instance);
             if (uncommitted.isEmpty()) {
                 replica.rows.submit(job, instance, command);
-                Optional.ofNullable(replica.runner.find(instance)).ifPresent(ClaimRunner.Held::review);
+                Optional.ofNullable(replica.runner.find(instance)).ifPresent(HeldClaim::review);
             } else {
                 replica.rows.check(job, read(), uncommitted, command);
                 TransactionCommands.add(replica, job, instance, command);

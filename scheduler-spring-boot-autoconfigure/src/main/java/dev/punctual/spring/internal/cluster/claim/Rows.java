@@ -37,7 +37,7 @@ import org.springframework.dao.DataAccessException;
 final class Rows {
 
     /** What the rules need of their replica. */
-    interface Replica {
+    interface Host {
 
         String name();
 
@@ -68,10 +68,10 @@ final class Rows {
 
     final ClusterStore store;
     final ClusterGroups groups;
-    final Replica replica;
+    final Host replica;
     final ClusterTimings timings;
 
-    Rows(ClusterStore store, ClusterGroups groups, Replica replica, ClusterTimings timings) {
+    Rows(ClusterStore store, ClusterGroups groups, Host replica, ClusterTimings timings) {
         this.groups = groups;
         this.store = store;
         this.replica = replica;
@@ -362,7 +362,8 @@ final class Rows {
     private static Declaration declarationIn(Command command, ClusterJob job) {
         Declaration stored =
                 OpenRow.fresh(job, job.name, command.body(), 0).state.declaration();
-        return new Declaration(stored.schedule(), command.initialDelay(), stored.settings(), stored.role(), stored.isLeftToOthers());
+        return new Declaration(
+                stored.schedule(), command.initialDelay(), stored.settings(), stored.role(), stored.isLeftToOthers());
     }
 
     /**

@@ -37,7 +37,7 @@ import org.springframework.util.StringUtils;
 final class RunLog {
 
     /** What the lines add up to. */
-    record Past(TaskLog log, TaskHistory history) {}
+    record Contents(TaskLog log, TaskHistory history) {}
 
     /** A longer tail moves to the table at the row's next write. */
     static final int LONGEST_TAIL = 200;
@@ -93,7 +93,7 @@ final class RunLog {
         if (added.lastLine() / LINES_BETWEEN_FOLDS > (added.lastLine() - count(added.text())) / LINES_BETWEEN_FOLDS) {
             List<LogPart> parts = store.log(id, Covered.ALL_BUT_TEXT);
             long last = parts.stream().mapToLong(LogPart::lastLine).max().orElse(0);
-            Past past = read(parts, last, "");
+            Contents past = read(parts, last, "");
             store.fold(
                     LogPart.folded(id, last, folded(LogCodec.write(past.log()), past.history())),
                     spent(parts, Nanos.minus(added.time(), retention)));
@@ -154,19 +154,19 @@ final class RunLog {
     }
 
     /** Adds up the parts, in order, and then the tail that follows so many lines. Damaged lines are left out. */
-    static Past read(List<LogPart> parts, long linesBeforeTail, String tail) {
-        Past past = new Past(new TaskLog(), new TaskHistory());
+    static Contents read(List<LogPart> parts, long linesBeforeTail, String tail) {
+        Contents past = new Contents(new TaskLog(), new TaskHistory());
         long read = 0;
         for (LogPart part : parts) {
             if (part.folded()) {
                 int history = part.text().startsWith(HISTORY) ? 0 : part.text().indexOf("\n" + HISTORY) + 1;
-                past = new Past(
+                past = new Contents(
                         LogCodec.read(part.text().substring(0, history), new TaskLog()),
                         TaskHistory.parseIntact(part.text().substring(history)));
                 read = part.lastLine();
             }
         }
-        Past sum = past;
+        Contents sum = past;
         forEachLine(parts, read, linesBeforeTail, tail, line -> add(line, sum));
         return sum;
     }
@@ -265,7 +265,7 @@ final class RunLog {
                 start + duration, due, start, duration, Outcome.SUCCESS, 1, false, replica, null, note, null);
     }
 
-    private static void add(String line, Past past) {
+    private static void add(String line, Contents past) {
         int equals = line.indexOf('=');
         String[] fields = (equals < 0 ? line : line.substring(0, equals)).split(" ", -1);
         IntToLongFunction number = field -> Long.parseLong(fields[field], RADIX);

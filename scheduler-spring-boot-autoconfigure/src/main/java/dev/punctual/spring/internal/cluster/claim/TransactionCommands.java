@@ -125,7 +125,7 @@ final class TransactionCommands implements TransactionSynchronization {
         byInstance
                 .keySet()
                 .forEach(instance ->
-                        Optional.ofNullable(replica.runner.find(instance)).ifPresent(ClaimRunner.Held::reviewSoon));
+                        Optional.ofNullable(replica.runner.find(instance)).ifPresent(HeldClaim::reviewSoon));
     }
 
     private void add(Entry entry) {

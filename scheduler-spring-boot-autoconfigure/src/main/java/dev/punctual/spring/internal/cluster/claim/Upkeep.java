@@ -183,7 +183,7 @@ final class Upkeep {
             while (!some.isEmpty() && !replica.isStopped) {
                 replica.applyCommands(some);
                 some.forEach(instance ->
-                        Optional.ofNullable(replica.runner.find(instance)).ifPresent(ClaimRunner.Held::reviewSoon));
+                        Optional.ofNullable(replica.runner.find(instance)).ifPresent(HeldClaim::reviewSoon));
                 some.forEach(replica.withCommands::remove);
                 some = replica.store.withCommands(lane, some.get(some.size() - 1));
             }

@@ -33,14 +33,14 @@ final class HikariCopy extends HikariDataSource {
     }
 
     /** Returns null unless there is a Hikari pool inside the data source. */
-    static OwnConnections.@Nullable Source of(DataSource application) {
+    static OwnConnections.@Nullable Supply of(DataSource application) {
         HikariDataSource pool =
                 DataSourceUnwrapper.unwrap(application, HikariConfigMXBean.class, HikariDataSource.class);
         if (pool == null) {
             return null;
         }
         HikariCopy copy = new HikariCopy(pool);
-        return new OwnConnections.Source(copy, true, copy::close);
+        return new OwnConnections.Supply(copy, true, copy::close);
     }
 
     /** Follows a password that is rotated, or a token that a subclass makes. */

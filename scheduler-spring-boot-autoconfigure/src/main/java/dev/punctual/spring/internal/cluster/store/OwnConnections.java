@@ -53,7 +53,7 @@ public final class OwnConnections extends AbstractDataSource {
     private static final long KEPT_IDLE_FOR = 15 * Nanos.SECOND;
 
     /** Where connections come from, and whether that is beside the application's pool. */
-    record Source(DataSource dataSource, boolean isOwn, Runnable close) {}
+    record Supply(DataSource dataSource, boolean isOwn, Runnable close) {}
 
     private final DataSource application;
     private final Dialect dialect;
@@ -69,7 +69,7 @@ public final class OwnConnections extends AbstractDataSource {
     private final List<String> destination;
 
     /** Null until the next connection is needed. Written under this object's lock. */
-    private volatile @Nullable Source source;
+    private volatile @Nullable Supply source;
 
     /** Whether a borrowed connection may be kept, which a pool of one cannot allow. */
     private final boolean keepsOne;
@@ -222,7 +222,7 @@ public final class OwnConnections extends AbstractDataSource {
     }
 
     private Pooled connect() {
-        Source from = null;
+        Supply from = null;
         Connection connection = null;
         try {
             from = source();
@@ -236,24 +236,24 @@ public final class OwnConnections extends AbstractDataSource {
         }
     }
 
-    private synchronized Source source() {
-        Source present = source;
+    private synchronized Supply source() {
+        Supply present = source;
         if (present == null) {
-            present = borrows ? new Source(application, false, () -> {}) : copyOfApplications();
+            present = borrows ? new Supply(application, false, () -> {}) : copyOfApplications();
             source = present;
         }
         return present;
     }
 
-    private synchronized void dropSource(@Nullable Source failed) {
+    private synchronized void dropSource(@Nullable Supply failed) {
         if (failed != null && failed.equals(source)) {
             source = null;
             failed.close().run();
         }
     }
 
-    private @Nullable Source beside() {
-        Source copy = null;
+    private @Nullable Supply beside() {
+        Supply copy = null;
         try {
             copy = copyOfApplications();
             try (Connection connection = copy.dataSource().getConnection()) {
@@ -270,13 +270,13 @@ public final class OwnConnections extends AbstractDataSource {
         return null;
     }
 
-    private Source copyOfApplications() {
+    private Supply copyOfApplications() {
         boolean hikari = ClassUtils.isPresent(
                 "com.zaxxer.hikari.HikariDataSource", getClass().getClassLoader());
-        Source copy = hikari ? HikariCopy.of(application) : null;
+        Supply copy = hikari ? HikariCopy.of(application) : null;
         return copy != null
                 ? copy
-                : new Source(
+                : new Supply(
                         DataSourceBuilder.derivedFrom(application)
                                 .type(SimpleDriverDataSource.class)
                                 .build(),

@@ -50,14 +50,23 @@ public final class ReplicaTable {
         if (self.equals(announced) && sql.update(renewal, now, cluster, replica.get()) > 0) {
             return;
         }
-        Object[] row = {now, Math.min(now, self.since()), self.isDraining(), listOf(self.declarations()), listOf(self.runs()), cluster, replica.get()
+        Object[] row = {
+            now,
+            Math.min(now, self.since()),
+            self.isDraining(),
+            listOf(self.declarations()),
+            listOf(self.runs()),
+            cluster,
+            replica.get()
         };
         if (sql.update(
-                        "update " + table + " set last_seen = ?, since = ?, draining = ?, declarations = ?, runs = ?" + OWN_ROW,
+                        "update " + table + " set last_seen = ?, since = ?, draining = ?, declarations = ?, runs = ?"
+                                + OWN_ROW,
                         row)
                 == 0) {
             sql.update(
-                    "insert into " + table + " (last_seen, since, draining, declarations, runs, cluster_name, replica) values "
+                    "insert into " + table
+                            + " (last_seen, since, draining, declarations, runs, cluster_name, replica) values "
                             + Sql.placeholders(row.length),
                     row);
             deleteDeadReplicas(now);
@@ -66,11 +75,11 @@ public final class ReplicaTable {
     }
 
     /** Returns the live replicas, by name. */
-    public List<Fleet.Member> live(long now) {
+    public List<Fleet.ReplicaStatus> live(long now) {
         return sql.query(
                 "select replica, last_seen, draining, runs, since from " + table
                         + " where cluster_name = ? and last_seen > ? order by replica",
-                (result, index) -> new Fleet.Member(
+                (result, index) -> new Fleet.ReplicaStatus(
                         result.getString(1),
                         result.getString(1).equals(replica.get()),
                         Nanos.toInstant(result.getLong(2)),

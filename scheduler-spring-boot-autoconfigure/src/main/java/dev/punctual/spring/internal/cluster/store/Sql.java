@@ -60,7 +60,7 @@ public final class Sql {
     private record Database(
             DataSource application, OwnConnections connections, Dialect dialect, boolean embedded, String schema) {}
 
-    private interface Work<T> {
+    private interface Step<T> {
         T on(Connection connection) throws SQLException;
     }
 
@@ -321,7 +321,7 @@ public final class Sql {
     }
 
     /** An interrupt that the thread brought along is kept from the driver, so that a write's outcome is known. */
-    private <T> T run(String statement, Work<T> work) {
+    private <T> T run(String statement, Step<T> work) {
         boolean interrupted = Thread.interrupted();
         try {
             return joined != null ? work.on(joined) : onOwnConnection(work);
@@ -339,7 +339,7 @@ public final class Sql {
         }
     }
 
-    private <T> T onOwnConnection(Work<T> work) throws SQLException {
+    private <T> T onOwnConnection(Step<T> work) throws SQLException {
         try (Connection connection = connections().getConnection()) {
             return work.on(connection);
         }

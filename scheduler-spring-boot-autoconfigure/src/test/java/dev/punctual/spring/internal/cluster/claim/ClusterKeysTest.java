@@ -1,7 +1,5 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import dev.punctual.spring.internal.cluster.store.KeyQueries;
-import org.springframework.test.util.ReflectionTestUtils;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -25,6 +23,7 @@ import dev.punctual.spring.KeyedTask;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskFindings;
 import dev.punctual.spring.TaskOptions;
+import dev.punctual.spring.internal.cluster.store.KeyQueries;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -34,6 +33,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.springframework.test.util.ReflectionTestUtils;
 
 /** Keyed schedules on replicas that share a database. */
 class ClusterKeysTest extends DatabaseContract {

@@ -72,7 +72,7 @@ class FleetTest {
 
         cluster.journal.awaitMore(3);
         eventually(() -> assertThat(web.engine().fleet().replicas())
-                .extracting(Fleet.Member::name, Fleet.Member::runs)
+                .extracting(Fleet.ReplicaStatus::name, Fleet.ReplicaStatus::runs)
                 .containsExactlyInAnyOrder(tuple(web.replica(), List.of()), tuple(worker.replica(), List.of("job"))));
     }
 

@@ -25,7 +25,7 @@ import org.springframework.dao.DataAccessResourceFailureException;
  * #step} does one thing that one of its threads might do next. Its calls to the database can fail, lose their replies, be
  * overtaken by other replicas, or be the last that it makes.
  */
-final class SimulatedReplica implements Rows.Replica, SimulatedDatabase.Weather, ClusterJob.Threads {
+final class SimulatedReplica implements Rows.Host, SimulatedDatabase.Weather, ClusterJob.Threads {
 
     /** Ends a step where it stands. */
     private static final class Killed extends Error {
