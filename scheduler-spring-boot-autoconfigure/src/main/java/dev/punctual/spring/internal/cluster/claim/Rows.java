@@ -376,12 +376,14 @@ final class Rows {
         long attended = job.runsHere()
                 ? Math.max(replica.inTouchSince(), Math.max(job.turnedOnAt, job.threads.openSince()))
                 : Nanos.NEVER;
-        if (attended == Nanos.NEVER && task.state.wakeAt() < now) {
+        // A pause of many tasks may have ended at any time since the row was stored.
+        long due = task.state.sharesPause() ? task.time() : task.state.wakeAt();
+        if (attended == Nanos.NEVER && due < now) {
             attended = replica.runElsewhereSince(job);
         }
         boolean starvesElsewhere = now - task.starvedAt <= 2 * timings.heartbeat();
         // Downtime lasts until the first polls have had their turn.
-        return task.time() < attended && task.state.wakeAt() < attended && !starvesElsewhere
+        return task.time() < attended && due < attended && !starvesElsewhere
                 ? new Driver.Outage(Long.MIN_VALUE, Nanos.plus(attended, 2 * timings.longestScanGap()))
                 : null;
     }

@@ -263,4 +263,22 @@ class FleetTest {
         assertThat(cluster.journal.entries().get(0).due()).isAfter(refreshed.minusMillis(200));
         assertThat(node.status().fires().missed(MissReason.DOWNTIME)).isGreaterThan(60);
     }
+
+    @Test
+    void firesBetweenAResumeAndTheWorkersReturnAreDowntime() {
+        Node web = cluster.start("web", "scheduling.enabled=false", "fixed-rate=20ms");
+        control(web).pauseAll();
+        // An action stores the row under the pause, as the end of a run or a deploy does.
+        control(web).reset("job");
+        control(web).resumeAll();
+        long due = web.status().fires().due();
+        until(() -> web.status().fires().due() > due + 30);
+
+        Instant back = Instant.now();
+        Node worker = cluster.start("worker", "fixed-rate=20ms");
+        cluster.journal.awaitMore(1);
+
+        assertThat(cluster.journal.entries().get(0).due()).isAfter(back.minusMillis(200));
+        assertThat(worker.status().fires().missed(MissReason.DOWNTIME)).isGreaterThan(25);
+    }
 }
