@@ -95,10 +95,10 @@ final class ClusterFleet implements Fleet.ClusterPart {
     }
 
     /** A replica that has missed a heartbeat or two may be dead, and vouches for nothing. */
-    long runElsewhereSince(ClusterJob job) {
+    long runElsewhereSince(ClusterJob job, long heardAfter) {
         replicasRefresher.refresh();
         Fleet.ReplicaStatus other = attended.get(job.name);
-        return other == null || !isHeardOf(other) ? Nanos.NEVER : Nanos.sinceEpoch(other.since());
+        return other == null || !isHeardOf(other) || Nanos.sinceEpoch(other.lastSeen()) <= heardAfter ? Nanos.NEVER : Nanos.sinceEpoch(other.since());
     }
 
     private boolean isHeardOf(Fleet.ReplicaStatus other) {

@@ -128,8 +128,8 @@ final class Replica implements Rows.Host {
     }
 
     @Override
-    public long runElsewhereSince(ClusterJob job) {
-        return isAtRest() ? Nanos.NEVER : fleet.runElsewhereSince(job);
+    public long runElsewhereSince(ClusterJob job, long heardAfter) {
+        return isAtRest() ? Nanos.NEVER : fleet.runElsewhereSince(job, heardAfter);
     }
 
     /** A UUID comes from the one generator that is seeded again after a CRaC restore. */

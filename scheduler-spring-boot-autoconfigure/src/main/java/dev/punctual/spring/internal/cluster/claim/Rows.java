@@ -47,8 +47,11 @@ final class Rows {
         /** Returns the time since which it has been in touch with the database and not draining, or {@link Nanos#NEVER}. */
         long inTouchSince();
 
-        /** Returns since when some other replica has been running the job, or {@link Nanos#NEVER}. It may read the database. */
-        long runElsewhereSince(ClusterJob job);
+        /**
+         * Returns since when some other replica has been running the job, or {@link Nanos#NEVER} unless one has been
+         * heard of after the time. It may read the database.
+         */
+        long runElsewhereSince(ClusterJob job, long heardAfter);
 
         /** Returns a number that no other log has, and that is not zero. */
         long newLogId();
@@ -367,8 +370,8 @@ final class Rows {
     }
 
     /**
-     * Fires from before this replica was there are downtime, unless another replica says that they wait for it. One that
-     * cannot run them goes by those that can.
+     * Fires from before this replica could run them are downtime, unless another replica could, or says that they wait
+     * for it.
      */
     private Driver.@Nullable Outage outageBeforeClaim(OpenRow task) {
         ClusterJob job = task.job;
@@ -378,8 +381,10 @@ final class Rows {
                 : Nanos.NEVER;
         // A pause of many tasks may have ended at any time since the row was stored.
         long due = task.state.sharesPause() ? task.time() : task.state.wakeAt();
-        if (attended == Nanos.NEVER && due < now) {
-            attended = replica.runElsewhereSince(job);
+        if (due < Math.min(attended, now)) {
+            // This one may have come in place of one that was killed, so the other must have seen the row wait.
+            long heardAfter = attended == Nanos.NEVER ? Long.MIN_VALUE : Nanos.plus(due, timings.longestScanGap());
+            attended = Math.min(attended, replica.runElsewhereSince(job, heardAfter));
         }
         boolean starvesElsewhere = now - task.starvedAt <= 2 * timings.heartbeat();
         // Downtime lasts until the first polls have had their turn.

@@ -1,5 +1,6 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import java.time.Duration;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -139,5 +140,19 @@ class LiveRowTest {
         return Stream.of(MissReason.values())
                 .mapToLong(node.job().counts()::missed)
                 .sum();
+    }
+
+    @Test
+    void aKeyThatWaitsForItsGroupLosesNoFireToAWorkerThatJoins() {
+        String[] settings = {"fixed-rate=1h", "group=g", "scheduling.tasks.report.group=g", "scheduling.pool.size=2"};
+        Node busy = cluster.start("busy", hold, settings);
+        hold.awaitEntry();
+        DatabaseContract.schedules(busy).putFixedRate("report", "a", Duration.ofSeconds(1));
+        until(() -> busy.task("report.a").snapshot().fires().waiting() > 4);
+
+        Node joining = cluster.start("joining", settings);
+        Replicas.control(joining).run("report.a");
+
+        assertThat(busy.task("report.a").snapshot().recentMisses()).isEmpty();
     }
 }

@@ -277,7 +277,7 @@ final class SimulatedReplica implements Rows.Host, SimulatedDatabase.Weather, Cl
     }
 
     @Override
-    public long runElsewhereSince(ClusterJob job) {
+    public long runElsewhereSince(ClusterJob job, long heardAfter) {
         return Nanos.NEVER;
     }
 }

@@ -88,7 +88,7 @@ final class TestCluster implements AutoCloseable {
         AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
         TestPropertyValues.of(properties).applyTo(context);
         context.registerBean(DataSource.class, () -> link);
-        if (link.isCut()) {
+        if (link.isCut() || properties.stream().anyMatch(setting -> setting.startsWith("scheduling.tasks.report."))) {
             context.registerBean(Reports.class);
         }
         context.registerBean(ClusterTimings.class, () -> QUICK);
