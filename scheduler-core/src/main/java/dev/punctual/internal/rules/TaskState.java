@@ -195,6 +195,11 @@ public final class TaskState {
         return runs.hasRequest();
     }
 
+    /** Says whether a run has been asked for that no other run holds up. A pause does not either. */
+    public boolean hasManualRunDue() {
+        return runs.runWanted && runs.open == null && hasAttemptDue();
+    }
+
     /** Says whether the task has been ended, or has had its last run. */
     public boolean isFinished() {
         return isEnded() || (timeline.isExhausted() && !runs.hasRequest());

@@ -366,6 +366,10 @@ final class OpenRow implements Driver {
             boolean awaitsRetry = state.openRun() != null && state.wakeAt() != Nanos.NEVER;
             return awaitsRetry ? despitePause(state.wakeAt()) + 1 : time();
         }
+        if (state.hasManualRunDue()) {
+            // Such a pause may begin before the row is claimed, or have begun unknown to this replica.
+            return despitePause(time());
+        }
         long wakeAt = state.wakeAt();
         if (state.openRun() != null && state.isActive()) {
             wakeAt = Math.min(wakeAt, Math.max(state.nextFire(), time() + shortestWait));

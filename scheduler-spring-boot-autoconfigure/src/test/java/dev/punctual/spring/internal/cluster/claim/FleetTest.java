@@ -281,4 +281,16 @@ class FleetTest {
         assertThat(cluster.journal.entries().get(0).due()).isAfter(back.minusMillis(200));
         assertThat(worker.status().fires().missed(MissReason.DOWNTIME)).isGreaterThan(25);
     }
+
+    @Test
+    void aManualRunThatWaitsWhenEverythingIsPausedStillStarts() {
+        Node node = cluster.start("a", TestCluster.YEARLY);
+        control(node).drain();
+        control(node).run("job");
+        control(node).pauseAll();
+
+        control(node).undrain();
+
+        until(() -> cluster.journal.size() == 1);
+    }
 }
