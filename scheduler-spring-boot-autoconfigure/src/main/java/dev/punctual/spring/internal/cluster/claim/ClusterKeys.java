@@ -81,6 +81,11 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
 
     private volatile boolean isStarted;
 
+    // The sweep's alone: the last of the keys that it has found silent by that max-silence, and when it looks again.
+    private @Nullable Duration watchedSilence;
+    private KeyQueries.Silent lastSilent = KeyQueries.Silent.BEFORE_ALL;
+    private long nextSilenceLook;
+
     /** Reads no key. The starter has the replica poll a lane. */
     ClusterKeys(KeyedSpec method, Replica replica, Consumer<Lane> starter) {
         this.replica = replica;
@@ -288,6 +293,27 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
                 return;
             }
         }
+    }
+
+    /** Has listeners hear of the silences for which no row is claimed. It reads each silent key once. */
+    void noticeSilences() {
+        Duration most = job.declaration.settings().maxSilence();
+        if (most == null || !mayRun() || replica.now() < nextSilenceLook) {
+            return;
+        }
+        lastSilent = most.equals(watchedSilence) ? lastSilent : KeyQueries.Silent.BEFORE_ALL;
+        watchedSilence = most;
+        List<KeyQueries.Silent> some = queries.silent(lastSilent, silentBefore());
+        if (some.isEmpty()) {
+            nextSilenceLook = replica.now() + replica.rows.timings.heartbeat();
+            return;
+        }
+        // A key that is claimed or changed meanwhile is written anew, and so gets its time from that write.
+        replica.rows
+                .store
+                .read(job.lane, some.stream().map(KeyQueries.Silent::instance).toList())
+                .forEach(stored -> replica.rows.noteSilence(job, stored));
+        lastSilent = some.get(some.size() - 1);
     }
 
     private Lane.@Nullable Offer offer() {

@@ -1,5 +1,8 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import java.time.Duration;
+import dev.punctual.internal.rules.TaskLog;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.PoolAccess;
 import dev.punctual.internal.engine.TaskSpec;
@@ -31,6 +34,10 @@ final class ClusterTask extends RowView implements Replica.Member {
     private final RowRefresher refresher;
     private final Consumer<ClusterTask> publisher;
     private volatile long digest;
+
+    // The sweep's alone: by that max-silence, the task cannot fall silent before the time.
+    private @Nullable Duration watchedSilence;
+    private long notSilentBefore;
 
     /**
      * Makes the task.
@@ -153,6 +160,20 @@ final class ClusterTask extends RowView implements Replica.Member {
         if (!job.declaration.schedule().repeats() && read().row() != null && isFinished()) {
             futures.finish(null);
         }
+    }
+
+    /** Has listeners hear of a silence for which the row is not claimed. It reads the row only if there may be one. */
+    void noticeSilence() {
+        Duration most = job.declaration.settings().maxSilence();
+        long now = replica.now();
+        if (most == null || !mayRun() || (most.equals(watchedSilence) && now < notSilentBefore)) {
+            return;
+        }
+        boolean isNoted = replica.rows.noteSilence(job, read());
+        Duration left = most.minus(TaskSnapshot.of(List.of(open().state), new TaskLog(), List.of(), now).silence());
+        long wait = !left.isNegative() ? Nanos.of(left) : isNoted ? Nanos.of(most) : 0;
+        watchedSilence = most;
+        notSilentBefore = Nanos.plus(now, Math.max(wait, replica.rows.timings.heartbeat()));
     }
 
     /** At shutdown, that leaves the fire to another replica. */

@@ -368,6 +368,8 @@ public final class DatabaseCluster implements Cluster {
                 ended.deleteRows();
                 keyed.forEach(ClusterKeys::dropFinished);
                 replica.oldTables.followOldReplicas();
+                tasks.values().forEach(ClusterTask::noticeSilence);
+                keyed.forEach(ClusterKeys::noticeSilences);
             }
         } catch (DataAccessException failure) {
             replica.health.statementFailed("keep the tables in order", failure);

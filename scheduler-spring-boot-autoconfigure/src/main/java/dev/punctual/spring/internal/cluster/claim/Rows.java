@@ -199,11 +199,38 @@ final class Rows {
             OpenRow task = open(job, row, 0);
             task.send(Signal.TIME_PASSED, replica.now());
             task.starvedAt = task.time();
-            Content content = contentOf(task);
-            if (store.commit(job.lane, List.of(new Change(stored, content, 0)))) {
-                afterWrite(task, content);
-            }
+            storeFree(stored, task);
         }
+    }
+
+    /**
+     * Stores a silence that listeners have yet to hear of. A row is claimed for that only by the {@code max-silence} of
+     * the replica that last wrote it, which may have had another or none.
+     *
+     * @return false if it is to be tried again
+     */
+    boolean noteSilence(ClusterJob job, Stored stored) {
+        Row row = stored.row();
+        if (row == null || row.isClaimed() || !stored.commands().isEmpty()) {
+            return row == null;
+        }
+        OpenRow task;
+        try {
+            task = open(job, row, 0);
+        } catch (UnreadableRowException reportedElsewhere) {
+            return true;
+        }
+        task.send(Signal.TIME_PASSED, replica.now());
+        return task.entries.stream().noneMatch(LogEntry.Silent.class::isInstance) || storeFree(stored, task);
+    }
+
+    private boolean storeFree(Stored stored, OpenRow task) {
+        Content content = contentOf(task);
+        boolean isStored = store.commit(task.job.lane, List.of(new Change(stored, content, 0)));
+        if (isStored) {
+            afterWrite(task, content);
+        }
+        return isStored;
     }
 
     /**

@@ -26,6 +26,7 @@ public final class KeyQueries {
 
     private static final int FEW = 3;
     private static final int RECENT = 20;
+    private static final int SILENT_AT_ONCE = 200;
 
     private final Sql sql;
     private final String table;
@@ -91,6 +92,23 @@ public final class KeyQueries {
                 found[0] < Suspects.MOST_READ ? found[0] : countSome(kinds.get(0)),
                 found[1] < Suspects.MOST_READ ? found[1] : countSome(kinds.get(1)),
                 IntStream.of(found).allMatch(count -> count < Suspects.MOST_READ));
+    }
+
+    /** A key with the time since which it has been silent. */
+    public record Silent(long since, String instance) {
+
+        public static final Silent BEFORE_ALL = new Silent(0, " ");
+    }
+
+    /** Returns some keys that have been silent since before the time: the next after the given one, longest first. */
+    public List<Silent> silent(Silent after, long before) {
+        return sql.query(
+                "select last_success, task_instance from " + table + " where " + inLane
+                        + " and last_success > 0 and last_success >= " + after.since() + " and last_success < " + before
+                        + " and (last_success > " + after.since() + " or task_instance > ?)"
+                        + " order by last_success, task_instance" + limit(SILENT_AT_ONCE),
+                (result, index) -> new Silent(result.getLong(1), result.getString(2)),
+                after.instance());
     }
 
     /** Returns the keys that are claimed or come due first. */

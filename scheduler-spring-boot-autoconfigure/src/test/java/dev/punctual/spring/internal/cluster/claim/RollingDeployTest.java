@@ -1,5 +1,8 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.List;
+import dev.punctual.internal.rules.LogEntry;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -75,5 +78,25 @@ class RollingDeployTest {
                 .map(Nanos::toInstant)
                 .findFirst()
                 .orElse(Instant.EPOCH);
+    }
+
+    @Test
+    void aNewMaxSilenceIsHeardOfOnceThoughNoFireIsNear() {
+        List<String> silent = new CopyOnWriteArrayList<>();
+        Node old = cluster.start("old", TestCluster.YEARLY, "scheduling.tasks.report.max-silence=none");
+        DatabaseContract.schedules(old).putCron("report", "a", DatabaseContract.YEARLY, "UTC");
+        Node added = cluster.start("new", TestCluster.YEARLY, "scheduling.tasks.report.max-silence=none");
+        added.engine().onEvent((task, event) -> {
+            if (event instanceof LogEntry.Silent) {
+                silent.add(task);
+            }
+        });
+
+        for (String task : List.of("job", "report")) {
+            added.task(task)
+                    .redeclare(before -> before.with(before.settings().with("maxSilence", Duration.ofSeconds(1))));
+        }
+
+        eventually(() -> assertThat(silent).containsExactlyInAnyOrder("job", "report.a"));
     }
 }
