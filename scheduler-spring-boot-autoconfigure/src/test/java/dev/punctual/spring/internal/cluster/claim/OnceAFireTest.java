@@ -51,6 +51,8 @@ class OnceAFireTest {
         b.job().steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test"));
         until(() -> !cluster.jdbc().queryForObject("select picked from punctual_schedules", Boolean.class));
         b.job().steer(TaskAction.of(TaskAction.Kind.PAUSE, "a test"));
+        // A run's end is told just after its row is freed.
+        until(() -> Stream.of(a, b).allMatch(node -> node.engine().fleet().runningHere() == 0));
         FireCounts before = cluster.stored().fires();
         List<LogEntry> heard = new CopyOnWriteArrayList<>();
         Stream.of(a, b).forEach(node -> node.engine().onEvent((name, entry) -> heard.add(entry)));
