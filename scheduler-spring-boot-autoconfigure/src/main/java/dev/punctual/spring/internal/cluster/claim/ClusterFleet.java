@@ -98,7 +98,9 @@ final class ClusterFleet implements Fleet.ClusterPart {
     long runElsewhereSince(ClusterJob job, long heardAfter) {
         replicasRefresher.refresh();
         Fleet.ReplicaStatus other = attended.get(job.name);
-        return other == null || !isHeardOf(other) || Nanos.sinceEpoch(other.lastSeen()) <= heardAfter ? Nanos.NEVER : Nanos.sinceEpoch(other.since());
+        return other == null || !isHeardOf(other) || Nanos.sinceEpoch(other.lastSeen()) <= heardAfter
+                ? Nanos.NEVER
+                : Nanos.sinceEpoch(other.since());
     }
 
     private boolean isHeardOf(Fleet.ReplicaStatus other) {

@@ -1,18 +1,18 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import java.time.Duration;
-import dev.punctual.internal.rules.TaskLog;
-import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.PoolAccess;
 import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.engine.Work;
 import dev.punctual.internal.rules.Declaration;
+import dev.punctual.internal.rules.TaskLog;
 import dev.punctual.internal.rules.TaskSettings.Scope;
+import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.store.ClusterSetupErrors;
 import dev.punctual.spring.internal.cluster.store.ClusterStore.Stored;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -170,7 +170,8 @@ final class ClusterTask extends RowView implements Replica.Member {
             return;
         }
         boolean isNoted = replica.rows.noteSilence(job, read());
-        Duration left = most.minus(TaskSnapshot.of(List.of(open().state), new TaskLog(), List.of(), now).silence());
+        Duration left = most.minus(TaskSnapshot.of(List.of(open().state), new TaskLog(), List.of(), now)
+                .silence());
         long wait = !left.isNegative() ? Nanos.of(left) : isNoted ? Nanos.of(most) : 0;
         watchedSilence = most;
         notSilentBefore = Nanos.plus(now, Math.max(wait, replica.rows.timings.heartbeat()));

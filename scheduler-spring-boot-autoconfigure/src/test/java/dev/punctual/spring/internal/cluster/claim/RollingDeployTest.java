@@ -1,18 +1,18 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.List;
-import dev.punctual.internal.rules.LogEntry;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
 import dev.punctual.internal.time.Nanos;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
