@@ -73,7 +73,7 @@ public final class KeyTasks {
             known.redeclare(before -> spec.declaration());
         }
         // A task that has finished takes no new schedule. Its successor goes on with the same ledger.
-        if (known == null || !known.snapshot().schedule().equals(spec.schedule())) {
+        if (known == null || !known.isDeclaredAs(spec.schedule())) {
             engine.scheduleKey(tally.method, spec);
         }
         NodeTask key = Objects.requireNonNull(find(spec.name()));

@@ -347,6 +347,12 @@ final class NodeTask implements ManagedTask {
         return !drivers.isEmpty() || hasTimers != null;
     }
 
+    /** Says whether this is the declared schedule, whatever an operator has put in its place. */
+    synchronized boolean isDeclaredAs(Schedule schedule) {
+        TaskState state = presentState();
+        return state != null && state.declaration().schedule().equals(schedule);
+    }
+
     synchronized boolean isRescheduled() {
         return record.isRescheduled();
     }

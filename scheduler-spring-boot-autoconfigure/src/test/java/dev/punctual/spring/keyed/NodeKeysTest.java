@@ -265,6 +265,25 @@ class NodeKeysTest {
     }
 
     @Test
+    void aRescheduledKeyThatIsReadDuringStartUpRunsEachFireOnce() {
+        String state = "scheduling.state.directory=" + directory;
+        run(
+                "01T00:00",
+                () -> {
+                    schedules.putCron("report", "a", DAILY, UTC);
+                    tasks.rescheduleWithCron("report.a", "0 0 9 * * *", UTC);
+                },
+                state);
+        application()
+                .withPropertyValues(state)
+                .withBean(Reports.class, Reports::new)
+                .withBean(EarlyRead.class)
+                .run(started -> time.advance(Duration.ofDays(1)));
+
+        assertThat(runs).containsExactly("a 01T09:00");
+    }
+
+    @Test
     void aKeyWithTheFirstAndTheLastDateThereIsOutlivesARestart() {
         String state = "scheduling.state.directory=" + directory;
         KeySchedule forEver = KeySchedule.cron(DAILY, UTC)
@@ -787,6 +806,14 @@ class NodeKeysTest {
             schedules.putFixedRate("report", "read", Duration.ofDays(1));
             assertThat(tasks.status("report.read").nextFires()).isEmpty();
             schedules.putFixedRate("report", "read", Duration.ofHours(1));
+        }
+    }
+
+    record EarlyRead(KeyedSchedules schedules, TaskControl tasks) implements InitializingBean {
+        @Override
+        public void afterPropertiesSet() {
+            schedules.putCron("report", "a", DAILY, UTC);
+            tasks.status("report.a");
         }
     }
 
