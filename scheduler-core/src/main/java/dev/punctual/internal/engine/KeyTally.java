@@ -1,6 +1,7 @@
 package dev.punctual.internal.engine;
 
 import dev.punctual.internal.rules.Setbacks;
+import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import java.util.Comparator;
 import java.util.List;
@@ -42,6 +43,9 @@ final class KeyTally {
     final MeterCounts counts = new MeterCounts();
     final Set<NodeTask> running = ConcurrentHashMap.newKeySet();
 
+    /** Keys that wait for a retry, and lose the fires that come meanwhile. */
+    final Set<NodeTask> retrying = ConcurrentHashMap.newKeySet();
+
     /** Keys that have been stored ahead, and are yet to be scheduled. */
     final Map<String, NodeTask> drafts = new ConcurrentHashMap<>();
 
@@ -66,6 +70,12 @@ final class KeyTally {
 
     /** Call under the key's lock, after each of its steps. */
     void update(NodeTask key) {
+        TaskState state = key.presentState();
+        if (state != null && state.openRun() != null && !state.isInAttempt() && state.schedule().namesFires()) {
+            retrying.add(key);
+        } else {
+            retrying.remove(key);
+        }
         long since = key.record.owedSince();
         long until = key.record.troubledUntil(key.hasDriver());
         Entries now = new Entries(

@@ -140,7 +140,7 @@ public final class KeyTasks {
 
     /** Returns the keys that may have a finding since a time on the wall clock. */
     public KeyedMethod.Suspects suspects(long since, @Nullable Duration maxSilence) {
-        boolean hasSettledAll = settleOverdue() < MOST_OVERDUE_READ;
+        boolean hasSettledAll = settleOverdue() < MOST_OVERDUE_READ && tally.retrying.size() <= MOST_OVERDUE_READ;
         List<NodeTask> troubled = tally.troubledSince(since, Suspects.MOST_COUNTED);
         List<NodeTask> silent = maxSilence == null
                 ? List.of()
@@ -173,11 +173,12 @@ public final class KeyTasks {
                 silence);
     }
 
-    /** Only a key that runs or is kept waiting can be losing fires. Returns how many waiting tasks it has looked at. */
+    /** Only a key that is in a run or kept waiting can be losing fires. Returns how many overdue tasks it has read. */
     private int settleOverdue() {
         tally.removedInRun.keySet().stream()
                 .flatMap(name -> Stream.ofNullable(find(name)))
                 .forEach(NodeTask::settleAndReadBlocking);
+        tally.retrying.stream().limit(MOST_OVERDUE_READ).forEach(NodeTask::settleAndReadBlocking);
         List<Runnable> overdue = pools.keptWaiting(MOST_OVERDUE_READ).toList();
         for (Runnable waiting : overdue) {
             if (waiting instanceof TaskDriver task && tally.equals(task.owner.keys)) {

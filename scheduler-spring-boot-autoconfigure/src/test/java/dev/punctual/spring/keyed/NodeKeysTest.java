@@ -202,6 +202,26 @@ class NodeKeysTest {
     }
 
     @Test
+    void theFiresThatAKeyLosesWhileItWaitsForARetryAreFound() {
+        duringRun = key -> assertThat(key).isEmpty();
+        run(
+                "01T00:00",
+                () -> {
+                    schedules.putCron("report", "quieter", DAILY, UTC);
+                    time.advance(Duration.ofSeconds(1));
+                    schedules.putCron("report", "a", "0 * * * * *", UTC);
+                    time.advance(Duration.ofMinutes(30));
+
+                    assertThat(method().counts().missed(MissReason.OVERRUN)).isEqualTo(29);
+                    assertThat(tasks.findings(Duration.ofHours(1)))
+                            .extracting(TaskFindings.Finding::kind, TaskFindings.Finding::task)
+                            .contains(tuple(TaskFindings.Kind.MISSED, "report.a"));
+                },
+                "scheduling.tasks.report.retry.max-attempts=2",
+                "scheduling.tasks.report.retry.backoff=1h");
+    }
+
+    @Test
     void metersAndSilenceAreByMethod() {
         duringRun = key -> assertThat(key).isNotEqualTo("broken");
         run("01T00:00", () -> {
