@@ -265,7 +265,12 @@ public final class Schedule {
 
     /** Is {@link #upcoming} for a task that is given this schedule at the time. */
     public List<Instant> upcomingIfSetAt(long time) {
-        return upcoming(first(time, interval()));
+        return upcoming(firstIfSetAt(time));
+    }
+
+    /** Returns the first fire of a task that is given this schedule: after an interval, or at a start to come. */
+    long firstIfSetAt(long time) {
+        return first(time, start() > time ? 0 : interval());
     }
 
     /** Returns the first fire of a task that begins at the time. An instant that the schedule names may have passed. */

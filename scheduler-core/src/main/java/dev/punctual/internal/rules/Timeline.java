@@ -151,7 +151,7 @@ final class Timeline {
         } else if (schedule.namesFires() && since != Nanos.NEVER) {
             next = schedule.after(since, time());
         } else if (wasCutOff && schedule.interval() > 0) {
-            plan(schedule.first(time(), schedule.interval()));
+            plan(schedule.firstIfSetAt(time()));
             since = schedule.namesFires() ? next : since;
         }
     }
@@ -754,7 +754,7 @@ final class Timeline {
         if (!begun || (schedule.delayAfterRun() > 0 && activity == Activity.FIRE_RUN)) {
             next = Nanos.NEVER;
         } else if (schedule.repeats()) {
-            plan(schedule.first(time(), schedule.interval()));
+            plan(schedule.firstIfSetAt(time()));
         } else {
             next = onlyFire;
         }

@@ -173,7 +173,7 @@ final class Model {
         if (isRenewal(other)) {
             boolean wasCutOff = next == NEVER && waiting.isEmpty() && !isInFireRun();
             plan = other;
-            plan(plan.kind() == Kind.DELAY && wasCutOff ? now + period() : nextIfEndless);
+            plan(plan.kind() == Kind.DELAY && wasCutOff ? firstAfterChange() : nextIfEndless);
             return;
         }
         admitJitteredFire();
@@ -290,7 +290,7 @@ final class Model {
                 switch (plan.kind()) {
                     case CRON -> cronAfter(plan, now);
                     case ONCE -> onlyFire;
-                    default -> plan.kind() == Kind.DELAY && isInFireRun() ? NEVER : now + period();
+                    default -> plan.kind() == Kind.DELAY && isInFireRun() ? NEVER : firstAfterChange();
                 });
     }
 
@@ -591,6 +591,10 @@ final class Model {
 
     private static long end(Plan plan) {
         return plan.terms().ends() == 0 ? NEVER : plan.terms().ends() * SECOND;
+    }
+
+    private long firstAfterChange() {
+        return start(plan) > now ? start(plan) : now + period();
     }
 
     private long period() {

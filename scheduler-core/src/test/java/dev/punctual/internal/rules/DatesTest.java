@@ -160,6 +160,21 @@ class DatesTest {
     }
 
     @Test
+    void aFixedRateOrDelayFirstFiresAtAStartThatHasBeenMoved() {
+        for (Schedule weekly : List.of(Rig.rate(7 * DAY), Rig.delay(7 * DAY))) {
+            Schedule moved = weekly.inheriting(dates("2027-01-08", null, null));
+            runs.clear();
+            begin(weekly.inheriting(dates("2027-01-11", null, null)));
+            task.deploy(4 * DAY, new Declaration(moved, Duration.ZERO, tuning.build()));
+            runUntil(15);
+
+            assertThat(runs).containsExactly("7/7", "14/14");
+            assertThat(moved.upcomingIfSetAt(StoredTask.at(4 * DAY).wall()))
+                    .startsWith(Rig.START.plusSeconds(7 * DAY));
+        }
+    }
+
+    @Test
     void aOneTimeTaskThatHasRunDoesNotRunAgainUnderOtherDates() {
         Schedule once = Schedule.onceAt(Rig.START.plusSeconds(DAY));
         begin(once);
