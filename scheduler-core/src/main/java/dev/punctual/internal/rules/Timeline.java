@@ -305,9 +305,10 @@ final class Timeline {
 
     /** The time by which {@code skip-to} lengthens the wait for the next fire is no silence. */
     void excuseMovedFires() {
-        MovedFires moves = waiting > 0 || next == Nanos.NEVER ? null : schedule.moves();
-        if (moves != null) {
-            record.excuseSilence(nanos, Nanos.plus(nanos, moves.addedWait(time(), next)));
+        MovedFires moves = waiting > 0 ? null : schedule.moves();
+        long until = moves == null ? Nanos.NEVER : nextOrEnd();
+        if (moves != null && until != Nanos.NEVER) {
+            record.excuseSilence(nanos, Nanos.plus(nanos, moves.addedWait(time(), until)));
         }
     }
 
@@ -738,7 +739,17 @@ final class Timeline {
     /** The time from a fire that the calendar skips to the next fire is no silence. */
     private void excuseSilenceFrom(long first, long last) {
         lastSkipped = last;
-        record.excuseSilence(Nanos.minus(first, offset), Nanos.minus(next == Nanos.NEVER ? last : next, offset));
+        long until = nextOrEnd();
+        record.excuseSilence(Nanos.minus(first, offset), Nanos.minus(until == Nanos.NEVER ? last : until, offset));
+    }
+
+    /** Returns what the task waits for: its next fire, or after the last its {@code ends}. */
+    private long nextOrEnd() {
+        boolean hadLastFire = next == Nanos.NEVER
+                && schedule.repeats()
+                && schedule.trigger() == null
+                && schedule.after(anyFire(), time()) == Nanos.NEVER;
+        return hadLastFire ? schedule.end() : next;
     }
 
     private void switchTo(Schedule replacement) {

@@ -144,6 +144,17 @@ class DatesTest {
         assertThat(task.snapshot(3 * DAY + 11 * HOUR).silenceExceeded()).isTrue();
     }
 
+    @ParameterizedTest
+    @CsvSource({"NONE", "PREVIOUS_DAY", "NEXT_DAY"})
+    void aWeekendJustBeforeTheEndIsNoSilence(SkipTo direction) {
+        closed.addAll(List.of(1L, 2L));
+        tuning.maxSilence(25 * HOUR);
+        begin(Rig.cron(DAY, 9 * HOUR).with(dates(null, "2027-01-03", direction)));
+        runUntilSecond(3 * DAY - 1);
+
+        assertThat(task.snapshot(now).silenceExceeded()).isFalse();
+    }
+
     @Test
     void thereIsNoSilenceBeforeTheStartOrAfterTheEnd() {
         tuning.maxSilence(25 * HOUR);
