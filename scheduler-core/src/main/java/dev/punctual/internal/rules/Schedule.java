@@ -175,6 +175,12 @@ public final class Schedule {
         return recurrence instanceof Cron || recurrence instanceof FixedRate;
     }
 
+    /** Says whether it names one instant, which lies within its bounds and after the time. */
+    public boolean namesInstantAfter(long time) {
+        long fire = recurrence instanceof Once once && once.at() != null ? first(time, 0) : Nanos.NEVER;
+        return fire > time && fire != Nanos.NEVER;
+    }
+
     public boolean hasFires() {
         return !(recurrence instanceof Recurrence.None);
     }

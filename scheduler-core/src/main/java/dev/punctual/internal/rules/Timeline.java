@@ -153,6 +153,8 @@ final class Timeline {
         } else if (wasCutOff && schedule.interval() > 0) {
             plan(schedule.firstIfSetAt(time()));
             since = schedule.namesFires() ? next : since;
+        } else if (wasCutOff && schedule.namesInstantAfter(time())) {
+            begin(Duration.ZERO);
         }
     }
 

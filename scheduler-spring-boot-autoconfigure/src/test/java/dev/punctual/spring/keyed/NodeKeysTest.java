@@ -414,6 +414,31 @@ class NodeKeysTest {
                 "scheduling.tasks.report.keep-finished=5d");
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aOneTimeKeyThatIsStillToComeFollowsItsMethodsLaterEnd(boolean restarts) {
+        String state = "scheduling.state.directory=" + directory;
+        run(
+                "01T00:00",
+                () -> {
+                    schedules.putOnce("report", "ran", at("01T01:00"));
+                    schedules.putOnce("report", "passed", at("02T01:00"));
+                    schedules.putOnce("report", "coming", at("04T01:00"));
+                    time.advanceTo(at("03T00:00"));
+                    if (!restarts) {
+                        method().redeclare(before -> before.with(Schedule.NONE));
+                        time.advanceTo(at("05T00:00"));
+                    }
+                },
+                state,
+                "scheduling.tasks.report.ends=2030-01-01");
+        if (restarts) {
+            run("03T00:00", () -> time.advanceTo(at("05T00:00")), state);
+        }
+
+        assertThat(runs).containsExactly("ran 01T01:00", "coming 04T01:00");
+    }
+
     @Test
     void keepFinishedCountsFromAKeysEndAndNotFromItsLastRun() {
         run(

@@ -140,6 +140,7 @@ final class NodeKeys implements MethodKeys {
 
     @Override
     public synchronized void redeclare(UnaryOperator<Declaration> change) {
+        Schedule old = method.declaration().schedule();
         Declaration changed = change.apply(method.declaration());
         engine.fleet().declare(name(), changed.settings(), Scope.NODE);
         method = method.with(changed);
@@ -148,6 +149,9 @@ final class NodeKeys implements MethodKeys {
                     method.taskOf(key.getKey(), key.getValue().schedule()).declaration();
             key.getValue().task().redeclare(before -> anew);
         });
+        if (isStarted && !changed.schedule().equals(old) && !engine.isShutdown()) {
+            reviveKeysWithinNewDates();
+        }
         forgetOld();
     }
 
@@ -301,6 +305,17 @@ final class NodeKeys implements MethodKeys {
         }
         add(next.getKey(), tasks.declare(method.taskOf(next.getKey(), next.getValue())), next.getValue());
         return true;
+    }
+
+    /** A one-time key has finished at once if its instant lay outside the method's dates. */
+    private void reviveKeysWithinNewDates() {
+        Stream<String> whole = keys.keySet().stream().filter(key -> tasks.hasFinished(method.nameOf(key)));
+        for (String key : Stream.concat(whole, finished.names().stream()).toList()) {
+            Schedule own = scheduleOf(key);
+            if (own != null && method.hasInstantToCome(own, now())) {
+                add(key, tasks.declare(method.taskOf(key, own)), own);
+            }
+        }
     }
 
     private void add(String key, ManagedTask task, Schedule schedule) {

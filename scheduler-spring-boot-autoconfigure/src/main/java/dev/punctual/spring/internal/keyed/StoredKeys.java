@@ -69,7 +69,7 @@ final class StoredKeys {
         Schedule schedule = Crons.under(
                 state.declaration().schedule().inheriting(Dates.UNSET),
                 method.declaration().settings().dst());
-        if (!state.isOver(true) || state.record().isPaused()) {
+        if (!state.isOver(true) || state.record().isPaused() || method.hasInstantToCome(schedule, now)) {
             toSchedule.put(method.keyOf(name), schedule);
             return;
         }

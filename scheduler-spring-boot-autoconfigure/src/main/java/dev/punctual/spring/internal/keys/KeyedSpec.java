@@ -4,7 +4,9 @@ import dev.punctual.internal.engine.TaskSpec;
 import dev.punctual.internal.engine.Work;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cron.Crons;
+import java.time.Instant;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 
@@ -39,6 +41,11 @@ public record KeyedSpec(String name, Declaration declaration, boolean awaitsRead
     public static Schedule scheduleOfKey(Schedule own, Declaration method) {
         return Crons.under(own, method.settings().dst())
                 .inheriting(method.schedule().inheritedDates());
+    }
+
+    /** Says whether a key runs once, at an instant that is still to come and that the method's dates allow. */
+    public boolean hasInstantToCome(Schedule own, Instant now) {
+        return !own.repeats() && scheduleOfKey(own, declaration).namesInstantAfter(Nanos.sinceEpoch(now));
     }
 
     /** Returns the task of one key. */
