@@ -32,12 +32,15 @@ final class KeyTally {
     record Troubled(long until, String name) {}
 
     /** What a key has last reported. */
-    record Entries(@Nullable Debt debt, @Nullable Troubled trouble, Setbacks setbacks) {}
+    record Entries(@Nullable Debt debt, @Nullable Troubled trouble, @Nullable Muted muted, Setbacks setbacks) {}
+
+    /** A key that has finished, and so has no driver to wake it when its pause ends. */
+    record Muted(long until, String name) {}
 
     private static final Debt FIRST_UNANNOUNCED = new Debt(false, Long.MIN_VALUE, "");
 
     /** Stands for a key that has left, though its run may go on. */
-    private static final Entries GONE = new Entries(new Debt(false, Nanos.NEVER, ""), null, Setbacks.NONE);
+    private static final Entries GONE = new Entries(new Debt(false, Nanos.NEVER, ""), null, null, Setbacks.NONE);
 
     final String method;
     final MeterCounts counts = new MeterCounts();
@@ -62,6 +65,8 @@ final class KeyTally {
                     .thenComparing(Debt::name));
     private final NavigableMap<Troubled, NodeTask> troubled =
             new TreeMap<>(Comparator.comparingLong(Troubled::until).reversed().thenComparing(Troubled::name));
+    private final NavigableMap<Muted, NodeTask> muted =
+            new TreeMap<>(Comparator.comparingLong(Muted::until).thenComparing(Muted::name));
     private Setbacks ofAll = Setbacks.NONE;
 
     KeyTally(String method) {
@@ -78,9 +83,11 @@ final class KeyTally {
         }
         long since = key.record.owedSince();
         long until = key.record.troubledUntil(key.hasDriver());
+        long pauseEnd = key.hasDriver() ? Nanos.NEVER : key.record.pausedUntil();
         Entries now = new Entries(
                 since == Nanos.NEVER ? null : new Debt(key.record.isSilenceAnnounced(), since, key.name()),
                 until == 0 ? null : new Troubled(until, key.name()),
+                pauseEnd == Nanos.NEVER ? null : new Muted(pauseEnd, key.name()),
                 key.record.setbacks());
         if (!now.equals(key.indexed)) {
             replace(key, GONE.equals(key.indexed) ? GONE : now);
@@ -112,6 +119,11 @@ final class KeyTally {
         return first(troubled, trouble -> trouble.until() >= time, most);
     }
 
+    /** Returns finished keys that have yet to notice that their pause has ended by a time on the wall clock. */
+    synchronized List<NodeTask> unmutedBy(long time, int most) {
+        return first(muted, pause -> pause.until() <= time, most);
+    }
+
     /** Returns the setbacks of all keys, those that have left too. */
     synchronized Setbacks setbacks() {
         return ofAll;
@@ -122,6 +134,7 @@ final class KeyTally {
         boolean stays = !GONE.equals(now);
         move(debts, key, before == null ? null : before.debt(), stays ? now.debt() : null);
         move(troubled, key, before == null ? null : before.trouble(), now.trouble());
+        move(muted, key, before == null ? null : before.muted(), now.muted());
         key.indexed = now;
         ofAll = ofAll.plus(key.record.setbacks());
     }

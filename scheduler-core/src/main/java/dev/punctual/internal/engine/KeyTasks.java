@@ -135,6 +135,7 @@ public final class KeyTasks {
 
     /** Returns one or two keys, of which one is silent for too long if any is. */
     public List<ManagedTask> mostSilent() {
+        tally.unmutedBy(context.timebase.wallTime(), MOST_OVERDUE_READ).forEach(NodeTask::snapshot);
         return List.copyOf(tally.mostSilent());
     }
 

@@ -133,6 +133,11 @@ public final class TaskRecord {
         return pause != null || sharedPause != null;
     }
 
+    /** Returns when its own pause ends by itself, or {@link Nanos#NEVER}. */
+    public long pausedUntil() {
+        return pause == null ? Nanos.NEVER : pause.endNanos();
+    }
+
     /** Returns when the latest of its pauses began, or the earliest time there is. */
     long lastPausedAt() {
         long shared = sharedPause == null ? Long.MIN_VALUE : Math.max(sharedPause.startNanos(), lastSharedPauseAt);

@@ -116,7 +116,7 @@ public final class TaskState {
         if (runs.isInAttempt()) {
             return runs.deadline();
         }
-        long until = Math.min(pausedUntil(), record.sharedPause == null ? Nanos.NEVER : record.sharedPause.endNanos());
+        long until = Math.min(record.pausedUntil(), record.sharedPause == null ? Nanos.NEVER : record.sharedPause.endNanos());
         until = Math.min(until, SharedPauses.nextChange(sharedPauses, timeline.wall, timeline.wall));
         long deadline = Math.min(runs.deadline(), timeline.nextLook());
         return until == Nanos.NEVER ? deadline : Math.min(deadline, Nanos.minus(until, timeline.offset));
@@ -285,10 +285,6 @@ public final class TaskState {
         return life == Life.LIVE && !stopped;
     }
 
-    private long pausedUntil() {
-        return record.pause == null ? Nanos.NEVER : record.pause.endNanos();
-    }
-
     /** Accounts for the time up to the moment. */
     private void pass(Moment given, Effects out) {
         Moment now = given.nanos() < timeline.nanos ? now() : given;
@@ -318,7 +314,7 @@ public final class TaskState {
         for (long reached = Math.min(timeline.wall, now.wall()); true; ) {
             record.sharedPause = SharedPauses.at(shared, reached, now.wall());
             review(out);
-            long change = Math.min(pausedUntil(), SharedPauses.nextChange(shared, reached, now.wall()));
+            long change = Math.min(record.pausedUntil(), SharedPauses.nextChange(shared, reached, now.wall()));
             if (change > now.wall()) {
                 record.lastSharedPauseAt = SharedPauses.latestStart(shared, now.wall());
                 return;
@@ -327,7 +323,7 @@ public final class TaskState {
             long last = now.nanosAt(change) - (timeline.isDeferred ? 0 : 1);
             long nanos = Math.min(now.nanos(), Math.max(timeline.nanos, last));
             advance(new Moment(nanos, now.wallAt(nanos), now.offset(), now.stall()), out);
-            if (pausedUntil() == change) {
+            if (record.pausedUntil() == change) {
                 record.pause = null;
                 log(TaskAction.of(Kind.RESUME, "the end of the pause"), null, change, out);
             }

@@ -14,6 +14,7 @@ import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.forecast.ForecastCache;
 import dev.punctual.internal.forecast.ForecastWarning;
 import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.time.Timebase;
 import dev.punctual.internal.virtual.VirtualTimebase;
 import dev.punctual.spring.KeySchedule;
@@ -367,6 +368,19 @@ class NodeKeysTest {
             assertThat(method().keys("", true, 0, 1).keys().get(0).name()).isEqualTo("report.first");
             schedules.remove("report", "first");
             assertThat(method().glance().silenceExceeded()).isFalse();
+        });
+    }
+
+    @Test
+    void aKeyThatHasFailedForGoodFallsSilentAfterAPauseThatEndsByItself() {
+        duringRun = key -> CurrentFire.get().fail("declined");
+        run("01T00:00", () -> {
+            schedules.putOnce("report", "a", time.now());
+            time.advance(Duration.ofHours(1));
+            method().keys("", false, 0, 1).keys().get(0).steer(TaskAction.pause("ann", null, at("02T00:00")));
+            time.advance(Duration.ofDays(5));
+
+            assertThat(method().glance().silenceExceeded()).isTrue();
         });
     }
 
