@@ -168,7 +168,10 @@ public final class Engine {
             timebase().renewSeed();
             poolAccess.started();
             context.permits.setOpen(true);
-            registry.drivers().forEach(task -> task.send(new TaskEvent.Reseeded(context.seedFor(task.spec.name()))));
+            for (TaskDriver task : registry.drivers()) {
+                task.send(new TaskEvent.Reseeded(context.seedFor(task.spec.name())));
+                TaskPersistence.stopHasEnded(task);
+            }
         }
     }
 

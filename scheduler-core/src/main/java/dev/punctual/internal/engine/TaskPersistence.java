@@ -230,6 +230,14 @@ final class TaskPersistence implements StateStore.Saveable {
         }
     }
 
+    /** Keys are written too, since what a stop has skipped, and that it is over, follows from nothing stored. */
+    static void stopHasEnded(TaskDriver task) {
+        TaskPersistence persistence = task.owner.persistence;
+        if (persistence != null) {
+            persistence.store.changed(persistence);
+        }
+    }
+
     boolean writeNow() {
         return store.writeNow(this);
     }

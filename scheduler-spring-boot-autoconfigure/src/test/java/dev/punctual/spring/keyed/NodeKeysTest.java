@@ -491,6 +491,26 @@ class NodeKeysTest {
     }
 
     @Test
+    void aRestartKnowsOfAStopThatHasEnded() {
+        String state = "scheduling.state.directory=" + directory;
+        run(
+                "01T00:00",
+                () -> {
+                    Engine engine = context.getBean(EngineAccess.class).engine();
+                    schedules.putCron("report", "a", DAILY, UTC);
+                    engine.stop(() -> {});
+                    time.advanceTo(at("01T09:00"));
+                    schedules.putCron("report", "putMeanwhile", "0 30 9 * * *", UTC);
+                    engine.start();
+                    assertThat(tasks.status("report.a").fires().skipped()).isOne();
+                },
+                state);
+        run("01T10:00", () -> time.advance(Duration.ZERO), state);
+
+        assertThat(runs).containsExactly("putMeanwhile 01T09:30");
+    }
+
+    @Test
     void aKeyThatNeverRanIsNotKeptAnewAtEachStart() {
         String[] properties = {
             "scheduling.state.directory=" + directory,
