@@ -162,7 +162,8 @@ final class RepeatSkipper {
         for (Mark mark : crons) {
             TaskState state = mark.task().state;
             Schedule schedule = state.schedule();
-            times = Math.min(times, Nanos.minus(schedule.end(), state.now().wallAt(mark.deadline())) / window.length);
+            long next = state.now().wallAt(mark.task().deadline());
+            times = Math.min(times, Math.max(0, Nanos.minus(schedule.end(), next)) / window.length);
             if (schedule.followsWallClock()
                     && (schedule.hidesZone() || followed.add(new CronKey(schedule, mark.deadline())))) {
                 times = timesRepeated(schedule, state.now().wallAt(mark.deadline()), window.length, times);

@@ -12,10 +12,15 @@ import dev.punctual.internal.engine.EngineListener;
 import dev.punctual.internal.engine.OnRig;
 import dev.punctual.internal.engine.Rig;
 import dev.punctual.internal.engine.Tuning;
+import dev.punctual.internal.rules.DateBound;
+import dev.punctual.internal.rules.Dates;
 import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskSettings.Misfire;
+import dev.punctual.internal.rules.TaskSnapshot;
+import java.time.Instant;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -41,6 +46,7 @@ class ForecastPropertyTest extends OnRig {
             Random random = new Random(seed);
             startRandomTasks(1 + random.nextInt(3), random);
             rig.advance(random.nextInt(60));
+            pauseAtRandom(random);
 
             Forecast forecast = Forecaster.forecast(rig.engine, seconds(HORIZON), null);
             Map<String, FireCounts> before = new HashMap<>();
@@ -106,7 +112,35 @@ class ForecastPropertyTest extends OnRig {
                 tuning.group("of " + limit, limit);
             }
             List<Schedule> schedules = List.of(cron(period), cron(period), rate(period), delay(period), Schedule.ONCE);
-            rig.add("task" + index, schedules.get(random.nextInt(5)), random.nextInt(10), tuning, taking(duration));
+            Schedule schedule =
+                    schedules.get(random.nextInt(5)).inheriting(hasGroups ? Dates.UNSET : randomDates(random));
+            rig.add("task" + index, schedule, random.nextInt(10), tuning, taking(duration));
+        }
+    }
+
+    private static Dates randomDates(Random random) {
+        Instant starts = Rig.START.plusSeconds(random.nextInt(120));
+        Instant ends = starts.plusSeconds(random.nextInt(300));
+        return random.nextBoolean()
+                ? Dates.UNSET
+                : new Dates(
+                        DateBound.parse("starts", starts.toString()),
+                        DateBound.parse("ends", ends.toString()),
+                        1 + random.nextInt(3),
+                        null,
+                        null);
+    }
+
+    private void pauseAtRandom(Random random) {
+        for (int left = random.nextInt(3); left > 0; left--) {
+            Instant until = rig.time.now().plusSeconds(1L + random.nextInt(100));
+            TaskAction pause = TaskAction.pause("ann", null, until, TaskSnapshot.PausedFires.values()[random.nextInt(2)]);
+            if (random.nextBoolean()) {
+                rig.engine.fleet().steerAll(pause);
+            } else {
+                rig.task("task1").steer(pause);
+            }
+            rig.advance(random.nextInt(20));
         }
     }
 
