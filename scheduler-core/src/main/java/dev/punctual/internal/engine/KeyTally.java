@@ -32,7 +32,11 @@ final class KeyTally {
     record Troubled(long until, String name) {}
 
     /** What a key has last reported. */
-    record Entries(@Nullable Debt debt, @Nullable Troubled trouble, @Nullable Muted muted, Setbacks setbacks) {}
+    record Entries(
+            @Nullable Debt debt,
+            @Nullable Troubled trouble,
+            @Nullable Muted muted,
+            Setbacks setbacks) {}
 
     /** A key that has finished, and so has no driver to wake it when its pause ends. */
     record Muted(long until, String name) {}
@@ -76,7 +80,10 @@ final class KeyTally {
     /** Call under the key's lock, after each of its steps. */
     void update(NodeTask key) {
         TaskState state = key.presentState();
-        if (state != null && state.openRun() != null && !state.isInAttempt() && state.schedule().namesFires()) {
+        if (state != null
+                && state.openRun() != null
+                && !state.isInAttempt()
+                && state.schedule().namesFires()) {
             retrying.add(key);
         } else {
             retrying.remove(key);

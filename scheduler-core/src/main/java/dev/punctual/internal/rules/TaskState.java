@@ -116,7 +116,8 @@ public final class TaskState {
         if (runs.isInAttempt()) {
             return runs.deadline();
         }
-        long until = Math.min(record.pausedUntil(), record.sharedPause == null ? Nanos.NEVER : record.sharedPause.endNanos());
+        long until = Math.min(
+                record.pausedUntil(), record.sharedPause == null ? Nanos.NEVER : record.sharedPause.endNanos());
         until = Math.min(until, SharedPauses.nextChange(sharedPauses, timeline.wall, timeline.wall));
         long deadline = Math.min(runs.deadline(), timeline.nextLook());
         return until == Nanos.NEVER ? deadline : Math.min(deadline, Nanos.minus(until, timeline.offset));

@@ -134,7 +134,8 @@ class ForecastPropertyTest extends OnRig {
     private void pauseAtRandom(Random random) {
         for (int left = random.nextInt(3); left > 0; left--) {
             Instant until = rig.time.now().plusSeconds(1L + random.nextInt(100));
-            TaskAction pause = TaskAction.pause("ann", null, until, TaskSnapshot.PausedFires.values()[random.nextInt(2)]);
+            TaskAction pause =
+                    TaskAction.pause("ann", null, until, TaskSnapshot.PausedFires.values()[random.nextInt(2)]);
             if (random.nextBoolean()) {
                 rig.engine.fleet().steerAll(pause);
             } else {

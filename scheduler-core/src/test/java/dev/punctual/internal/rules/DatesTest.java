@@ -180,8 +180,7 @@ class DatesTest {
             runUntil(15);
 
             assertThat(runs).containsExactly("7/7", "14/14");
-            assertThat(moved.upcomingIfSetAt(StoredTask.at(4 * DAY).wall()))
-                    .startsWith(Rig.START.plusSeconds(7 * DAY));
+            assertThat(moved.upcomingIfSetAt(StoredTask.at(4 * DAY).wall())).startsWith(Rig.START.plusSeconds(7 * DAY));
         }
     }
 
