@@ -14,6 +14,7 @@ import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.forecast.ForecastCache;
 import dev.punctual.internal.forecast.ForecastWarning;
 import dev.punctual.internal.rules.MissReason;
+import dev.punctual.internal.rules.Schedule;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.time.Timebase;
 import dev.punctual.internal.virtual.VirtualTimebase;
