@@ -19,6 +19,9 @@ public final class OpenRun {
 
     long startNanos;
 
+    /** When the latest attempt started, on the monotonic clock of the process that makes it. It is not stored. */
+    long attemptNanos = Nanos.NEVER;
+
     /** How many have started; none while a crashed run waits to be repeated. */
     int attempts;
 

@@ -123,6 +123,7 @@ final class Runs {
             return;
         }
         AttemptResult result = run.resultOf(given, timeline.wall);
+        noteIfStuck(run, out);
         if (isOpen
                 && mayRetry
                 && result.allowsRetry()
@@ -135,9 +136,6 @@ final class Runs {
         }
         if (isOpen) {
             close();
-        }
-        if (timeline.nanos - run.startNanos > Setbacks.LONG_RUN && run.attempts == 1) {
-            noteIfStuck(run, out);
         }
         record.endRun(run, result, timeline.nanos, timeline.wall, out);
         if (!record.lastRunFailed) {
@@ -241,13 +239,18 @@ final class Runs {
         return wanted && !givenUp;
     }
 
-    /** A first run that has ended has nothing to be compared with. */
+    /** Judges one attempt, since the wait for a retry is no hang. A first run has nothing to be compared with. */
     private void noteIfStuck(OpenRun run, Effects out) {
+        long from = run.attempts == 1 ? run.startNanos : run.attemptNanos;
+        long length = Nanos.minus(timeline.nanos, from);
+        if (length <= Setbacks.LONG_RUN) {
+            return;
+        }
         Duration expected = timeline.settings.expectedDuration();
         Duration normal = expected != null ? expected : TaskLog.usualDuration(out.driver.recentRuns());
-        long length = timeline.nanos - run.startNanos;
         if (normal != null && Setbacks.isStuck(length, normal)) {
-            record.setbacks = record.setbacks.plus(new Setbacks(0, 0, run.start, run.start + length));
+            long start = run.start + (from - run.startNanos);
+            record.setbacks = record.setbacks.plus(new Setbacks(0, 0, start, start + length));
         }
     }
 
@@ -284,6 +287,7 @@ final class Runs {
         open = run;
         run.replica = out.driver.replica();
         run.resumeAt = Nanos.NEVER;
+        run.attemptNanos = timeline.nanos;
         run.secondsToNominal = (int) ((timeline.nominalOf(run.due) - run.due) / Nanos.SECOND);
         run.setReport(run.attempts == 0 ? null : run.note(), null);
         if (run.attempts++ == 0) {

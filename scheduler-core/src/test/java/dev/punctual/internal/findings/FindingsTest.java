@@ -24,6 +24,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class FindingsTest extends OnRig {
 
@@ -129,6 +131,22 @@ class FindingsTest extends OnRig {
                         tuple(Kind.STUCK, "usual", at(6), true), tuple(Kind.STUCK, "unknown", at(0), true));
         rig.advance(600);
         assertThat(findings(DAY)).containsExactly(new Finding(Kind.STUCK, "usual", null, at(6), at(96), false));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"600, 1, 0, 600", "1, 600, 301, 901"})
+    void anAttemptThatHungIsToldThoughARetryHasSucceeded(long first, long second, long from, long to) {
+        rig.add("sync", Rig.delay(2 * HOUR), new Tuning().expected(2).retry(2, 300), attempt -> {
+            boolean isFirst = CurrentFire.get().attempt() == 1;
+            VirtualTime.sleep(Rig.seconds(isFirst ? first : second));
+            if (isFirst) {
+                throw new IllegalStateException("Connection reset");
+            }
+        });
+
+        rig.advance(HOUR);
+
+        assertThat(findings(DAY)).containsExactly(new Finding(Kind.STUCK, "sync", null, at(from), at(to), false));
     }
 
     @Test
