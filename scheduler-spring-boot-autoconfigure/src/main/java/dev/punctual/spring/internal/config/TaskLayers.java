@@ -9,9 +9,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.util.ClassUtils;
@@ -95,18 +96,19 @@ final class TaskLayers {
     /**
      * Reads the environment anew. Each change that a check refuses is warned of, and the old value stays.
      *
-     * @param check throws {@link InvalidSettingException} for a task's own values, or for the defaults under the empty name
+     * @param check is given each task's old values with the old defaults, and its new ones with the new
      */
-    TaskLayers reload(Collection<String> liveTasks, BiConsumer<String, Map<String, Value>> check) {
+    TaskLayers reload(Collection<String> liveTasks, Check check) {
         TaskLayers next = new TaskLayers(environment, placeholders);
         methods.forEach(next::declare);
-        next.acceptOrKeep("", defaults(), next::defaults, check);
+        next.acceptOrKeep("", defaults(), next::defaults, values -> check.accept("", values, Map.of()));
         for (String task : Stream.concat(methods.keySet().stream(), liveTasks.stream())
                 .distinct()
                 .toList()) {
             try {
-                check.accept(task, own(task));
-                next.acceptOrKeep(task, own(task), () -> next.own(task), check);
+                check.accept(task, own(task), defaults());
+                next.acceptOrKeep(
+                        task, own(task), () -> next.own(task), values -> check.accept(task, values, next.defaults()));
             } catch (InvalidSettingException refusedBefore) {
                 // The task was never scheduled, so it has no old values to keep. Scheduling it checks the new ones.
             }
@@ -118,7 +120,7 @@ final class TaskLayers {
             String task,
             Map<String, Value> old,
             Supplier<Map<String, Value>> reader,
-            BiConsumer<String, Map<String, Value>> check) {
+            Consumer<Map<String, Value>> check) {
         Map<String, Value> accepted = new HashMap<>(old);
         Map<String, Value> wanted;
         try {
@@ -129,13 +131,15 @@ final class TaskLayers {
             return;
         }
         try {
-            check.accept(task, wanted);
+            check.accept(wanted);
         } catch (InvalidSettingException someChangeIsBad) {
             for (String setting : TaskKeys.BINDER.keys()) {
                 Map<String, Value> tried = new HashMap<>(accepted);
                 tried.compute(setting, (key, value) -> wanted.get(key));
                 try {
-                    check.accept(task, tried);
+                    if (!textOf(wanted.get(setting)).equals(textOf(old.get(setting)))) {
+                        check.accept(tried);
+                    }
                     accepted = tried;
                 } catch (InvalidSettingException refusal) {
                     Log.warn(refusal.getMessage() + " The old value stays.");
@@ -143,5 +147,16 @@ final class TaskLayers {
             }
             kept.put(task, accepted);
         }
+    }
+
+    private static String textOf(@Nullable Value value) {
+        return value == null ? "" : value.text();
+    }
+
+    /** Throws {@link InvalidSettingException} for a task's own values, or for the defaults under the empty name. */
+    @FunctionalInterface
+    interface Check {
+
+        void accept(String task, Map<String, Value> values, Map<String, Value> defaults);
     }
 }

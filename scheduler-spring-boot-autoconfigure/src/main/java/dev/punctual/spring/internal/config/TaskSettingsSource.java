@@ -193,8 +193,8 @@ public final class TaskSettingsSource {
         bound.clear();
         TaskLayers old = layers;
         Map<String, Value> oldDefaults = ours(old.defaults());
-        layers = old.reload(liveTasks, (name, values) -> {
-            Map<String, Value> all = name.isEmpty() ? ours(values) : TaskLayers.lay(values, oldDefaults);
+        layers = old.reload(liveTasks, (name, values, defaults) -> {
+            Map<String, Value> all = name.isEmpty() ? ours(values) : TaskLayers.lay(values, ours(defaults));
             Map<String, Value> before = name.isEmpty() ? oldDefaults : TaskLayers.lay(old.own(name), oldDefaults);
             ZoneId zone = Objects.requireNonNullElseGet(settingsOf(all).zone(), clockZone);
             Schedule own = schedule(name, Schedule.NONE, values, settingsOf(all), ZoneOffset.UTC);

@@ -276,6 +276,25 @@ class TaskOptionsTest {
     }
 
     @Test
+    void aReloadChecksATasksValuesAgainstTheDefaultsThatComeWithThem() {
+        set(OWN + "cron=@daily", "scheduling.defaults.ends=2030-12-31");
+        settings();
+
+        assertThat(reloadWith("scheduling.defaults.ends=2031-12-31", OWN + "starts=2031-01-01"))
+                .isEmpty();
+        assertThat(Sources.resolve(source, "job").schedule().toString()).endsWith("from 2031-01-01, until 2031-12-31");
+
+        assertThat(reloadWith("scheduling.defaults.starts=2031-02-01", OWN + "starts=", OWN + "every=2"))
+                .isEmpty();
+        assertThat(settings().every()).isEqualTo(2);
+
+        assertThat(reloadWith("scheduling.defaults.starts=", OWN + "timeout=1m"))
+                .singleElement()
+                .asString()
+                .contains("'every' needs 'starts'");
+    }
+
+    @Test
     void aReloadSurvivesAnUnknownSettingUntilItIsMended() {
         set(OWN + "timeout=1m");
         settings();
