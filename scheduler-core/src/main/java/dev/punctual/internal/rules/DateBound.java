@@ -38,6 +38,9 @@ public final class DateBound {
 
     private static final Pattern YEAR_LAST = Pattern.compile("(\\d\\d?)[-/.](\\d\\d?)[-/.](\\d{4})\\b.*");
 
+    /** The text of a {@code java.util.Date}, which does not show whether a day or an instant was meant. */
+    private static final Pattern CONVERTED = Pattern.compile("\\w{3} \\w{3} \\d\\d \\d\\d:\\d\\d:\\d\\d \\S+ \\d{4}");
+
     private static final List<DateTimeFormatter> FORMATS = Stream.of(
                     "uuuu-M-d", "uuuu/M/d", "uuuu.M.d", "uuuuMMdd", "d [MMMM][MMM] uuuu", "[MMMM][MMM] d[,] uuuu")
             .map(DateBound::withOptionalTime)
@@ -146,6 +149,12 @@ public final class DateBound {
     }
 
     private static InvalidDatesException refusal(String setting, String typed) {
+        if (CONVERTED.matcher(typed).matches()) {
+            return new InvalidDatesException(
+                    setting,
+                    "A YAML parser has turned the date into an instant, which may not be the one that was meant.",
+                    "Put it in quotes, as in '2030-01-31'.");
+        }
         Matcher numbers = YEAR_LAST.matcher(typed);
         if (!numbers.matches()) {
             boolean isQuoted = typed.startsWith("\"") || typed.startsWith("'");

@@ -13,6 +13,7 @@ import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskName;
 import dev.punctual.spring.TaskStatus;
 import dev.punctual.spring.internal.registration.EngineAccess;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.DayOfWeek;
 import java.time.Duration;
@@ -29,10 +30,13 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.config.YamlPropertiesFactoryBean;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.env.PropertiesPropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
+import org.springframework.core.io.ByteArrayResource;
 import org.springframework.scheduling.annotation.Scheduled;
 
 /** {@code starts}, {@code ends}, {@code every} and {@code skip-to} in an application, from Tuesday 1 January 2030. */
@@ -107,6 +111,20 @@ class DateSettingsTest {
                 .run(context -> assertThat(NestedExceptionUtils.getMostSpecificCause(context.getStartupFailure()))
                         .isInstanceOf(InvalidSettingException.class)
                         .hasMessageContainingAll("scheduling.tasks.job." + key, fix));
+    }
+
+    @Test
+    void aDateThatAYamlParserHasMadeAnInstantOfIsToBeQuoted() {
+        YamlPropertiesFactoryBean parser = new YamlPropertiesFactoryBean();
+        parser.setResources(
+                new ByteArrayResource("scheduling.tasks.job.ends: 2030-01-31".getBytes(StandardCharsets.UTF_8)));
+
+        application("other: 1")
+                .withInitializer(context -> context.getEnvironment()
+                        .getPropertySources()
+                        .addFirst(new PropertiesPropertySource("imported", parser.getObject())))
+                .run(context -> assertThat(NestedExceptionUtils.getMostSpecificCause(context.getStartupFailure()))
+                        .hasMessageContainingAll("scheduling.tasks.job.ends", "in quotes"));
     }
 
     @Test
