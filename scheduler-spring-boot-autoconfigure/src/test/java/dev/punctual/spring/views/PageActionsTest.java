@@ -142,6 +142,22 @@ class PageActionsTest {
     }
 
     @Test
+    void aTaskThatDoesNotFireKeepsTheActionsThatBringItBack() {
+        app.post(REPORT, "{'action': 'reschedule', 'ends': '2029-12-31'}");
+        browser.open(app, "#task=report.build");
+        assertThat(browser.texts("#task-buttons button")).containsExactly("Reschedule", "Reset");
+        browser.press("Reset " + REPORT);
+        browser.confirm("report.build is back on its declared schedule.");
+
+        try (App byHand = App.shop(Stack.MVC, App.WRITES_OPEN, "scheduling.tasks.report.build.cron=-")) {
+            browser.open(byHand, "#task=report.build");
+            assertThat(browser.texts("#task-buttons button")).containsExactly("Run", "Reschedule");
+            browser.press("Run " + REPORT);
+            browser.confirm("report.build will run as soon as it can.");
+        }
+    }
+
+    @Test
     void oneFireIsPickedFromThoseThatThereWere() throws IOException {
         app.time().advanceTo(Shop.AFTER_THE_REPORT);
         browser.open(app, "#task=heartbeat.send");

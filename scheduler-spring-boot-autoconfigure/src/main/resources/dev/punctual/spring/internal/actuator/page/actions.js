@@ -59,13 +59,22 @@ export function setSteerable(reading, time) {
   byId("read-only").hidden = reading.writable;
 }
 
-export const canSteer = (task) => steerable && task.name !== "anonymous" && !isOutOfUse(task);
+export const canSteer = (task, action) =>
+  steerable && task.name !== "anonymous" && (!isOutOfUse(task) || appliesOutOfUse(task, action));
+
+/** A task with no schedule can be run or given one, and one that has passed its end can be given a later one. */
+function appliesOutOfUse({ state, schedule, settings, rescheduled, endedBy, keyOf }, action) {
+  const isPastItsEnd = state === "finished" && schedule.includes(", until ") && (!keyOf || rescheduled);
+  const hasNoSchedule = state === "disabled" && settings.enabled;
+  const canReturn = !endedBy && (isPastItsEnd || hasNoSchedule);
+  return canReturn && { run: hasNoSchedule, reschedule: true, reset: rescheduled }[action];
+}
 
 const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
 
 /** A button that does not apply just now is disabled, so the others stay in place. Pause turns into Resume. */
 export function drawButtons(parent, task, wanted) {
-  const slots = canSteer(task) ? wanted.filter((action) => !task.keyed || action === "pause") : [];
+  const slots = wanted.filter((action) => canSteer(task, action) && (!task.keyed || action === "pause"));
   const actions = slots.map((action) => (action === "pause" && hasOwnPause(task) ? "resume" : action));
   keyedChildren(parent, slots, () => html("button", { type: "button" })).forEach((button, index) => {
     button.disabled = !(ACTIONS[actions[index]].offered?.(task) ?? true);

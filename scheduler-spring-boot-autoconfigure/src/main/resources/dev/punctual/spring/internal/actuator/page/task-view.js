@@ -82,7 +82,7 @@ function stretchesPanel(task, now) {
       `Because ${cause(miss)}`,
       "",
       html("a", { href: linkTo(zoomTo(miss)), "data-name": `zoom ${miss.key}` }, "Zoom"),
-      canSteer(task) && !task.keyed && html("button", replay(miss), "Replay"),
+      canSteer(task, "replay") && !task.keyed && html("button", replay(miss), "Replay"),
     );
   return list(worstStretches([task]).slice(0, LISTED).map(line));
 }
