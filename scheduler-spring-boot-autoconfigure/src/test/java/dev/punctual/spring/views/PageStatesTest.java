@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.punctual.CurrentFire;
 import dev.punctual.VirtualTime;
+import dev.punctual.spring.KeyedSchedules;
 import dev.punctual.spring.views.App.Stack;
 import java.io.IOException;
 import java.time.Duration;
@@ -185,6 +186,22 @@ class PageStatesTest {
             neverAnswer("scheduling");
             browser.evaluate("const now = performance.now.bind(performance); performance.now = () => now() + 8000");
             browser.awaitText(".lead", lead -> lead.contains("has not answered lately", "from 02:04:00"));
+        }
+    }
+
+    @Test
+    void noFindingAmongSomeOfTheKeysIsNotAllIsWell() {
+        try (App app = App.start(Stack.MVC, List.of(VirtualClock.class, PageKindsTest.Digests.class))) {
+            app.named("blocker").schedule(PageStatesTest::workForSixMinutes, Shop.OPENING);
+            KeyedSchedules schedules = app.context().getBean(KeyedSchedules.class);
+            for (int order = 0; order < 1_001; order++) {
+                schedules.putOnce("digest", "order-" + order, Shop.OPENING.plusSeconds(1));
+            }
+            app.time().advance(Duration.ofSeconds(30));
+
+            browser.open(app);
+
+            assertThat(browser.texts("#headline-title")).containsExactly("Not every key could be checked");
         }
     }
 

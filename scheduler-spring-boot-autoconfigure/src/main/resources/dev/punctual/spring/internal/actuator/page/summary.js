@@ -66,6 +66,10 @@ function nothingWrong({ reading, forecast }) {
   if (task && isOutOfUse(reading.tasks[0])) {
     return { tone: "none", title: `This task is ${reading.tasks[0].state}`, detail: "It will not fire." };
   }
+  if (reading.findingsTotalIsLowerBound) {
+    const why = "Too many are running, waiting or in trouble. Nothing was found among those that were read.";
+    return { tone: "late", title: `Not every ${task ? "task" : "key"} could be checked`, detail: why };
+  }
   if (forecast.pending) {
     return { tone: "none", title: "Waiting for the forecast", detail };
   }
