@@ -19,7 +19,7 @@ public final class OpenRun {
 
     long startNanos;
 
-    /** When the latest attempt started, on the monotonic clock of the process that makes it. It is not stored. */
+    /** When the latest attempt started, on the monotonic clock. It is stored only while a retry is going. */
     long attemptNanos = Nanos.NEVER;
 
     /** How many have started; none while a crashed run waits to be repeated. */

@@ -478,6 +478,9 @@ public final class StateCodec {
         if (failure != null) {
             LogCodec.write(new Failure(failure.time(), failure.type(), failure.message()), out);
         }
+        if (run.attempts > 1 && run.isInAttempt() && run.attemptNanos != Nanos.NEVER) {
+            out.line("retry").time(now.wallAt(run.attemptNanos));
+        }
         String note = run.note();
         Progress progress = run.progress();
         if (run.by != null || note != null || progress != null) {
@@ -498,6 +501,7 @@ public final class StateCodec {
         run.crashes = in.smallNumber();
         run.interruptedBy = in.orNone(Reader::text);
         run.failure = in.hasField() ? LogCodec.readFailure(in) : null;
+        run.attemptNanos = in.enters("retry") ? now.nanosAt(in.time()) : Nanos.NEVER;
         if (in.enters("report")) {
             run.by = in.orNone(Reader::text);
             run.setReport(in.orNone(Reader::text), in.hasField() ? new Progress(in.number(), in.number()) : null);

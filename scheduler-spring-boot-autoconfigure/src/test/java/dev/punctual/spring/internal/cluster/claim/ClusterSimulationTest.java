@@ -1,5 +1,11 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import dev.punctual.internal.rules.AttemptResult;
+import dev.punctual.internal.rules.Declaration;
+import dev.punctual.internal.rules.Setbacks;
+import dev.punctual.internal.rules.TaskEvent;
+import dev.punctual.internal.rules.TaskSettings;
+import dev.punctual.internal.rules.TaskState;
 import static dev.punctual.spring.internal.cluster.claim.SimulatedCluster.CHURNED;
 import static dev.punctual.spring.internal.cluster.claim.SimulatedCluster.STEADY;
 import static dev.punctual.spring.internal.cluster.claim.SimulatedCluster.STEERED;
@@ -154,5 +160,33 @@ class ClusterSimulationTest {
         SimulatedReplica reader = cluster.replicas.get(0);
         Row row = reader.rows.read(reader.jobOf(instance), instance).row();
         return row == null ? null : OpenRow.of(reader.jobOf(instance), instance, row.data());
+    }
+
+    @Test
+    void aRetryThatHungIsASetbackThoughItHasSucceeded() {
+        SimulatedCluster cluster = new SimulatedCluster(0);
+        TaskSettings settings = TaskSettings.DEFAULTS
+                .with("expectedDuration", Duration.ofSeconds(2))
+                .with("retry", new TaskSettings.Retry(2, Duration.ofMinutes(5)));
+        Declaration daily = new Declaration(Schedule.fixedDelay(Duration.ofDays(1)), Duration.ZERO, settings);
+        SimulatedReplica replica = new SimulatedReplica(cluster, "a", Map.of("sync", daily));
+        ClusterJob job = replica.jobOf("sync");
+        replica.rows.submit(job, "sync", Command.declaring(Command.Kind.PUT, daily, cluster.now));
+
+        TaskState stored = null;
+        for (AttemptResult result : List.of(AttemptResult.failed(Outcome.FAILURE, null), AttemptResult.SUCCESS)) {
+            cluster.now += 300 * Nanos.SECOND;
+            Row row = cluster.database
+                    .claim("a", cluster.now, (instance, due) -> instance.equals("sync"))
+                    .orElseThrow();
+            Claim claim = new Claim(row, job, replica.rows);
+            claim.start();
+            cluster.now += (stored == null ? 1 : 600) * Nanos.SECOND;
+            claim.end(run -> new TaskEvent.AttemptEnded(run, result, false));
+            stored = claim.storeEnd();
+        }
+
+        assertThat(stored.record().setbacks())
+                .isEqualTo(new Setbacks(0, 0, cluster.now - 600 * Nanos.SECOND, cluster.now));
     }
 }
