@@ -336,7 +336,7 @@ final class OpenRow implements Driver {
         data.append(BEFORE_TAIL).append(RunLog.reversed(lines())).append(AFTER_TAIL);
         data.append(text, declared, timeline);
         long silentSince = task.silentSince() == null ? 0 : Nanos.sinceEpoch(task.silentSince());
-        long wakeAt = wakeAt(silentSince, shortestWait);
+        long wakeAt = wakeAt(silentSince, shortestWait, task.lastRunFailed());
         long troubledUntil = state.record().troubledUntil(!state.isFinished());
         boolean isIndexed =
                 job.isKeyed && (state.settings().maxSilence() != null || wakeAt - silentSince > BRIEF_SILENCE);
@@ -358,8 +358,9 @@ final class OpenRow implements Driver {
     }
 
     /** A row is claimed for its runs, and also to count the fires behind a retry and to notice a silence. Under a pause of many tasks it stays due, and is not claimed, so the end of that pause writes no row. */
-    private long wakeAt(long silentSince, long shortestWait) {
-        if (state.sharesPause() && !state.isFinished()) {
+    private long wakeAt(long silentSince, long shortestWait, boolean hasFailed) {
+        // A key that has finished with a failure owes a success once the pause is over, which its row must then show.
+        if (state.sharesPause() && (!state.isFinished() || (job.isKeyed && hasFailed))) {
             if (state.hasAttemptDue()) {
                 return 0;
             }

@@ -1,5 +1,7 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import dev.punctual.spring.TaskFindings;
+import static org.assertj.core.api.Assertions.tuple;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -154,5 +156,25 @@ class LiveRowTest {
         Replicas.control(joining).run("report.a");
 
         assertThat(busy.task("report.a").snapshot().recentMisses()).isEmpty();
+    }
+
+    @Test
+    void aOneTimeKeyThatFailsUnderASharedPauseFallsSilentAfterIt() {
+        Node node = cluster.start("a", TestCluster.YEARLY, "scheduling.tasks.report.max-silence=500ms");
+        List<LogEntry> heard = new CopyOnWriteArrayList<>();
+        node.engine().onEvent((name, event) -> heard.add(event));
+        node.context().getBean(TestCluster.Reports.class).body = () -> {
+            Replicas.control(node).pauseAll();
+            throw new IllegalStateException("no paper");
+        };
+        DatabaseContract.schedules(node).putOnce("report", "a", Instant.now());
+        until(() -> node.task("report.a").snapshot().lastRunFailed());
+
+        Replicas.control(node).resumeAll();
+
+        until(() -> heard.stream().anyMatch(LogEntry.Silent.class::isInstance));
+        assertThat(Replicas.control(node).findings(Duration.ofMillis(1)))
+                .extracting(TaskFindings.Finding::kind, TaskFindings.Finding::task)
+                .contains(tuple(TaskFindings.Kind.SILENT, "report.a"));
     }
 }

@@ -182,8 +182,12 @@ final class TestCluster implements AutoCloseable {
 
     static class Reports {
 
+        volatile Runnable body = () -> {};
+
         @KeyedTask("report")
         @TaskOptions(scope = "cluster")
-        void send(String key) {}
+        void send(String key) {
+            body.run();
+        }
     }
 }
