@@ -1,5 +1,6 @@
 package dev.punctual.internal.rules;
 
+import java.util.stream.Stream;
 import dev.punctual.internal.rules.LineFormat.Reader;
 import dev.punctual.internal.rules.LineFormat.Writer;
 import dev.punctual.internal.rules.TaskSettings.GroupName;
@@ -31,13 +32,25 @@ public final class SharedPauses {
 
     private final long lastEnd;
 
+    /** Those of a group that a task has left, ended when it did. */
+    private final List<Pause> ofFormerGroup;
+
     private SharedPauses(List<Pause> pauses) {
+        this(pauses, List.of());
+    }
+
+    private SharedPauses(List<Pause> pauses, List<Pause> ofFormerGroup) {
         this.pauses = pauses;
+        this.ofFormerGroup = ofFormerGroup;
         this.lastEnd = pauses.stream().mapToLong(Pause::endNanos).max().orElse(Long.MIN_VALUE);
     }
 
     public static String ofGroup(GroupName group) {
-        return "group " + group.id();
+        return ofGroup(group.id());
+    }
+
+    private static String ofGroup(String id) {
+        return "group " + id;
     }
 
     public static String ofMethod(String method) {
@@ -94,6 +107,15 @@ public final class SharedPauses {
                         .toList());
     }
 
+    /** Returns the pauses for a task that left a group at the time, and has yet to account for its fires before that. */
+    public SharedPauses afterLeaving(String groupId, long time) {
+        List<Pause> former = pauses.stream()
+                .filter(pause -> ofGroup(groupId).equals(pause.scope()) && pause.startNanos() < time)
+                .map(pause -> pause.endNanos() > time ? pause.endedAt(Nanos.toInstant(time)) : pause)
+                .toList();
+        return former.isEmpty() ? this : new SharedPauses(pauses, former);
+    }
+
     /** Returns those that have not ended by the time. */
     public List<Pause> inForce(long now) {
         return pauses.stream().filter(pause -> pause.endNanos() > now).toList();
@@ -123,8 +145,8 @@ public final class SharedPauses {
                 task.role() == Declaration.Role.LIBRARY ? null : ALL,
                 group == null ? null : ofGroup(group),
                 method == null ? null : ofMethod(method));
-        return pauses.stream()
-                .filter(pause -> pause.endNanos() > since && scopes.contains(pause.scope()))
+        return Stream.concat(ofFormerGroup.stream(), pauses.stream().filter(pause -> scopes.contains(pause.scope())))
+                .filter(pause -> pause.endNanos() > since)
                 .toList();
     }
 

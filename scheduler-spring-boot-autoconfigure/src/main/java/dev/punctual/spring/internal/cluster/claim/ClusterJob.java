@@ -49,6 +49,9 @@ final class ClusterJob {
     /** Since when this replica has had the dates that a method gives its keys. */
     volatile long declaredAt;
 
+    /** Since when this replica has had it in its present group, or in none. */
+    volatile long groupedAt;
+
     /** Hears of what this replica has stored. */
     volatile Consumer<List<LogEntry>> onStored = entries -> {};
 
@@ -93,7 +96,14 @@ final class ClusterJob {
     void redeclare(Declaration anew, long now) {
         turnedOnAt = runsHere() ? turnedOnAt : now;
         declaredAt = anew.schedule().equals(declaration.schedule()) ? declaredAt : now;
+        groupedAt = groupIdOf(anew.settings()).equals(groupIdOf(declaration.settings())) ? groupedAt : now;
         declaration = anew;
+    }
+
+    /** Returns the empty text for no group. */
+    static String groupIdOf(TaskSettings settings) {
+        TaskSettings.GroupName group = settings.group();
+        return group == null ? "" : group.id();
     }
 
     /** Says whether this replica has it on, and does not leave it to the others. */

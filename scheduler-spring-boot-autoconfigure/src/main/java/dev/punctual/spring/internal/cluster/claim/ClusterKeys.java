@@ -101,6 +101,7 @@ final class ClusterKeys implements MethodKeys, Replica.Member {
                 replica::pauses);
         replica.engine.fleet().declare(job.name, job.declaration.settings(), Scope.CLUSTER);
         job.declaredAt = replica.now();
+        job.groupedAt = job.declaredAt;
         this.lane = new Lane(replica, threads, this::offer);
         this.queries = new KeyQueries(replica.store, method.name());
         this.notableRefresher = new RowRefresher(this::readNotable, replica.health, Nanos.SECOND);

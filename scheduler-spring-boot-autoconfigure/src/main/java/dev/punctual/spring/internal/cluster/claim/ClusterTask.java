@@ -63,6 +63,7 @@ final class ClusterTask extends RowView implements Replica.Member {
                         replica::pauses),
                 new Stored(spec.name(), null, List.of()),
                 local.threads()::placement);
+        job.groupedAt = replica.now();
         this.local = local;
         this.digest = digestOf(spec);
         this.refresher = refresher;

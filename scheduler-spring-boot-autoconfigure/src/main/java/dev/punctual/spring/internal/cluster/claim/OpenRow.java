@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A row's text, opened for some steps, and the driver of its state. One thread at a time uses it.
  *
- * <p>The text is the counts, for the database to add up; a line about the log and the claim; the state; the tail of the
+ * <p>The text is the counts, for the database to add up; a line about the log, the claim and the group; the state; the tail of the
  * {@link RunLog}, newest first; and the state's declaration. So what a run changes comes first, and PostgreSQL leaves the
  * unchanged end out of its write-ahead log.
  */
@@ -50,6 +50,7 @@ final class OpenRow implements Driver {
 
     private static final String BEFORE_TAIL = "\n;\n";
     private static final char AFTER_TAIL = ';';
+    private static final String BEFORE_GROUP = ":";
     private static final int RADIX = 36;
 
     // In the first line, the misses by reason follow the other counts.
@@ -99,12 +100,16 @@ final class OpenRow implements Driver {
     /** Whether the text had other settings or dates than its key's method has now. */
     boolean isOutdated;
 
+    /** The group that the text was stored in, whose pauses have written no row, or the empty text. */
+    private final String storedGroup;
+
     private boolean knowsPauses = true;
     /** The runs before a long one that is ending, to compare it with. */
     List<TaskSnapshot.Run> recentRuns = List.of();
 
-    private OpenRow(ClusterJob job, String instance, String stateText, long[] numbers, String tail) {
+    private OpenRow(ClusterJob job, String instance, String stateText, long[] numbers, String group, String tail) {
         this.job = job;
+        this.storedGroup = group;
         this.instance = instance;
         this.logId = numbers[0];
         this.linesStored = numbers[1];
@@ -134,7 +139,9 @@ final class OpenRow implements Driver {
      */
     static OpenRow of(ClusterJob job, String instance, String data) {
         try {
-            int state = data.indexOf('\n', data.indexOf('\n') + 1) + 1;
+            int second = data.indexOf('\n') + 1;
+            int state = data.indexOf('\n', second) + 1;
+            String[] about = data.substring(second, state - 1).split(BEFORE_GROUP, 2);
             int declared = data.indexOf('\n', state);
             int tail = data.indexOf(BEFORE_TAIL, state);
             int end = data.lastIndexOf(AFTER_TAIL);
@@ -142,7 +149,8 @@ final class OpenRow implements Driver {
                     job,
                     instance,
                     data.substring(state, declared) + data.substring(end + 1) + data.substring(declared, tail),
-                    numbersOf(data),
+                    numbersOf(about[0]),
+                    about.length > 1 ? about[1] : "",
                     RunLog.reversed(data.substring(tail + BEFORE_TAIL.length(), end)));
         } catch (StateCodec.NewerFormatException newer) {
             throw new UnreadableRowException(newer.format());
@@ -151,10 +159,9 @@ final class OpenRow implements Driver {
         }
     }
 
-    private static long[] numbersOf(String data) {
-        int second = data.indexOf('\n') + 1;
+    private static long[] numbersOf(String text) {
         long[] numbers = new long[4];
-        String[] fields = data.substring(second, data.indexOf('\n', second)).split(" ");
+        String[] fields = text.split(" ");
         for (int index = 0; index < fields.length; index++) {
             numbers[index] = Long.parseLong(fields[index], RADIX);
         }
@@ -163,7 +170,7 @@ final class OpenRow implements Driver {
 
     /** Returns a row that is not stored yet, with a log of its own. */
     static OpenRow fresh(ClusterJob job, String instance, String stateText, long logId) {
-        return new OpenRow(job, instance, stateText, new long[] {logId, 0, 0, 0}, "");
+        return new OpenRow(job, instance, stateText, new long[] {logId, 0, 0, 0}, "", "");
     }
 
     /** Reads the first line of so many rows. One that is overdue has a fire waiting, whether or not that is stored. */
@@ -196,7 +203,10 @@ final class OpenRow implements Driver {
 
     @Override
     public SharedPauses sharedPauses() {
-        return knowsPauses ? job.pauses.get() : SharedPauses.NONE;
+        SharedPauses known = knowsPauses ? job.pauses.get() : SharedPauses.NONE;
+        return storedGroup.isEmpty() || storedGroup.equals(ClusterJob.groupIdOf(job.declaration.settings()))
+                ? known
+                : known.afterLeaving(storedGroup, job.groupedAt);
     }
 
     @Override
@@ -296,7 +306,7 @@ final class OpenRow implements Driver {
     /** Returns a copy that has the same entries yet to be stored. */
     OpenRow copy() {
         long[] numbers = {logId, linesStored, claimVersion, starvedAt};
-        OpenRow copy = new OpenRow(job, instance, CODEC.write(state), numbers, tail);
+        OpenRow copy = new OpenRow(job, instance, CODEC.write(state), numbers, storedGroup, tail);
         copy.entries.addAll(entries);
         copy.replica = replica;
         return copy;
@@ -328,7 +338,9 @@ final class OpenRow implements Driver {
                 COUNTS);
         fires.missedByReason().forEach((reason, count) -> counts[FIRST_MISSED + reason.ordinal()] = count);
         append(data, 10, counts).append(";\n");
-        append(data, RADIX, logId, linesStored, claimVersion, starvedAt).append('\n');
+        String group = ClusterJob.groupIdOf(state.settings());
+        append(data, RADIX, logId, linesStored, claimVersion, starvedAt);
+        data.append(group.isEmpty() ? "" : BEFORE_GROUP).append(group).append('\n');
         String text = CODEC.write(state);
         int declared = text.indexOf('\n');
         int timeline = StateCodec.endOfDeclaration(text);

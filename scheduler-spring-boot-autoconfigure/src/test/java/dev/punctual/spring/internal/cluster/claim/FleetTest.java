@@ -1,5 +1,9 @@
 package dev.punctual.spring.internal.cluster.claim;
 
+import java.util.stream.Collectors;
+import java.util.Map;
+import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSettings;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static dev.punctual.spring.internal.cluster.claim.Replicas.control;
@@ -292,5 +296,23 @@ class FleetTest {
         control(node).undrain();
 
         until(() -> cluster.journal.size() == 1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void firesThatAGroupsPauseHasSkippedStaySkippedWhenTheTaskLeavesIt(boolean byRefresh) {
+        Node old = cluster.start("old", "fixed-rate=20ms", "group=ledger");
+        control(old).pauseGroup("ledger", null, null, PausedFires.SKIP);
+        until(() -> old.status().fires().skipped() > 20);
+        long skipped = old.status().fires().skipped();
+        Instant left = Instant.now();
+
+        if (byRefresh) {
+            old.job().redeclare(before -> before.with(before.settings().with("group", null)));
+        }
+        Node node = byRefresh ? old : cluster.start("new", "fixed-rate=20ms");
+
+        until(() -> cluster.journal.entries().stream().anyMatch(run -> run.due().isAfter(left)));
+        assertThat(node.status().fires().skipped()).isGreaterThanOrEqualTo(skipped);
     }
 }
