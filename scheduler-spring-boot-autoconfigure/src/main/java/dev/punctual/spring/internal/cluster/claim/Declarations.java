@@ -35,6 +35,9 @@ final class Declarations {
     /** The tasks that are off here and on elsewhere, with the sweeps that have found them so. */
     private final Map<ClusterTask, Integer> disagreements = new WeakHashMap<>();
 
+    /** When it last found that a job may not run here yet, as before the application is ready. */
+    private long closedAt;
+
     private long nextSweep = System.nanoTime();
     private long nextRestoreWarning = System.nanoTime();
 
@@ -215,12 +218,16 @@ final class Declarations {
         List<ClusterJob> running = Stream.concat(own.stream().map(task -> task.job), methods)
                 .filter(ClusterJob::runsHere)
                 .toList();
+        if (running.stream().anyMatch(job -> job.threads.openSince() == Nanos.NEVER)) {
+            closedAt = replica.now();
+        }
+        long since = Math.max(closedAt, replica.inTouchSince());
         replicas.announce(
                 new ReplicaTable.Announcement(
                         own.stream().map(ClusterTask::digest).collect(Collectors.toSet()),
                         running.stream().map(job -> job.name).collect(Collectors.toSet()),
                         replica.isDraining() || !replica.engine.isRunning(),
-                        running.stream().mapToLong(job -> job.turnedOnAt).reduce(replica.inTouchSince(), Math::max)),
+                        running.stream().mapToLong(job -> job.turnedOnAt).reduce(since, Math::max)),
                 replica.now());
     }
 

@@ -1,9 +1,5 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import java.util.stream.Collectors;
-import java.util.Map;
-import dev.punctual.internal.rules.Schedule;
-import dev.punctual.internal.rules.TaskSettings;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static dev.punctual.spring.internal.cluster.claim.Replicas.control;
@@ -314,5 +310,18 @@ class FleetTest {
 
         until(() -> cluster.journal.entries().stream().anyMatch(run -> run.due().isAfter(left)));
         assertThat(node.status().fires().skipped()).isGreaterThanOrEqualTo(skipped);
+    }
+
+    @Test
+    void aWorkerThatIsNotReadyYetMakesNoDowntimeLookAttended() {
+        Node unready = cluster.start("unready", "fixed-rate=20ms", "scheduling.start-on=ready");
+        Instant later = Instant.now().plusSeconds(1);
+        until(() -> unready.engine().fleet().replicas().stream()
+                .anyMatch(replica -> replica.lastSeen().isAfter(later)));
+
+        Node worker = cluster.start("worker", "fixed-rate=20ms");
+
+        cluster.journal.awaitMore(1);
+        assertThat(worker.status().fires().missed(MissReason.DOWNTIME)).isGreaterThan(25);
     }
 }
