@@ -1,6 +1,7 @@
 package dev.punctual.spring.internal.cluster.claim;
 
 import dev.punctual.internal.engine.MeterCounts;
+import dev.punctual.internal.log.Log;
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.Schedule;
@@ -97,7 +98,7 @@ final class ClusterJob {
         turnedOnAt = runsHere() ? turnedOnAt : now;
         declaredAt = anew.schedule().equals(declaration.schedule()) ? declaredAt : now;
         groupedAt = groupIdOf(anew.settings()).equals(groupIdOf(declaration.settings())) ? groupedAt : now;
-        declaration = anew;
+        declaration = onSameThreads(anew);
     }
 
     /** Returns the empty text for no group. */
@@ -138,5 +139,16 @@ final class ClusterJob {
     Declaration declarationOfKey(Schedule schedule) {
         Declaration own = declaration;
         return own.with(KeyedSpec.scheduleOfKey(schedule, own));
+    }
+
+    /** Its rows are claimed by the lane of the threads that it began with. */
+    private Declaration onSameThreads(Declaration anew) {
+        TaskSettings old = declaration.settings();
+        TaskSettings kept = anew.settings().with("pool", old.pool()).with("dedicatedThread", old.dedicatedThread());
+        if (kept.equals(anew.settings())) {
+            return anew;
+        }
+        Log.warn("Task '" + name + "' keeps its old pool or thread. In cluster scope, a change needs a restart.");
+        return anew.with(kept);
     }
 }

@@ -1,17 +1,18 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import dev.punctual.spring.TaskFindings;
-import static org.assertj.core.api.Assertions.tuple;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.eventually;
 import static dev.punctual.spring.internal.cluster.claim.Eventually.until;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
+import dev.punctual.internal.engine.ManagedTask;
 import dev.punctual.internal.rules.LogEntry;
 import dev.punctual.internal.rules.MissReason;
 import dev.punctual.internal.rules.TaskAction;
 import dev.punctual.internal.rules.TaskAction.Kind;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
+import dev.punctual.spring.TaskFindings;
 import dev.punctual.spring.internal.config.Logged;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,6 +22,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What reaches the row, and the other replicas, while the trouble lasts. */
 class LiveRowTest {
@@ -176,5 +179,18 @@ class LiveRowTest {
         assertThat(Replicas.control(node).findings(Duration.ofMillis(1)))
                 .extracting(TaskFindings.Finding::kind, TaskFindings.Finding::task)
                 .contains(tuple(TaskFindings.Kind.SILENT, "report.a"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"job", "report"})
+    void aRefreshThatCannotMoveATaskToAnotherPoolSaysSo(String name) {
+        Node node = cluster.start(
+                "a", TestCluster.YEARLY, "scheduling.tasks.report.grace=1s", "scheduling.pools.heavy.size=1");
+        ManagedTask task = node.task(name);
+
+        task.redeclare(before -> before.with(before.settings().with("pool", "heavy")));
+
+        assertThat(task.snapshot().settings().pool()).isEqualTo(task.placement().pool());
+        assertThat(log.text()).contains("Task '" + name + "' keeps its old pool");
     }
 }
