@@ -1,6 +1,5 @@
 package dev.punctual.internal.rules;
 
-import java.util.stream.Stream;
 import dev.punctual.internal.rules.LineFormat.Reader;
 import dev.punctual.internal.rules.LineFormat.Writer;
 import dev.punctual.internal.rules.TaskSettings.GroupName;
@@ -10,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**

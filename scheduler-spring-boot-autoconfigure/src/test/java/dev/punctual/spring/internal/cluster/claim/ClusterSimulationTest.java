@@ -1,23 +1,23 @@
 package dev.punctual.spring.internal.cluster.claim;
 
-import dev.punctual.internal.rules.AttemptResult;
-import dev.punctual.internal.rules.Declaration;
-import dev.punctual.internal.rules.Setbacks;
-import dev.punctual.internal.rules.TaskEvent;
-import dev.punctual.internal.rules.TaskSettings;
-import dev.punctual.internal.rules.TaskState;
 import static dev.punctual.spring.internal.cluster.claim.SimulatedCluster.CHURNED;
 import static dev.punctual.spring.internal.cluster.claim.SimulatedCluster.STEADY;
 import static dev.punctual.spring.internal.cluster.claim.SimulatedCluster.STEERED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.punctual.internal.rules.AttemptResult;
+import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.FireCounts;
 import dev.punctual.internal.rules.HistoryBucket;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.Setbacks;
+import dev.punctual.internal.rules.TaskEvent;
 import dev.punctual.internal.rules.TaskLog;
+import dev.punctual.internal.rules.TaskSettings;
 import dev.punctual.internal.rules.TaskSnapshot;
 import dev.punctual.internal.rules.TaskSnapshot.Outcome;
 import dev.punctual.internal.rules.TaskSnapshot.Run;
+import dev.punctual.internal.rules.TaskState;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.spring.internal.cluster.claim.SimulatedCluster.Attempt;
 import dev.punctual.spring.internal.cluster.store.ClusterStore;
