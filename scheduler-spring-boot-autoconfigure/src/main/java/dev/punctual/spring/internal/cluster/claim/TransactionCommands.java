@@ -37,6 +37,9 @@ final class TransactionCommands implements TransactionSynchronization {
     /** Whether it is known that the commit is still to come. */
     private boolean isBeforeCommit;
 
+    /** Why an insert has failed at a stage in which Spring passes on nothing that is thrown. */
+    private @Nullable DataAccessException lateFailure;
+
     private TransactionCommands(Replica replica) {
         this.replica = replica;
     }
@@ -107,14 +110,24 @@ final class TransactionCommands implements TransactionSynchronization {
         isBeforeCommit = false;
         try {
             insert();
-        } catch (DataAccessException | TransactionException failure) {
+        } catch (DataAccessException failure) {
+            lateFailure = failure;
+        } catch (TransactionException pastItsTimeout) {
             // The transaction is being rolled back. Should it commit all the same, these are stored after it.
+        }
+    }
+
+    /** The failure may have ended the transaction though its commit has returned, so nothing is stored after it. */
+    @Override
+    public void afterCommit() {
+        if (lateFailure != null) {
+            throw lateFailure;
         }
     }
 
     @Override
     public void afterCompletion(int status) {
-        if (status != STATUS_COMMITTED) {
+        if (status != STATUS_COMMITTED || lateFailure != null) {
             return;
         }
         List<Entry> left = entries.subList(inserted, entries.size());

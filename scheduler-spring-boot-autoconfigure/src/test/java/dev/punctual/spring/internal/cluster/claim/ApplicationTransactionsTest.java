@@ -272,4 +272,18 @@ class ApplicationTransactionsTest extends DatabaseContract {
                 .extracting(ManagedTask::name)
                 .containsExactly("report.kept", "report.later");
     }
+
+    @Test
+    void aFirstPutThatFailsJustBeforeTheCommitIsThrown() {
+        Node node = start(pool(2));
+        jdbc().execute("alter table punctual_commands add constraint refused_"
+                + UUID.randomUUID().toString().substring(0, 8) + " check (task <> 'report/refused')");
+        node.context()
+                .addApplicationListener(TransactionalApplicationListener.<String>forPayload(
+                        TransactionPhase.BEFORE_COMMIT, key -> schedules(node).putCron("report", key, YEARLY, "UTC")));
+
+        assertThatExceptionOfType(DataAccessException.class)
+                .isThrownBy(() -> transaction(node)
+                        .executeWithoutResult(status -> node.context().publishEvent("refused")));
+    }
 }
