@@ -160,7 +160,8 @@ record StateRecord(
                 fields[4].equals("1"),
                 fields[5].equals("1"),
                 body.substring(state, log),
-                body.substring(log + LOG.length(), history).stripTrailing(),
+                // Only the line break goes, since a space at the end stands before an empty text.
+                body.substring(log + LOG.length(), Math.max(log + LOG.length(), history - 1)),
                 body.substring(history));
     }
 

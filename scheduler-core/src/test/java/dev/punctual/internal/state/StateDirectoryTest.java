@@ -3,13 +3,16 @@ package dev.punctual.internal.state;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import dev.punctual.internal.engine.OnRig;
 import dev.punctual.internal.engine.Rig;
 import dev.punctual.internal.engine.StateStore;
 import dev.punctual.internal.engine.StoreUnavailableException;
+import dev.punctual.internal.rules.LogCodec;
 import dev.punctual.internal.rules.StateCodec;
 import dev.punctual.internal.rules.TaskHistory;
+import dev.punctual.internal.rules.TaskLog;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -140,6 +143,14 @@ class StateDirectoryTest extends OnRig {
             }
         }
         assertThat(store.health()).containsEntry("damaged", List.of("job"));
+    }
+
+    @Test
+    void aLogMayEndWithAnEmptyText() throws IOException {
+        String error = "error 0 Declined ~ 1 Refused ";
+        Files.write(file, new StateRecord("job", 0, null, false, false, "first", error, "history 1\n").toBytes());
+
+        assertThatNoException().isThrownBy(() -> LogCodec.read(store.load("job").log(), new TaskLog()));
     }
 
     @Test
