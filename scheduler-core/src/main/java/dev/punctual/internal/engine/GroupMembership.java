@@ -35,13 +35,21 @@ final class GroupMembership {
         NodeGroup places = task.context.fleet.placesOf(name);
         if (!places.equals(group)) {
             leave(now);
-            visited.add(places);
-            group = places;
-            turn = places.nextTurn();
+            join(places);
         }
         hasStarted = places.enter(task, now);
         wasRefused = !hasStarted;
         return hasStarted;
+    }
+
+    /** Counts a run in a group that its task has joined since it began. It keeps the place that it began with too. */
+    void countRunIn(GroupName name, long now) {
+        NodeGroup places = task.context.fleet.placesOf(name);
+        if (!places.equals(group)) {
+            join(places);
+            places.hold(task, now);
+            hasStarted = true;
+        }
     }
 
     /** Gives up a place or a wait that is no longer needed. Returns when the task needs a thread, given when it is due. */
@@ -82,9 +90,15 @@ final class GroupMembership {
         return Objects.requireNonNull(group).culprits(task.taskName(), from, to);
     }
 
+    private void join(NodeGroup places) {
+        visited.add(places);
+        group = places;
+        turn = places.nextTurn();
+    }
+
     private void leave(long now) {
         if (group != null) {
-            group.leave(task, now);
+            visited.forEach(places -> places.leave(task, now));
         }
         group = null;
         wasRefused = false;

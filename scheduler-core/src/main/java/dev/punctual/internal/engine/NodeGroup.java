@@ -34,6 +34,10 @@ final class NodeGroup {
         return places.enter(task, task.owner.group(), now);
     }
 
+    synchronized void hold(PoolDriver task, long now) {
+        places.hold(task, task.owner.group(), now);
+    }
+
     /** Follow it with {@link #tellAdmitted}. */
     synchronized void resize(int limit, long now) {
         admitted.addAll(places.resize(limit, now));

@@ -56,10 +56,7 @@ final class PoolDriver extends TaskDriver implements Wakeup.Handler, NamedRunnab
 
     @Override
     public boolean takePlace(GroupName group) {
-        GroupMembership known = membership;
-        GroupMembership own = known != null ? known : new GroupMembership(this);
-        membership = own;
-        return own.takePlace(group, state.now().nanos());
+        return membership().takePlace(group, state.now().nanos());
     }
 
     @Override
@@ -91,6 +88,10 @@ final class PoolDriver extends TaskDriver implements Wakeup.Handler, NamedRunnab
         long wakeAt = isAskingTrigger ? state.wakeAt() : effects.wakeAt();
         if (owner.awaitsRemovedKey() || (owner.persistence != null && owner.persistence.holdsRunBack())) {
             wakeAt = Nanos.NEVER;
+        }
+        GroupName group = state.settings().group();
+        if (group != null && state.isInAttempt()) {
+            membership().countRunIn(group, now);
         }
         GroupMembership own = membership;
         wakeup.moveTo(own == null ? wakeAt : own.plan(state, wakeAt, now), now);
@@ -304,6 +305,14 @@ final class PoolDriver extends TaskDriver implements Wakeup.Handler, NamedRunnab
                 }
             }
         }
+    }
+
+    /** Call under the lock. */
+    private GroupMembership membership() {
+        GroupMembership known = membership;
+        GroupMembership own = known != null ? known : new GroupMembership(this);
+        membership = own;
+        return own;
     }
 
     private void replaceWakeup() {

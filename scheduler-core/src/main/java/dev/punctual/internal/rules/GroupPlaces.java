@@ -46,6 +46,9 @@ public final class GroupPlaces<T> {
 
     /** Counts a run that is going on already, whatever the limit. */
     public void hold(T member, String name, long since) {
+        if (holders.containsKey(member)) {
+            return;
+        }
         holders.put(member, blame.take(name, member, since));
         if (holders.size() >= limit) {
             fullSince = since > fullUntil ? since : fullSince;

@@ -30,6 +30,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Groups in node scope, on four threads and a pool named "heavy". */
 class GroupTest extends OnRig {
@@ -203,6 +205,22 @@ class GroupTest extends OnRig {
 
         assertThat(rig.starts("freed")).containsExactly(5L);
         assertThat(rig.starts("moved")).containsExactly(20L);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aRunCountsInTheGroupThatItsTaskJoinsMeanwhile(boolean hadGroup) {
+        rig.add("holder", Schedule.ONCE, hadGroup ? new Tuning().group("mail", 1) : new Tuning(), taking(10));
+        rig.add("new", Schedule.ONCE, 6, ledger(1), taking(0));
+        rig.add("old", Schedule.ONCE, 6, new Tuning().group("mail", 1), taking(0));
+        rig.advance(5);
+        refresh("holder", ledger(1));
+        rig.advance(10);
+
+        assertThat(rig.starts("new")).containsExactly(10L);
+        assertThat(rig.starts("old")).containsExactly(hadGroup ? 10L : 6L);
+        assertThat(rig.engine.fleet().groups())
+                .allMatch(group -> group.holders().isEmpty());
     }
 
     @Test
