@@ -238,7 +238,17 @@ final class Simulation {
 
     /** Has a task wait for what is next due, and passes its place in a group on. */
     private void enqueue(SimulatedTask task) {
-        List<SimulatedTask> first = leave(task);
+        // A worker puts its task back in the queue last of all. Work that ends elsewhere has no worker to wait for.
+        if (!task.holdsThread) {
+            queue(task);
+        }
+        admit(leave(task));
+        if (task.holdsThread) {
+            queue(task);
+        }
+    }
+
+    private void admit(List<SimulatedTask> first) {
         if (first.isEmpty()) {
             return;
         }
@@ -250,17 +260,21 @@ final class Simulation {
             if (next.state.hasAttemptDue()) {
                 next.threads.queue.add(next, now.nanos());
             } else {
+                queue(next);
                 admitted.addAll(leave(next));
             }
         }
     }
 
-    /** Queues a task for its next deadline, and returns those that have a place because it needs none. */
-    private List<SimulatedTask> leave(SimulatedTask task) {
+    private static void queue(SimulatedTask task) {
         long deadline = task.state.wakeAt();
         if (deadline != Nanos.NEVER) {
             task.threads.queue.add(task, deadline);
         }
+    }
+
+    /** Returns those that have a place because the task needs none. */
+    private List<SimulatedTask> leave(SimulatedTask task) {
         task.wasRefused = false;
         return task.places == null ? List.of() : task.places.leave(task, now.nanos());
     }

@@ -112,8 +112,7 @@ class ForecastPropertyTest extends OnRig {
                 tuning.group("of " + limit, limit);
             }
             List<Schedule> schedules = List.of(cron(period), cron(period), rate(period), delay(period), Schedule.ONCE);
-            Schedule schedule =
-                    schedules.get(random.nextInt(5)).inheriting(hasGroups ? Dates.UNSET : randomDates(random));
+            Schedule schedule = schedules.get(random.nextInt(5)).inheriting(randomDates(random));
             rig.add("task" + index, schedule, random.nextInt(10), tuning, taking(duration));
         }
     }
