@@ -248,6 +248,10 @@ public record TaskSnapshot(
             return until == null ? Nanos.NEVER : Nanos.sinceEpoch(until);
         }
 
+        Pause skipping() {
+            return new Pause(by, at, reason, until, PausedFires.SKIP, scope);
+        }
+
         Pause endedAt(Instant end) {
             return new Pause(by, at, reason, end, fires, scope);
         }

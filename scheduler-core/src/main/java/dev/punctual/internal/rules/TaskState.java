@@ -290,9 +290,7 @@ public final class TaskState {
     private void pass(Moment given, Effects out) {
         Moment now = given.nanos() < timeline.nanos ? now() : given;
         if (!isFork) {
-            sharedPauses = out.driver
-                    .sharedPauses()
-                    .concerning(declared, out.driver.method(), Math.min(timeline.wall, now.wall()));
+            findSharedPauses(out.driver, Math.min(timeline.wall, now.wall()));
         }
         if (record.isPaused() || !sharedPauses.isEmpty()) {
             passPauses(sharedPauses, now, out);
@@ -308,6 +306,13 @@ public final class TaskState {
             record.silenceWasAnnounced = true;
             out.log(new LogEntry.Silent(now.wall(), Duration.ofNanos(record.silenceAt(now.nanos()))));
         }
+    }
+
+    /** Takes them as they apply to this task, so that views and a fork need not know that its fires cannot be held. */
+    private void findSharedPauses(Driver driver, long since) {
+        List<Pause> found = driver.sharedPauses().concerning(declared, driver.method(), since);
+        sharedPauses =
+                driver.onlyWatches() ? found.stream().map(Pause::skipping).toList() : found;
     }
 
     /** Accounts for the time up to the last beginning or end of a pause before the moment. */
@@ -513,7 +518,7 @@ public final class TaskState {
         }
         if (changesGroup) {
             // The pause of the group that it has left may have no end to wake it.
-            sharedPauses = out.driver.sharedPauses().concerning(declared, out.driver.method(), timeline.wall);
+            findSharedPauses(out.driver, timeline.wall);
             record.sharedPause = SharedPauses.at(sharedPauses, timeline.wall, timeline.wall);
             record.lastSharedPauseAt = SharedPauses.latestStart(sharedPauses, timeline.wall);
         }

@@ -12,9 +12,12 @@ import dev.punctual.internal.engine.Engine;
 import dev.punctual.internal.engine.EngineSettings;
 import dev.punctual.internal.engine.OnRig;
 import dev.punctual.internal.engine.OtherScheduler;
+import dev.punctual.internal.engine.Rig;
 import dev.punctual.internal.engine.Tuning;
 import dev.punctual.internal.forecast.Forecast.PoolResult;
 import dev.punctual.internal.pool.PoolSettings;
+import dev.punctual.internal.rules.TaskAction;
+import dev.punctual.internal.rules.TaskSnapshot;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -61,6 +64,20 @@ class ForecastPoolsTest extends OnRig {
                 .singleElement()
                 .asString()
                 .contains("another scheduler", "long1, long2, ping");
+    }
+
+    @Test
+    void aPauseThatHoldsFiresSkipsThoseOfAnotherScheduler() {
+        engine.fleet()
+                .steerAll(TaskAction.pause("ann", null, Rig.START.plusSeconds(60), TaskSnapshot.PausedFires.HOLD));
+
+        assertThat(Forecaster.forecast(engine, seconds(100), null).tasks())
+                .filteredOn(task -> task.name().equals("ping"))
+                .extracting(
+                        task -> task.fires().skipped(),
+                        task -> task.fires().missed(),
+                        task -> task.fires().started())
+                .containsExactly(tuple(6L, 0L, 4L));
     }
 
     @Test
