@@ -140,8 +140,7 @@ final class TaskPersistence implements StateStore.Saveable {
         }
         unsavedLog.add(entry);
         unsavedHistory.add(entry);
-        // Skips follow from the stored state, and are counted again when it is opened.
-        if (!(entry instanceof LogEntry.Skipped)) {
+        if (!(entry instanceof LogEntry.Skipped) || !skipsFollowFromStore()) {
             store.changed(this);
         }
     }
@@ -267,6 +266,14 @@ final class TaskPersistence implements StateStore.Saveable {
             store.changed(this);
             throw refusal;
         }
+    }
+
+    /** Such skips are counted again when the state is opened. A calendar or a group may be gone by then. */
+    private boolean skipsFollowFromStore() {
+        TaskState state = owner.presentState();
+        return state != null
+                && state.settings().skipWhen() == null
+                && state.settings().group() == null;
     }
 
     private void setReleased(boolean released) {

@@ -44,6 +44,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.assertj.core.api.InstanceOfAssertFactories;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -511,6 +512,26 @@ class NodeKeysTest {
         assertThat(runs).containsExactly("putMeanwhile 01T09:30");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"skip-when=holidays", "group=ledger"})
+    void aSkippedFireStaysSkippedWhenADeployRemovesTheCause(String setting) {
+        String state = "scheduling.state.directory=" + directory;
+        run(
+                "01T00:00",
+                () -> {
+                    schedules.putCron("report", "a", DAILY, UTC);
+                    if (setting.startsWith("group")) {
+                        tasks.pauseGroup("ledger", null, null, TaskControl.PausedFires.SKIP);
+                    }
+                    time.advanceTo(at("01T09:00"));
+                },
+                state,
+                "scheduling.tasks.report." + setting);
+        run("01T10:00", () -> time.advance(Duration.ofDays(1)), state);
+
+        assertThat(runs).containsExactly("a 02T08:00");
+    }
+
     @Test
     void aKeyThatNeverRanIsNotKeptAnewAtEachStart() {
         String[] properties = {
@@ -819,6 +840,7 @@ class NodeKeysTest {
                 .withConfiguration(
                         AutoConfigurations.of(PunctualAutoConfiguration.class, MetricsAutoConfiguration.class))
                 .withBean(SimpleMeterRegistry.class)
+                .withBean("holidays", Holidays.class)
                 .withBean(Timebase.class, () -> VirtualTimebase.behind(time.clock()));
     }
 
@@ -875,6 +897,13 @@ class NodeKeysTest {
                             .containsExactly(tuple(TaskFindings.Kind.DISABLED, "report"));
                 },
                 "scheduling.enabled=false");
+    }
+
+    static class Holidays implements Predicate<Instant> {
+        @Override
+        public boolean test(Instant fire) {
+            return fire.isBefore(at("02T00:00"));
+        }
     }
 
     record EarlyPause(KeyedSchedules schedules, TaskControl tasks) implements InitializingBean {
