@@ -268,10 +268,11 @@ final class TaskPersistence implements StateStore.Saveable {
         }
     }
 
-    /** Such skips are counted again when the state is opened. A calendar or a group may be gone by then. */
+    /** Such skips are counted again when the state is opened. A stop, a calendar or a group may be gone by then. */
     private boolean skipsFollowFromStore() {
         TaskState state = owner.presentState();
         return state != null
+                && owner.context.permits.isOpen()
                 && state.settings().skipWhen() == null
                 && state.settings().group() == null;
     }

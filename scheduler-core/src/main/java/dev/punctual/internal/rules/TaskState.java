@@ -433,10 +433,9 @@ public final class TaskState {
             forgetOtherTasks(out);
         }
         life = Life.DOWN;
-        if (restarted.wasLeftOut()) {
-            stopped = true;
-            review(out);
-        }
+        // A stop has ended with the process that made it, so the fires since then came in downtime.
+        stopped = restarted.wasLeftOut();
+        review(out);
         Declaration declaration = restarted.declaration();
         if (out.driver.onlyWatches()) {
             // The other scheduler begins afresh on the declared schedule, and makes no late run.

@@ -512,6 +512,22 @@ class NodeKeysTest {
         assertThat(runs).containsExactly("putMeanwhile 01T09:30");
     }
 
+    @Test
+    void aStopEndsWithItsProcess() {
+        String state = "scheduling.state.directory=" + directory;
+        run(
+                "01T00:00",
+                () -> {
+                    schedules.putCron("report", "a", DAILY, UTC);
+                    context.getBean(EngineAccess.class).engine().stop(() -> {});
+                    time.advanceTo(at("01T09:00"));
+                },
+                state);
+        run("02T10:00", () -> time.advance(Duration.ZERO), state);
+
+        assertThat(runs).containsExactly("a 02T08:00");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"skip-when=holidays", "group=ledger"})
     void aSkippedFireStaysSkippedWhenADeployRemovesTheCause(String setting) {
