@@ -24,6 +24,23 @@ import org.springframework.util.function.SingletonSupplier;
  */
 final class TaskLayers {
 
+    /** A refresh takes all the changes to one of these lists or none, since a part is what nobody has asked for. */
+    private static final List<List<String>> CHANGE_TOGETHER = List.of(
+            List.of(
+                    "cron",
+                    "fixed-rate",
+                    "fixed-delay",
+                    "zone",
+                    "dst",
+                    "starts",
+                    "ends",
+                    "every",
+                    "skip-when",
+                    "skip-to"),
+            List.of("misfire", "grace", "catch-up-limit"),
+            List.of("retry.max-attempts", "retry.backoff"),
+            List.of("pool", "dedicated-thread"));
+
     /** What a refresh has put in place of values that it refused, by task. The defaults are under the empty name. */
     private final Map<String, Map<String, Value>> kept = new ConcurrentHashMap<>();
 
@@ -47,7 +64,10 @@ final class TaskLayers {
         if (upper.containsKey("pool") && !upper.get("pool").is("none")) {
             values.remove("dedicated-thread");
         }
-        if (upper.containsKey("dedicated-thread") && TaskKeys.BINDER.bind(upper).dedicatedThread()) {
+        Value dedicated = upper.get("dedicated-thread");
+        if (dedicated != null
+                && lower.containsKey("pool")
+                && TaskKeys.BINDER.bind(Map.of("dedicated-thread", dedicated)).dedicatedThread()) {
             values.remove("pool");
         }
         values.putAll(upper);
@@ -101,19 +121,34 @@ final class TaskLayers {
     TaskLayers reload(Collection<String> liveTasks, Check check) {
         TaskLayers next = new TaskLayers(environment, placeholders);
         methods.forEach(next::declare);
-        next.acceptOrKeep("", defaults(), next::defaults, values -> check.accept("", values, Map.of()));
-        for (String task : Stream.concat(methods.keySet().stream(), liveTasks.stream())
+        // A task that was refused has no old values to keep. Scheduling it checks the new ones.
+        List<String> tasks = Stream.concat(methods.keySet().stream(), liveTasks.stream())
                 .distinct()
-                .toList()) {
-            try {
-                check.accept(task, own(task), defaults());
-                next.acceptOrKeep(
-                        task, own(task), () -> next.own(task), values -> check.accept(task, values, next.defaults()));
-            } catch (InvalidSettingException refusedBefore) {
-                // The task was never scheduled, so it has no old values to keep. Scheduling it checks the new ones.
+                .filter(task -> passes(() -> check.accept(task, own(task), defaults())))
+                .toList();
+        next.acceptOrKeep("", defaults(), next::defaults, values -> {
+            check.accept("", values, Map.of());
+            // No default may leave a task with neither new values nor old ones that work.
+            for (String task : tasks) {
+                if (!own(task).isEmpty() && !passes(() -> check.accept(task, next.own(task), values))) {
+                    check.accept(task, own(task), values);
+                }
             }
+        });
+        for (String task : tasks) {
+            next.acceptOrKeep(
+                    task, own(task), () -> next.own(task), values -> check.accept(task, values, next.defaults()));
         }
         return next;
+    }
+
+    private static boolean passes(Runnable check) {
+        try {
+            check.run();
+            return true;
+        } catch (InvalidSettingException refusal) {
+            return false;
+        }
     }
 
     private void acceptOrKeep(
@@ -133,20 +168,35 @@ final class TaskLayers {
         try {
             check.accept(wanted);
         } catch (InvalidSettingException someChangeIsBad) {
-            for (String setting : TaskKeys.BINDER.keys()) {
+            for (List<String> unit : units()) {
                 Map<String, Value> tried = new HashMap<>(accepted);
-                tried.compute(setting, (key, value) -> wanted.get(key));
+                unit.forEach(setting -> tried.compute(setting, (key, value) -> wanted.get(key)));
+                List<String> changed = unit.stream()
+                        .filter(setting -> !textOf(wanted.get(setting)).equals(textOf(old.get(setting))))
+                        .toList();
                 try {
-                    if (!textOf(wanted.get(setting)).equals(textOf(old.get(setting)))) {
+                    if (!changed.isEmpty()) {
                         check.accept(tried);
                     }
                     accepted = tried;
                 } catch (InvalidSettingException refusal) {
-                    Log.warn(refusal.getMessage() + " The old value stays.");
+                    Log.warn(refusal.getMessage() + " The old value stays"
+                            + (changed.size() == 1 ? "." : " for each of " + String.join(", ", changed) + "."));
                 }
             }
             kept.put(task, accepted);
         }
+    }
+
+    /** Returns every setting, alone or with those that it changes with. */
+    private static List<List<String>> units() {
+        return TaskKeys.BINDER.keys().stream()
+                .map(setting -> CHANGE_TOGETHER.stream()
+                        .filter(unit -> unit.contains(setting))
+                        .findFirst()
+                        .orElse(List.of(setting)))
+                .distinct()
+                .toList();
     }
 
     private static String textOf(@Nullable Value value) {

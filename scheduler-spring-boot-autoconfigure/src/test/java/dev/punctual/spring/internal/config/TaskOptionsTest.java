@@ -294,6 +294,59 @@ class TaskOptionsTest {
                 .contains("'every' needs 'starts'");
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "fixed-rate=5s, fixed-rate= cron=@daily",
+        "cron=@daily starts=2030-01-01 ends=2030-06-30, starts=2031-01-01 ends=2031-06-30",
+        "cron=@daily starts=2031-01-01 ends=2031-06-30, starts=2030-01-01 ends=2030-06-30",
+        "cron=@daily starts=2030-01-01 every=2, starts= every=",
+        "pool=early, pool= dedicated-thread=true",
+        "dedicated-thread=true, dedicated-thread= pool=early"
+    })
+    void aReloadTakesChangesThatBelongTogetherBesideABadValue(String before, String changes) {
+        set("scheduling.pools.early.size=1");
+        set(own(before));
+        settings();
+
+        assertThat(reloadWith(own(changes + " max-silence=30")))
+                .singleElement()
+                .asString()
+                .contains("needs its unit");
+        Declaration besideTheBadValue = Sources.resolve(source, "job");
+
+        assertThat(reloadWith(own("max-silence="))).isEmpty();
+        assertThat(besideTheBadValue).isEqualTo(Sources.resolve(source, "job"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "cron=@daily, cron= fixed-rate=30",
+        "cron=@daily zone=UTC, cron=@weekly zone=Europe/Berlim",
+        "cron=@daily, misfire=drop grace=30"
+    })
+    void aReloadTakesNoHalfOfChangesThatBelongTogether(String before, String changes) {
+        set(own(before));
+        Declaration old = Sources.resolve(source, "job");
+
+        assertThat(reloadWith(own(changes))).singleElement().asString().contains("The old value stays");
+        assertThat(Sources.resolve(source, "job")).isEqualTo(old);
+    }
+
+    @Test
+    void aReloadKeepsADefaultThatATaskCannotDoWithout() {
+        set(OWN + "cron=@daily", OWN + "every=2", "scheduling.defaults.starts=2031-02-01");
+        settings();
+
+        assertThat(reloadWith("scheduling.defaults.starts=", OWN + "enabled=false"))
+                .singleElement()
+                .asString()
+                .contains("'every' needs 'starts'");
+        assertThat(settings().enabled()).isFalse();
+
+        reloadWith("scheduling.defaults.starts=2031-02-01", OWN + "scope=cluster");
+        assertThat(settings().scope()).isEqualTo(TaskSettings.Scope.NODE);
+    }
+
     @Test
     void aReloadSurvivesAnUnknownSettingUntilItIsMended() {
         set(OWN + "timeout=1m");
@@ -324,6 +377,10 @@ class TaskOptionsTest {
                 .allMatch(type -> RuntimeHintsPredicates.reflection()
                         .onConstructor(type.getDeclaredConstructors()[0])
                         .test(hints));
+    }
+
+    private static String[] own(String pairs) {
+        return Stream.of(pairs.split(" ")).map(pair -> OWN + pair).toArray(String[]::new);
     }
 
     private void set(String... pairs) {
