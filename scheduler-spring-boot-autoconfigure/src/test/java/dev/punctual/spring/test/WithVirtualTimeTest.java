@@ -37,6 +37,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.test.context.TestPropertySource;
 
 @SpringBootTest(
         classes = WithVirtualTimeTest.Application.class,
@@ -159,6 +160,32 @@ class WithVirtualTimeTest {
         @Test
         void theAnnotationStillHolds(@Autowired Clock clock) {
             assertThat(clock.instant()).isEqualTo(START);
+        }
+    }
+
+    @Nested
+    @TestPropertySource(properties = {"scheduling.defaults.enabled=false", "scheduling.tasks.once.enabled=true"})
+    class WithTasksOffByDefault {
+
+        @Test
+        void aClusterTaskIsOffToo(@Autowired VirtualTime own, @Autowired TaskControl control) {
+            own.advance(Duration.ofHours(3));
+
+            assertThat(control.status("once").fires().started()).isEqualTo(1);
+            assertThat(control.status("shared").fires().started()).isZero();
+        }
+    }
+
+    @Nested
+    @TestPropertySource(properties = "scheduling.enabled=false")
+    class WithSchedulingOff {
+
+        @Test
+        void noDatabaseIsLookedFor(@Autowired VirtualTime own, @Autowired TaskControl control) {
+            own.advance(Duration.ofHours(3));
+
+            assertThat(control.find("shared")).isEmpty();
+            assertThat(control.findings(Duration.ofDays(1)).toString()).doesNotContain("DataSource");
         }
     }
 

@@ -92,8 +92,11 @@ public final class SchedulerBeans implements DisposableBean {
     /** Returns null where there are no views, and in a test on virtual time, which another scheduler does not follow. */
     @Nullable
     Engine watchingEngine() {
-        boolean isInTest = context.getBeanProvider(EngineRenewal.class).getIfAvailable() != null;
-        return isInTest ? null : views().map(EngineAccess::engine).orElse(null);
+        return isOnVirtualTime() ? null : views().map(EngineAccess::engine).orElse(null);
+    }
+
+    boolean isOnVirtualTime() {
+        return context.getBeanProvider(EngineRenewal.class).getIfAvailable() != null;
     }
 
     Optional<ManagedTask> findTask(String name) {

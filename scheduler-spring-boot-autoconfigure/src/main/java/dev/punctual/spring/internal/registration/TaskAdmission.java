@@ -227,7 +227,8 @@ public final class TaskAdmission {
     /** A replica on which everything is off leaves its cluster tasks to the others, and says nothing of whether they are on. */
     private Declaration resolve(DeclaredTask declared) {
         Declaration task = laySettingsOver(declared);
-        if (task.settings().scope() != Scope.CLUSTER) {
+        // A test on virtual time is the only replica, so what it does not run is simply off.
+        if (task.settings().scope() != Scope.CLUSTER || schedulers.isOnVirtualTime()) {
             return task;
         }
         if (!task.settings().enabled() && !settings.setsOwn(declared.name(), "enabled")) {
