@@ -38,6 +38,8 @@ import org.springframework.boot.autoconfigure.jdbc.DataSourceTransactionManagerA
 import org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.transaction.TransactionSystemException;
+import org.springframework.transaction.support.DefaultTransactionStatus;
 
 /** Spring Batch 5, as Boot sets it up. The consumer application has Batch 6. */
 class SpringBatchIT {
@@ -48,6 +50,7 @@ class SpringBatchIT {
     private final VirtualTime time = VirtualTime.startingAt(DUE.minusSeconds(60), ZoneOffset.UTC);
     private final AtomicBoolean fails = new AtomicBoolean();
     private final AtomicInteger imports = new AtomicInteger();
+    private ResourcelessTransactionManager transactions = new ResourcelessTransactionManager();
 
     @Test
     void aJobThatEndsFailedFailsItsRunAndTheNextNightRecovers() {
@@ -112,6 +115,28 @@ class SpringBatchIT {
                 });
     }
 
+    @Test
+    void aJobWhoseCommitFailsEndsUnknownAndFailsItsRun() {
+        transactions = new ResourcelessTransactionManager() {
+            private static final long serialVersionUID = 1L;
+
+            @Override
+            protected void doCommit(DefaultTransactionStatus status) {
+                throw new TransactionSystemException("connection lost");
+            }
+        };
+        application().run(context -> {
+            time.advance(Duration.ofHours(1));
+
+            TaskControl tasks = context.getBean(TaskControl.class);
+            assertThat(tasks.status(TASK).recentRuns())
+                    .extracting(TaskStatus.Run::outcome)
+                    .containsExactly(Outcome.FAILURE);
+            assertThat(tasks.details(TASK).lastError().orElseThrow().message())
+                    .startsWith("Batch job 'import' ended UNKNOWN");
+        });
+    }
+
     private ApplicationContextRunner application() {
         return VirtualApplication.on(time, "spring.batch.job.enabled: false")
                 .withConfiguration(AutoConfigurations.of(
@@ -135,7 +160,7 @@ class SpringBatchIT {
                                     imports.incrementAndGet();
                                     return RepeatStatus.FINISHED;
                                 },
-                                new ResourcelessTransactionManager())
+                                transactions)
                         .build())
                 .build();
     }

@@ -4,6 +4,7 @@ import dev.punctual.internal.engine.RunningFire;
 import dev.punctual.internal.rules.RunReport;
 import java.lang.reflect.Modifier;
 import java.util.List;
+import java.util.Set;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +18,7 @@ import org.springframework.core.NativeDetector;
 import org.springframework.util.ClassUtils;
 
 /**
- * Fails a run in which a Spring Batch job was launched that has ended {@code FAILED}. A launcher returns normally then.
+ * Fails a run in which a Spring Batch job was launched that has failed. A launcher returns normally then.
  *
  * <p>Every launch asks the {@code JobRepository} for an execution on the launching thread, whichever launcher, job and
  * executor it has, so the repository is what is watched. Batch 6 has moved the other types, so those are read by name.
@@ -25,6 +26,9 @@ import org.springframework.util.ClassUtils;
 public final class BatchJobs implements BeanPostProcessor {
 
     public static final String REPOSITORY = "org.springframework.batch.core.repository.JobRepository";
+
+    /** A job ends {@code UNKNOWN} when a commit or its own record fails, and cannot even be restarted then. */
+    private static final Set<String> FAILURES = Set.of("FAILED", "UNKNOWN");
 
     private final Class<?> repository;
 
@@ -70,7 +74,8 @@ public final class BatchJobs implements BeanPostProcessor {
 
         @Override
         public RunReport.@Nullable ReportedFailure failure() {
-            if (!status().equals("FAILED")) {
+            String status = status();
+            if (!FAILURES.contains(status)) {
                 return null;
             }
             Throwable cause =
@@ -78,7 +83,7 @@ public final class BatchJobs implements BeanPostProcessor {
                             ? (Throwable) thrown.get(0)
                             : null;
             return new RunReport.ReportedFailure(
-                    "Batch job '" + properties.getPropertyValue("jobInstance.jobName") + "' ended FAILED"
+                    "Batch job '" + properties.getPropertyValue("jobInstance.jobName") + "' ended " + status
                             + (cause == null ? "" : ": " + cause),
                     cause);
         }
