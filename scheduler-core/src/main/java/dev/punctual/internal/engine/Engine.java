@@ -259,6 +259,11 @@ public final class Engine {
         return pools.stats();
     }
 
+    /** Is {@link #stats()}, with the queues of the {@linkplain #include included} schedulers too. */
+    public PoolStats statsOfAllSchedulers() {
+        return included.stream().map(Engine::statsOfAllSchedulers).reduce(stats(), PoolStats::plusQueueOf);
+    }
+
     /** Returns the named pools by their names, and the schedulers that are {@linkplain #include included} by theirs. */
     public Map<String, PoolStats> poolStats() {
         Map<String, PoolStats> stats = pools.namedStats();

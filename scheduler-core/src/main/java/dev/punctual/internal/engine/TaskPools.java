@@ -5,7 +5,6 @@ import dev.punctual.internal.pool.PoolSettings;
 import dev.punctual.internal.pool.PoolStats;
 import dev.punctual.internal.time.Nanos;
 import dev.punctual.internal.time.Timebase;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -62,17 +61,11 @@ final class TaskPools {
 
     /** Returns the main pool's threads, with the queues of all pools. */
     PoolStats stats() {
-        PoolStats all = main.pool().stats();
+        PoolStats all = namedStats().values().stream().reduce(main.pool().stats(), PoolStats::plusQueueOf);
         int depth = all.depth()
                 + dedicated.stream().mapToInt(own -> own.stats().depth()).sum();
-        int overdue = all.overdue();
-        Duration lag = all.lag();
-        for (PoolStats other : namedStats().values()) {
-            depth += other.depth();
-            overdue += other.overdue();
-            lag = other.lag().compareTo(lag) > 0 ? other.lag() : lag;
-        }
-        return new PoolStats(all.size(), all.active(), depth, overdue, lag, all.completed(), all.replaced());
+        return new PoolStats(
+                all.size(), all.active(), depth, all.overdue(), all.lag(), all.completed(), all.replaced());
     }
 
     Map<String, PoolStats> namedStats() {

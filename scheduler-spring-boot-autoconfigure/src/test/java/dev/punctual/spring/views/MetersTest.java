@@ -8,7 +8,9 @@ import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.punctual.VirtualTime;
 import dev.punctual.spring.PunctualAutoConfiguration;
+import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.internal.config.Logged;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -138,6 +140,22 @@ class MetersTest {
     }
 
     @Test
+    void theQueueGaugesShowATaskThatWaitsOnASecondScheduler() {
+        runner.withBean("taskScheduler", PunctualTaskScheduler.class)
+                .withBean("reports", PunctualTaskScheduler.class)
+                .run(context -> {
+                    PunctualTaskScheduler reports = context.getBean("reports", PunctualTaskScheduler.class);
+                    reports.named("blocker").scheduleWithFixedDelay(MetersTest::hang, ofHours(1));
+                    reports.named("victim").scheduleAtFixedRate(() -> {}, ofSeconds(5));
+                    new App(context).time().advance(ofSeconds(90));
+
+                    assertThat(starved("victim")).isZero();
+                    assertThat(value("scheduling.queue.lag")).isEqualTo(90);
+                    assertThat(value("scheduling.queue.overdue")).isEqualTo(1);
+                });
+    }
+
+    @Test
     void aWatchedSchedulerKeepsBootsMetersAndOurIdlePoolReportsNothing() {
         new ApplicationContextRunner()
                 .withConfiguration(AutoConfigurations.of(
@@ -227,6 +245,14 @@ class MetersTest {
 
             assertThat(app.control().status(HEARTBEAT).recentRuns()).hasSize(2);
         });
+    }
+
+    private static void hang() {
+        try {
+            VirtualTime.sleep(ofHours(1));
+        } catch (InterruptedException closing) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     private double starved(String task) {

@@ -74,7 +74,7 @@ final class PoolMeters implements MeterBinder {
     }
 
     private static ToDoubleFunction<EngineAccess> reading(ToDoubleFunction<PoolStats> value) {
-        return access -> value.applyAsDouble(access.engine().stats());
+        return access -> value.applyAsDouble(access.engine().statsOfAllSchedulers());
     }
 
     private static double lagNanos(PoolStats stats) {
