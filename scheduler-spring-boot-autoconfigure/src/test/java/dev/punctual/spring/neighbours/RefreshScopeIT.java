@@ -7,6 +7,7 @@ import dev.punctual.VirtualTime;
 import dev.punctual.internal.engine.Fleet;
 import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.TaskControl;
+import dev.punctual.spring.TaskStatus;
 import dev.punctual.spring.internal.config.VirtualApplication;
 import dev.punctual.spring.internal.registration.EngineAccess;
 import java.time.Clock;
@@ -57,6 +58,19 @@ class RefreshScopeIT {
         }
     }
 
+    public static class Rates {
+        @Scheduled(fixedRate = 10_000)
+        public void poll() {}
+    }
+
+    static class RatesBean {
+        @Bean
+        @RefreshScope
+        Rates rates() {
+            return new Rates();
+        }
+    }
+
     static class Beans {
         @Bean
         @RefreshScope
@@ -77,6 +91,20 @@ class RefreshScopeIT {
             assertThat(tasks.names()).containsExactly(TASK);
             assertThat(tasks.status(TASK).fires().started()).isEqualTo(5);
         });
+    }
+
+    @Test
+    void aSettingThatDoesNotFitTheDeclaredScheduleStopsNoTask() {
+        VirtualApplication.on(time, "scheduling.defaults.starts: 2020-01-01")
+                .withConfiguration(AutoConfigurations.of(RefreshAutoConfiguration.class))
+                .withUserConfiguration(RatesBean.class)
+                .run(context -> {
+                    refresh(context, "scheduling.tasks.rates.poll.every=2");
+                    time.advance(ofSeconds(25));
+
+                    TaskStatus status = context.getBean(TaskControl.class).status("rates.poll");
+                    assertThat(status.fires().started()).isEqualTo(3);
+                });
     }
 
     @Test

@@ -15,7 +15,6 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -185,19 +184,25 @@ public final class TaskSettingsSource {
      * Reads the environment anew, so that tasks can be resolved again. A bad value or a new scope is warned of, and the old
      * value stays.
      *
-     * @param liveTasks the tasks to check besides those of methods
+     * @param liveTasks the tasks to check besides those of methods, each with its role and the schedule in its code
      */
-    public synchronized void reload(Collection<String> liveTasks) {
+    public synchronized void reload(Map<String, Declaration> liveTasks) {
         // A group's limit is not among a task's own values.
         groups.reload();
         bound.clear();
         TaskLayers old = layers;
         Map<String, Value> oldDefaults = ours(old.defaults());
-        layers = old.reload(liveTasks, (name, values, defaults) -> {
-            Map<String, Value> all = name.isEmpty() ? ours(values) : TaskLayers.lay(values, ours(defaults));
-            Map<String, Value> before = name.isEmpty() ? oldDefaults : TaskLayers.lay(old.own(name), oldDefaults);
+        layers = old.reload(liveTasks.keySet(), (name, values, defaults) -> {
+            Declaration inCode = liveTasks.get(name);
+            boolean takesDefaults = inCode == null || inCode.role() != Declaration.Role.LIBRARY;
+            Map<String, Value> all =
+                    name.isEmpty() ? ours(values) : TaskLayers.lay(values, takesDefaults ? ours(defaults) : Map.of());
+            Map<String, Value> before = name.isEmpty()
+                    ? oldDefaults
+                    : TaskLayers.lay(old.own(name), takesDefaults ? oldDefaults : Map.of());
             ZoneId zone = Objects.requireNonNullElseGet(settingsOf(all).zone(), clockZone);
-            Schedule own = schedule(name, Schedule.NONE, values, settingsOf(all), ZoneOffset.UTC);
+            Schedule own = schedule(
+                    name, inCode == null ? Schedule.NONE : inCode.schedule(), values, settingsOf(all), ZoneOffset.UTC);
             dated(name, own, name.isEmpty() ? Map.of() : values, settingsOf(all), zone);
             if (settingsOf(all).scope() != settingsOf(before).scope()) {
                 throw new InvalidSettingException(

@@ -48,7 +48,15 @@ final class LiveDeclarations {
         }
     }
 
-    synchronized List<String> names() {
+    /** Returns each task with its role and the schedule in its code, and no settings. */
+    synchronized Map<String, Declaration> asInCode() {
+        Map<String, Declaration> tasks = new HashMap<>();
+        byName.forEach((name, live) ->
+                tasks.put(name, live.inForce().with(live.declared().schedule()).with(TaskSettings.DEFAULTS)));
+        return tasks;
+    }
+
+    private synchronized List<String> names() {
         return List.copyOf(byName.keySet());
     }
 

@@ -201,7 +201,7 @@ public final class TaskAdmission {
 
     /** Reads the environment again, and puts what has changed in force. */
     synchronized void reloadSettings() {
-        settings.reload(live.names());
+        settings.reload(live.asInCode());
         live.redeclare(this::resolve, schedulers::findTask);
     }
 

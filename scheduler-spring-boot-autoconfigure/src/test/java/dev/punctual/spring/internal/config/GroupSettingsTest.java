@@ -104,7 +104,7 @@ class GroupSettingsTest {
         groupOf(source, "post");
 
         environment.withProperty(LIMIT, "0").withProperty("scheduling.tasks.post.timeout", "5m");
-        assertThat(Logged.warningsDuring(() -> source.reload(List.of("post"))))
+        assertThat(Logged.warningsDuring(() -> Sources.reload(source, "post")))
                 .singleElement()
                 .asString()
                 .contains(LIMIT, "The old value stays");
@@ -112,7 +112,7 @@ class GroupSettingsTest {
         assertThat(Sources.resolve(source, "post").settings().timeout()).hasMinutes(5);
 
         environment.setProperty(LIMIT, "3");
-        source.reload(List.of("post"));
+        Sources.reload(source, "post");
         assertThat(groupOf(source, "post").limit()).isEqualTo(3);
     }
 

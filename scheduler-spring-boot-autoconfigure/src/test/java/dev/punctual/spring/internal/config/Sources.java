@@ -2,6 +2,7 @@ package dev.punctual.spring.internal.config;
 
 import dev.punctual.internal.rules.Declaration;
 import dev.punctual.internal.rules.Schedule;
+import dev.punctual.internal.rules.TaskSettings;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.Map;
@@ -27,5 +28,9 @@ final class Sources {
 
     static Scheduled annotation(String attribute, String value) {
         return AnnotationUtils.synthesizeAnnotation(Map.of(attribute, value), Scheduled.class, null);
+    }
+
+    static void reload(TaskSettingsSource source, String task) {
+        source.reload(Map.of(task, new Declaration(DECLARED, Duration.ZERO, TaskSettings.DEFAULTS)));
     }
 }

@@ -389,7 +389,7 @@ class TaskOptionsTest {
 
     private List<String> reloadWith(String... pairs) {
         set(pairs);
-        return Logged.warningsDuring(() -> source.reload(List.of("job")));
+        return Logged.warningsDuring(() -> Sources.reload(source, "job"));
     }
 
     private void declare(String method) {
