@@ -353,6 +353,7 @@ public final class Attempt implements Work.AttemptHandle, Work.Deferred {
         cancelAlarm();
         endNanos = now;
         Throwable failure = thrown != null ? thrown : reported;
+        boolean goesOn = start.run().hasPartGoing();
         Throwable declared = start.run().reportedFailure();
         if (failure != null || declared != null) {
             Outcome outcome = timedOutAt == Nanos.NEVER ? Outcome.FAILURE : Outcome.TIMEOUT;
@@ -361,7 +362,7 @@ public final class Attempt implements Work.AttemptHandle, Work.Deferred {
         } else if (timedOutAt != Nanos.NEVER) {
             result = returnedAfterTimeout(now - timedOutAt);
         } else {
-            result = onReturn;
+            result = goesOn ? WorkResult.GOES_ON : onReturn;
         }
         return result;
     }

@@ -19,6 +19,9 @@ public record WorkResult(
     static final WorkResult SUCCESS = new WorkResult(Outcome.SUCCESS, null, false, true, false);
     static final WorkResult LOCKED_OUT = new WorkResult(Outcome.SUCCESS, null, false, true, true);
 
+    /** The work has returned, and what it has launched has yet to end. */
+    static final WorkResult GOES_ON = new WorkResult(Outcome.UNKNOWN, null, false, true, false);
+
     static WorkResult thrown(Throwable failure) {
         return new WorkResult(Outcome.FAILURE, failure, true, false, false);
     }

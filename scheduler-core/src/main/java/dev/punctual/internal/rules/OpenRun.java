@@ -79,6 +79,11 @@ public final class OpenRun {
         return said == null ? null : said.progress();
     }
 
+    public boolean hasPartGoing() {
+        RunReport said = report;
+        return said != null && said.hasPartGoing();
+    }
+
     public @Nullable Throwable reportedFailure() {
         RunReport said = report;
         return said == null ? null : said.failure();

@@ -311,8 +311,9 @@ public final class TaskState {
     /** Takes them as they apply to this task, so that views and a fork need not know that its fires cannot be held. */
     private void findSharedPauses(Driver driver, long since) {
         List<Pause> found = driver.sharedPauses().concerning(declared, driver.method(), since);
-        sharedPauses =
-                driver.onlyWatches() ? found.stream().map(Pause::skipping).toList() : found;
+        sharedPauses = found.isEmpty() || !driver.onlyWatches()
+                ? found
+                : found.stream().map(Pause::skipping).toList();
     }
 
     /** Accounts for the time up to the last beginning or end of a pause before the moment. */

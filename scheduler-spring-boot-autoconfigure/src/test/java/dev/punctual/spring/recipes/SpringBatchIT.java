@@ -1,10 +1,12 @@
 package dev.punctual.spring.recipes;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.punctual.TestFire;
 import dev.punctual.VirtualTime;
+import dev.punctual.spring.PunctualTaskScheduler;
 import dev.punctual.spring.TaskControl;
 import dev.punctual.spring.TaskDetails;
 import dev.punctual.spring.TaskStatus;
@@ -135,6 +137,29 @@ class SpringBatchIT {
             assertThat(tasks.details(TASK).lastError().orElseThrow().message())
                     .startsWith("Batch job 'import' ended UNKNOWN");
         });
+    }
+
+    @Test
+    void aJobThatOutlastsItsRunIsNoSuccess() {
+        VirtualApplication.on(time, "other: 1")
+                .withBean(ResourcelessJobRepository.class)
+                .run(context -> {
+                    JobRepository repository = context.getBean(ResourcelessJobRepository.class);
+                    TaskExecutorJobLauncher launcher = new TaskExecutorJobLauncher();
+                    launcher.setJobRepository(repository);
+                    launcher.setTaskExecutor(queued -> {});
+                    Runnable launch = () -> assertThatNoException()
+                            .isThrownBy(() -> launcher.run(job(repository), new JobParameters()));
+
+                    context.getBean(PunctualTaskScheduler.class).named("launch").schedule(launch, DUE);
+                    time.advance(Duration.ofHours(1));
+
+                    assertThat(context.getBean(TaskControl.class)
+                                    .status("launch")
+                                    .recentRuns())
+                            .extracting(TaskStatus.Run::outcome)
+                            .containsExactly(Outcome.UNKNOWN);
+                });
     }
 
     private ApplicationContextRunner application() {

@@ -30,6 +30,8 @@ public final class BatchJobs implements BeanPostProcessor {
     /** A job ends {@code UNKNOWN} when a commit or its own record fails, and cannot even be restarted then. */
     private static final Set<String> FAILURES = Set.of("FAILED", "UNKNOWN");
 
+    private static final Set<String> GOING = Set.of("STARTING", "STARTED", "STOPPING");
+
     private final Class<?> repository;
 
     public BatchJobs(@Nullable ClassLoader loader) {
@@ -68,8 +70,8 @@ public final class BatchJobs implements BeanPostProcessor {
     private record Execution(BeanWrapper properties) implements RunReport.Part {
 
         @Override
-        public boolean hasSucceeded() {
-            return status().equals("COMPLETED");
+        public boolean isGoing() {
+            return GOING.contains(status());
         }
 
         @Override

@@ -161,7 +161,7 @@ final class ClusterGroups {
                             .toList(),
                     now,
                     true,
-                    wait != null && wait.goesOn() ? wait.isDespitePause() : job.sharedPause(now) != null);
+                    (wait != null && wait.goesOn()) ? wait.isDespitePause() : (job.sharedPause(now) != null));
         });
         Place own = find(job.name, places).orElse(null);
         if (own == null || now - own.renewed() >= timings.longestScanGap()) {

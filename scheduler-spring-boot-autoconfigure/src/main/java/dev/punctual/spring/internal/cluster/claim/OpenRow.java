@@ -369,7 +369,10 @@ final class OpenRow implements Driver {
                 logPart);
     }
 
-    /** A row is claimed for its runs, and also to count the fires behind a retry and to notice a silence. Under a pause of many tasks it stays due, and is not claimed, so the end of that pause writes no row. */
+    /**
+     * A row is claimed for its runs, and also to count the fires behind a retry and to notice a silence. Under a pause of
+     * many tasks it stays due, and is not claimed, so the end of that pause writes no row.
+     */
     private long wakeAt(long silentSince, long shortestWait, boolean hasFailed) {
         // A key that has finished with a failure owes a success once the pause is over, which its row must then show.
         if (state.sharesPause() && (!state.isFinished() || (job.isKeyed && hasFailed))) {
