@@ -24,22 +24,14 @@ final class OneTimeTasks {
                     "a pending one-time task, bytes", (BootBenchmarks.liveHeap() - emptyHeap) / (double) PENDING);
 
             replaceAll(pending, scheduler);
-            BootBenchmarks.report("cancel one and schedule one, CPU ns", nanosForOne(pending, scheduler));
-            // Those rounds are over in a fifth of a second, all of which the compiler is still at work.
-            long warm = System.nanoTime() + BootBenchmarks.scaled(3_000) * 1_000_000L;
-            while (System.nanoTime() - warm < 0) {
+            long began = BootBenchmarks.processCpuNanos();
+            for (int round = 0; round < ROUNDS; round++) {
                 replaceAll(pending, scheduler);
             }
-            BootBenchmarks.report("the same after three seconds of it, CPU ns", nanosForOne(pending, scheduler));
+            BootBenchmarks.report(
+                    "cancel one and schedule one, CPU ns",
+                    (BootBenchmarks.processCpuNanos() - began) / (double) (PENDING * ROUNDS));
         }
-    }
-
-    private static double nanosForOne(Future<?>[] pending, TaskScheduler scheduler) {
-        long began = BootBenchmarks.processCpuNanos();
-        for (int round = 0; round < ROUNDS; round++) {
-            replaceAll(pending, scheduler);
-        }
-        return (BootBenchmarks.processCpuNanos() - began) / (double) (PENDING * ROUNDS);
     }
 
     private static void replaceAll(Future<?>[] pending, TaskScheduler scheduler) {

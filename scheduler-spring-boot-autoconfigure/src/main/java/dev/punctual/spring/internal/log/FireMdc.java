@@ -56,12 +56,18 @@ final class FireMdc {
         int digits = nanos % 1_000_000 == 0 ? 3 : nanos % 1_000 == 0 ? 6 : 9;
         int point = second.text.length() - 1;
         byte[] text = Arrays.copyOf(second.ascii, point + 11);
-        for (int place = point + 9; place > point; place--, nanos /= 10) {
-            text[place] = (byte) ('0' + nanos % 10);
-        }
+        putThreeDigits(nanos / 1_000_000, text, point + 1);
+        putThreeDigits(nanos / 1_000 % 1_000, text, point + 4);
+        putThreeDigits(nanos % 1_000, text, point + 7);
         text[point] = '.';
         text[point + digits + 1] = 'Z';
         return new String(text, 0, point + digits + 2, StandardCharsets.ISO_8859_1);
+    }
+
+    private static void putThreeDigits(int number, byte[] text, int at) {
+        text[at] = (byte) ('0' + number / 100);
+        text[at + 1] = (byte) ('0' + number / 10 % 10);
+        text[at + 2] = (byte) ('0' + number % 10);
     }
 
     private static void restore(String key, @Nullable String value) {
