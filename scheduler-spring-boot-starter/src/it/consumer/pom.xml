@@ -208,6 +208,8 @@
       <id>kotlin-otel</id>
       <properties>
         <groups>kotlin-otel,framework-7</groups>
+        <!-- The daemon would outlive the build by half an hour. -->
+        <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
         <spring-boot.repackage.skip>true</spring-boot.repackage.skip>
       </properties>
       <dependencies>
