@@ -353,7 +353,7 @@ public final class Attempt implements Work.AttemptHandle, Work.Deferred {
         cancelAlarm();
         endNanos = now;
         Throwable failure = thrown != null ? thrown : reported;
-        boolean goesOn = start.run().hasPartGoing();
+        boolean goesOn = start.run().hasUnfinishedPart();
         Throwable declared = start.run().reportedFailure();
         if (failure != null || declared != null) {
             Outcome outcome = timedOutAt == Nanos.NEVER ? Outcome.FAILURE : Outcome.TIMEOUT;

@@ -79,9 +79,9 @@ public final class OpenRun {
         return said == null ? null : said.progress();
     }
 
-    public boolean hasPartGoing() {
+    public boolean hasUnfinishedPart() {
         RunReport said = report;
-        return said != null && said.hasPartGoing();
+        return said != null && said.hasUnfinishedPart();
     }
 
     public @Nullable Throwable reportedFailure() {

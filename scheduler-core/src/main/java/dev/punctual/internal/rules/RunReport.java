@@ -30,7 +30,7 @@ public final class RunReport {
     /** Work that the attempt has launched, and that can fail without a throw. It is asked when the attempt ends. */
     public interface Part {
 
-        boolean isGoing();
+        boolean isUnfinished();
 
         /** Returns null unless it has failed. */
         @Nullable
@@ -69,14 +69,14 @@ public final class RunReport {
     /** Parts that have ended are dropped, since a run may launch any number. */
     public synchronized void include(Part part) {
         // In this order, a part that fails meanwhile is not dropped unheard.
-        List<Part> going = parts.stream().filter(Part::isGoing).toList();
+        List<Part> unfinished = parts.stream().filter(Part::isUnfinished).toList();
         failure = failure();
-        parts = Stream.concat(going.stream(), Stream.of(part)).toList();
+        parts = Stream.concat(unfinished.stream(), Stream.of(part)).toList();
     }
 
-    /** Says whether a part has yet to end, so that nobody knows how the work will. Ask it before {@link #failure}. */
-    public synchronized boolean hasPartGoing() {
-        return parts.stream().anyMatch(Part::isGoing);
+    /** Says whether a part is still going or was stopped, so that nobody knows how the work will. Ask it before {@link #failure}. */
+    public synchronized boolean hasUnfinishedPart() {
+        return parts.stream().anyMatch(Part::isUnfinished);
     }
 
     public @Nullable String note() {

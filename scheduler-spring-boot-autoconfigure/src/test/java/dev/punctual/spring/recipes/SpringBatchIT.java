@@ -51,6 +51,7 @@ class SpringBatchIT {
 
     private final VirtualTime time = VirtualTime.startingAt(DUE.minusSeconds(60), ZoneOffset.UTC);
     private final AtomicBoolean fails = new AtomicBoolean();
+    private final AtomicBoolean stops = new AtomicBoolean();
     private final AtomicInteger imports = new AtomicInteger();
     private ResourcelessTransactionManager transactions = new ResourcelessTransactionManager();
 
@@ -162,6 +163,18 @@ class SpringBatchIT {
                 });
     }
 
+    @Test
+    void aJobThatIsStoppedIsNoSuccess() {
+        stops.set(true);
+        application().run(context -> {
+            time.advance(Duration.ofHours(1));
+
+            assertThat(context.getBean(TaskControl.class).status(TASK).recentRuns())
+                    .extracting(TaskStatus.Run::outcome)
+                    .containsExactly(Outcome.UNKNOWN);
+        });
+    }
+
     private ApplicationContextRunner application() {
         return VirtualApplication.on(time, "spring.batch.job.enabled: false")
                 .withConfiguration(AutoConfigurations.of(
@@ -181,6 +194,9 @@ class SpringBatchIT {
                                 (contribution, chunk) -> {
                                     if (fails.get()) {
                                         throw new IllegalStateException("bad line");
+                                    }
+                                    if (stops.get()) {
+                                        contribution.getStepExecution().setTerminateOnly();
                                     }
                                     imports.incrementAndGet();
                                     return RepeatStatus.FINISHED;

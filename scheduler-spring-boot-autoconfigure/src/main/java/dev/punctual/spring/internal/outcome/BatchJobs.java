@@ -30,7 +30,8 @@ public final class BatchJobs implements BeanPostProcessor {
     /** A job ends {@code UNKNOWN} when a commit or its own record fails, and cannot even be restarted then. */
     private static final Set<String> FAILURES = Set.of("FAILED", "UNKNOWN");
 
-    private static final Set<String> GOING = Set.of("STARTING", "STARTED", "STOPPING");
+    /** A job that was stopped is no success. It is no failure either, or a retry would undo the stop. */
+    private static final Set<String> UNFINISHED = Set.of("STARTING", "STARTED", "STOPPING", "STOPPED", "ABANDONED");
 
     private final Class<?> repository;
 
@@ -70,8 +71,8 @@ public final class BatchJobs implements BeanPostProcessor {
     private record Execution(BeanWrapper properties) implements RunReport.Part {
 
         @Override
-        public boolean isGoing() {
-            return GOING.contains(status());
+        public boolean isUnfinished() {
+            return UNFINISHED.contains(status());
         }
 
         @Override
