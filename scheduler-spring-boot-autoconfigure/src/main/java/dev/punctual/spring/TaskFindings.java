@@ -22,7 +22,7 @@ public interface TaskFindings extends List<TaskFindings.Finding> {
         STORE,
         /** A fault has ended the task. */
         ENDED,
-        /** It has passed its {@code max-silence}. */
+        /** It is or was past its {@code max-silence}. */
         SILENT,
         /** It is a cluster task or keyed method that is on, and that no live replica runs. */
         UNATTENDED,
@@ -30,7 +30,7 @@ public interface TaskFindings extends List<TaskFindings.Finding> {
         FAILED,
         /** It lost fires. */
         MISSED,
-        /** A run has taken over a minute, and ten times its expected or usual length. */
+        /** A run has taken over a minute, and ten times its expected or usual length if it has one. */
         STUCK,
         /** It is paused. */
         PAUSED,

@@ -119,7 +119,9 @@ public final class Findings {
         if (!suspects.areAll()) {
             hasReadAll = false;
             unread += Math.max(
-                    0, suspects.troubled() - keysWith(found, Kind.MISSED, Kind.FAILED, Kind.STUCK, Kind.PAUSED));
+                    0,
+                    suspects.troubled()
+                            - keysWith(found, Kind.MISSED, Kind.FAILED, Kind.STUCK, Kind.SILENT, Kind.PAUSED));
             unread += Math.max(0, suspects.silent() - keysWith(found, Kind.SILENT));
         }
         addForKeysThatAreGone(method, Kind.MISSED, suspects.ofAll().missed(), found);

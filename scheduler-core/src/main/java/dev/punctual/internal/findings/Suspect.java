@@ -56,7 +56,7 @@ final class Suspect {
         // A method's snapshot mixes its keys', which speak for themselves.
         if (!(task instanceof KeyedMethod)) {
             addSetbacks(found);
-            addFaults(found);
+            addFault(found);
         }
         Pause pause = seen.paused();
         if (seen.state() == State.DISABLED) {
@@ -119,16 +119,20 @@ final class Suspect {
             found.add(new Finding(
                     Kind.STUCK, seen.name(), method, Nanos.toInstant(setbacks.stuckFrom()), stuckUntil, false));
         }
+        Instant silentUntil = Nanos.toInstant(setbacks.silentUntil());
+        if (seen.silenceExceeded()) {
+            found.add(lasting(Kind.SILENT, now.minus(seen.silence())));
+        } else if (!silentUntil.isBefore(since)) {
+            found.add(new Finding(
+                    Kind.SILENT, seen.name(), method, Nanos.toInstant(setbacks.silentFrom()), silentUntil, false));
+        }
     }
 
-    private void addFaults(List<Finding> found) {
+    private void addFault(List<Finding> found) {
         Failure fault = seen.endedBy();
         if (fault != null) {
             found.add(lasting(DAMAGE.contains(fault.type()) ? Kind.STORE : Kind.ENDED, fault.time())
                     .because(Objects.requireNonNullElse(fault.message(), fault.type())));
-        }
-        if (seen.silenceExceeded()) {
-            found.add(lasting(Kind.SILENT, now.minus(seen.silence())));
         }
     }
 

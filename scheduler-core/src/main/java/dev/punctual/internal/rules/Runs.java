@@ -239,7 +239,7 @@ final class Runs {
         return wanted && !givenUp;
     }
 
-    /** Judges one attempt, since the wait for a retry is no hang. A first run has nothing to be compared with. */
+    /** Judges one attempt, since the wait for a retry is no hang. */
     private void noteIfStuck(OpenRun run, Effects out) {
         long from = run.attempts == 1 ? run.startNanos : run.attemptNanos;
         long length = Nanos.minus(timeline.nanos, from);
@@ -248,9 +248,9 @@ final class Runs {
         }
         Duration expected = timeline.settings.expectedDuration();
         Duration normal = expected != null ? expected : TaskLog.usualDuration(out.driver.recentRuns());
-        if (normal != null && Setbacks.isStuck(length, normal)) {
+        if (Setbacks.isStuck(length, normal)) {
             long start = run.start + (from - run.startNanos);
-            record.setbacks = record.setbacks.plus(new Setbacks(0, 0, start, start + length));
+            record.setbacks = record.setbacks.plus(Setbacks.stuckBetween(start, start + length));
         }
     }
 

@@ -330,7 +330,13 @@ public final class StateCodec {
         Setbacks setbacks = record.setbacks;
         if (setbacks.latest() != 0) {
             out.line("setbacks")
-                    .counts(setbacks.missed(), setbacks.failed(), setbacks.stuckFrom(), setbacks.stuckUntil());
+                    .counts(
+                            setbacks.missed(),
+                            setbacks.failed(),
+                            setbacks.stuckFrom(),
+                            setbacks.stuckUntil(),
+                            setbacks.silentFrom(),
+                            setbacks.silentUntil());
         }
         long[] silence = {
             now.nanos() - record.silentSince,
@@ -376,7 +382,7 @@ public final class StateCodec {
         }
         record.lastRunFailed = in.enters("failing");
         if (in.enters("setbacks")) {
-            record.setbacks = new Setbacks(in.count(), in.count(), in.count(), in.count());
+            record.setbacks = new Setbacks(in.count(), in.count(), in.count(), in.count(), in.count(), in.count());
         }
         if (in.enters("silence")) {
             record.silentSince = now.nanos() - in.count();

@@ -215,6 +215,9 @@ public final class TaskRecord {
             lastSuccessfulDue = Math.max(lastSuccessfulDue, run.due);
             lastSuccessfulEnd = run.start + duration;
         }
+        if (isWorking && silenceWasAnnounced) {
+            setbacks = setbacks.plus(Setbacks.silentBetween(wall - silenceAt(nanos), wall));
+        }
         if (isWorking) {
             silentSince = nanos;
             silenceWasAnnounced = false;

@@ -130,7 +130,27 @@ class FindingsTest extends OnRig {
                 .containsExactlyInAnyOrder(
                         tuple(Kind.STUCK, "usual", at(6), true), tuple(Kind.STUCK, "unknown", at(0), true));
         rig.advance(600);
-        assertThat(findings(DAY)).containsExactly(new Finding(Kind.STUCK, "usual", null, at(6), at(96), false));
+        assertThat(findings(DAY))
+                .containsExactlyInAnyOrder(
+                        new Finding(Kind.STUCK, "usual", null, at(6), at(96), false),
+                        new Finding(Kind.STUCK, "unknown", null, at(0), at(100), false));
+    }
+
+    @Test
+    void aSilenceThatLostNoFireIsToldAfterItIsOver() {
+        rig.engine.schedule(new TaskSpec(
+                "poll",
+                Rig.delay(10),
+                Duration.ZERO,
+                TaskSettings.DEFAULTS.with("maxSilence", Duration.ofSeconds(30)),
+                false,
+                attempt -> {}));
+        rig.block(25, 50);
+
+        rig.advance(HOUR);
+
+        assertThat(findings(DAY)).containsExactly(new Finding(Kind.SILENT, "poll", null, at(20), at(75), false));
+        assertThat(findings(Duration.ofSeconds(HOUR - 76))).isEmpty();
     }
 
     @ParameterizedTest

@@ -107,6 +107,22 @@ class KeyFindingsTest {
                 });
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"node", "cluster"})
+    void aKeysSilenceIsToldAfterASuccessHasEndedIt(String scope) {
+        replica("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1", scope)
+                .withPropertyValues("scheduling.tasks.digest.max-silence=1ms")
+                .run(context -> {
+                    TaskControl tasks = context.getBean(TaskControl.class);
+                    context.getBean(KeyedSchedules.class)
+                            .putOnce("digest", "ann", Instant.now().plusMillis(500));
+
+                    Deployment.eventually(() -> assertThat(tasks.findings(DAY))
+                            .extracting(Finding::kind, Finding::task, Finding::ongoing)
+                            .containsExactly(tuple(Kind.SILENT, "digest.ann", false)));
+                });
+    }
+
     private static ApplicationContextRunner replica(String url, String scope) {
         return new ApplicationContextRunner()
                 .withConfiguration(AutoConfigurations.of(PunctualAutoConfiguration.class))

@@ -52,8 +52,13 @@ function ended({ task, from, reason }, now) {
   return { title: `${task} was ended by a fault`, detail: `At ${clock(from, now)}: ${reason}` };
 }
 
-function silent({ task, from, to }) {
-  return { title: `${task} has had no success for ${span(to - from)}`, detail: "That is past its max-silence." };
+function silent({ task, from, to, ongoing }, now) {
+  return ongoing
+    ? { title: `${task} has had no success for ${span(to - from)}`, detail: "That is past its max-silence." }
+    : {
+        title: `${task} had no success for ${span(to - from)} until ${clock(to, now)}`,
+        detail: "That was past its max-silence. It has succeeded since.",
+      };
 }
 
 function unattended({ task }) {
@@ -101,7 +106,7 @@ function stuck({ task, from, to, ongoing }, now) {
     ? { title: `${task} has been running for ${span(to - from)}`, detail: `Since ${clock(from, now)}.`, tone: "late" }
     : {
         title: `${task} ran for ${span(to - from)} from ${clock(from, now)}`,
-        detail: "That is ten times its usual length or more. The run has ended.",
+        detail: "The run has ended. It took ten times its usual length or more, or it had none yet.",
       };
 }
 

@@ -187,6 +187,6 @@ class ClusterSimulationTest {
         }
 
         assertThat(stored.record().setbacks())
-                .isEqualTo(new Setbacks(0, 0, cluster.now - 600 * Nanos.SECOND, cluster.now));
+                .isEqualTo(Setbacks.stuckBetween(cluster.now - 600 * Nanos.SECOND, cluster.now));
     }
 }
