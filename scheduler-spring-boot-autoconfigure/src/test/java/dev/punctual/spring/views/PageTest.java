@@ -117,8 +117,11 @@ class PageTest {
     void aFailureDoesNotHideTheWorstStretch() {
         assertThat(browser.texts("#headline-title")).containsExactly("invoices.export failed at 01:59:02");
         assertThat(browser.texts("#findings span"))
-                .containsExactly("heartbeat.send missed 60 fires from 02:00:05 to 02:05:00."
-                        + " Because report.build left no thread free. That is over.");
+                .containsExactly(
+                        "heartbeat.send missed 60 fires from 02:00:05 to 02:05:00."
+                                + " Because report.build left no thread free. That is over.",
+                        "report.build ran for 5 min from 02:00:00. The run has ended."
+                                + " It took ten times its usual length or more, or it had none yet.");
     }
 
     @Test
