@@ -3,6 +3,8 @@ package dev.punctual.spring.internal.cluster.store;
 import com.zaxxer.hikari.HikariConfigMXBean;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.util.Credentials;
+import java.sql.Connection;
+import java.sql.SQLException;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.jdbc.DataSourceUnwrapper;
@@ -41,6 +43,15 @@ final class HikariCopy extends HikariDataSource {
         }
         HikariCopy copy = new HikariCopy(pool);
         return new OwnConnections.Supply(copy, true, copy::close);
+    }
+
+    /**
+     * Asks for one connection at a time. Of several threads that ask at once, Hikari may leave one to wait for a connection
+     * that comes back, and ours are kept.
+     */
+    @Override
+    public synchronized Connection getConnection() throws SQLException {
+        return super.getConnection();
     }
 
     /** Follows a password that is rotated, or a token that a subclass makes. */

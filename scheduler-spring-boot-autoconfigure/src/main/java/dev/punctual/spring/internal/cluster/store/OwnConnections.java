@@ -175,7 +175,10 @@ public final class OwnConnections extends AbstractDataSource {
         }
         if (permits.tryAcquire(MOST)) {
             try {
-                dropSource(source);
+                // One may have come back meanwhile, or another thread may be closing one.
+                if (all.isEmpty()) {
+                    dropSource(source);
+                }
             } finally {
                 permits.release(MOST);
             }
@@ -350,7 +353,6 @@ public final class OwnConnections extends AbstractDataSource {
         }
 
         boolean close() {
-            all.remove(this);
             try (connection) {
                 connection.setNetworkTimeout(Runnable::run, networkTimeout);
                 if (isolation != Connection.TRANSACTION_READ_COMMITTED) {
@@ -360,6 +362,8 @@ public final class OwnConnections extends AbstractDataSource {
                 return true;
             } catch (SQLException broken) {
                 return false;
+            } finally {
+                all.remove(this);
             }
         }
     }
