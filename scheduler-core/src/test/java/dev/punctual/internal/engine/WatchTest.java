@@ -99,6 +99,42 @@ class WatchTest extends OnRig {
                 .containsExactly(4L, 3L, 1L);
     }
 
+    @Test
+    void aLateCallForAnOnlyFireThatWasSkippedRunsNothing() {
+        Tuning holiday = new Tuning().skipWhen(fire -> fire.equals(Rig.START));
+        other.submit(watch("report", Schedule.ONCE, new Tuning(), taking(5)));
+        other.submit(watch("task", Schedule.ONCE, holiday, attempt -> runs.add(0L)));
+
+        rig.advance(6);
+
+        assertThat(runs).isEmpty();
+        assertThat(rig.snapshot("task").fires())
+                .extracting(FireCounts::due, FireCounts::started, FireCounts::skipped)
+                .containsExactly(1L, 0L, 1L);
+    }
+
+    @Test
+    void aLateCallForASkippedFireOfAFixedDelayRunsNothing() {
+        Tuning holiday = new Tuning().skipWhen(fire -> fire.equals(Rig.START));
+        other.submit(watch("report", Schedule.ONCE, new Tuning(), taking(5)));
+        other.scheduleWithFixedDelay(
+                watch(
+                        "task",
+                        delay(10),
+                        holiday,
+                        attempt -> runs.add(rig.time.now().getEpochSecond() % 100)),
+                0,
+                10,
+                TimeUnit.SECONDS);
+
+        rig.advance(16);
+
+        assertThat(runs).containsExactly(15L);
+        assertThat(rig.snapshot("task").fires())
+                .extracting(FireCounts::due, FireCounts::started, FireCounts::skipped)
+                .containsExactly(2L, 1L, 1L);
+    }
+
     private Watch watch(String name, Schedule schedule, Tuning tuning, Work work) {
         return rig.engine.watch(
                 new TaskSpec(name, schedule, Duration.ZERO, tuning.build(), false, work),

@@ -86,13 +86,12 @@ class AnyEventTest implements Driver {
             changeSurroundings();
             TaskEvent event = step == 1 ? Signal.BEGUN : event();
             story.add(Nanos.toInstant(now().wall()) + " " + event);
-            boolean wasFinished = state.isFinished();
             Effects effects = state.on(event, now(), this);
 
             inAttempt = endsAttempt(event, inAttempt) ? null : inAttempt;
             AttemptStart start = effects.start();
             // Once its task has ended, another scheduler's calls go through uncounted.
-            if (start != null && !(watches && wasFinished)) {
+            if (start != null && !(watches && state.isFinished())) {
                 assertThat(inAttempt).as("the attempt in progress").isNull();
                 inAttempt = start.run();
                 runs.add(inAttempt);
