@@ -70,9 +70,7 @@ class WatchTest extends OnRig {
         rig.advance(5);
 
         assertThat(runs).containsExactly(0L, 25L, 30L);
-        assertThat(rig.snapshot("task").fires())
-                .extracting(FireCounts::due, FireCounts::started, FireCounts::skipped)
-                .containsExactly(4L, 2L, 2L);
+        assertDueStartedSkipped(4, 2, 2);
         assertThatThrownBy(() -> rig.reschedule("task", rate(1))).hasMessageContaining("scheduler bean 'own'");
     }
 
@@ -94,9 +92,7 @@ class WatchTest extends OnRig {
 
         rig.advance(36);
 
-        assertThat(rig.snapshot("task").fires())
-                .extracting(FireCounts::due, FireCounts::started, FireCounts::skipped)
-                .containsExactly(4L, 3L, 1L);
+        assertDueStartedSkipped(4, 3, 1);
     }
 
     @Test
@@ -108,9 +104,7 @@ class WatchTest extends OnRig {
         rig.advance(6);
 
         assertThat(runs).isEmpty();
-        assertThat(rig.snapshot("task").fires())
-                .extracting(FireCounts::due, FireCounts::started, FireCounts::skipped)
-                .containsExactly(1L, 0L, 1L);
+        assertDueStartedSkipped(1, 0, 1);
     }
 
     @Test
@@ -130,9 +124,13 @@ class WatchTest extends OnRig {
         rig.advance(16);
 
         assertThat(runs).containsExactly(15L);
+        assertDueStartedSkipped(2, 1, 1);
+    }
+
+    private void assertDueStartedSkipped(long due, long started, long skipped) {
         assertThat(rig.snapshot("task").fires())
                 .extracting(FireCounts::due, FireCounts::started, FireCounts::skipped)
-                .containsExactly(2L, 1L, 1L);
+                .containsExactly(due, started, skipped);
     }
 
     private Watch watch(String name, Schedule schedule, Tuning tuning, Work work) {
